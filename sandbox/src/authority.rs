@@ -1,0 +1,75 @@
+//! A throwaway certificate authority, for the APIs that insist on HTTPS.
+
+use std::sync::Arc;
+
+use rcgen::{
+    BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, DnType,
+    ExtendedKeyUsagePurpose, IsCa, KeyPair,
+};
+use tokio_rustls::TlsAcceptor;
+use tokio_rustls::rustls::crypto::aws_lc_rs;
+use tokio_rustls::rustls::server::WebPkiClientVerifier;
+use tokio_rustls::rustls::{RootCertStore, ServerConfig, pki_types::PrivatePkcs8KeyDer};
+
+use crate::platform::Result;
+
+pub struct Authority(CertifiedIssuer<'static, KeyPair>);
+
+/// A client certificate and its key, as PEM.
+pub struct Identity {
+    pub certificate: String,
+    pub key: String,
+}
+
+impl Authority {
+    pub fn new() -> Result<Self> {
+        let mut params = CertificateParams::default();
+        params.distinguished_name.push(DnType::CommonName, "Flotilla sandbox");
+        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        Ok(Self(CertifiedIssuer::self_signed(params, KeyPair::generate()?)?))
+    }
+
+    /// The certificate that clients must trust.
+    pub fn pem(&self) -> String {
+        self.0.pem()
+    }
+
+    /// A client certificate that every HTTPS listener accepts.
+    pub fn identity(&self, user: &str) -> Result<Identity> {
+        let (certificate, key) = self.issue(user, &[], ExtendedKeyUsagePurpose::ClientAuth)?;
+        Ok(Identity { certificate: certificate.pem(), key: key.serialize_pem() })
+    }
+
+    pub fn acceptor(&self) -> Result<TlsAcceptor> {
+        let hosts = ["127.0.0.1", "localhost"];
+        let (certificate, key) =
+            self.issue(hosts[1], &hosts, ExtendedKeyUsagePurpose::ServerAuth)?;
+        let crypto = Arc::new(aws_lc_rs::default_provider());
+        let mut roots = RootCertStore::empty();
+        roots.add(self.0.der().clone())?;
+        let clients = WebPkiClientVerifier::builder_with_provider(roots.into(), crypto.clone())
+            .allow_unauthenticated()
+            .build()?;
+        let key = PrivatePkcs8KeyDer::from(key.serialize_der());
+        let config = ServerConfig::builder_with_provider(crypto)
+            .with_safe_default_protocol_versions()?
+            .with_client_cert_verifier(clients)
+            .with_single_cert(vec![certificate.der().clone()], key.into())?;
+        Ok(Arc::new(config).into())
+    }
+
+    fn issue(
+        &self,
+        name: &str,
+        hosts: &[&str],
+        purpose: ExtendedKeyUsagePurpose,
+    ) -> Result<(Certificate, KeyPair)> {
+        let hosts: Vec<_> = hosts.iter().map(ToString::to_string).collect();
+        let mut params = CertificateParams::new(hosts)?;
+        params.distinguished_name.push(DnType::CommonName, name);
+        params.extended_key_usages.push(purpose);
+        params.use_authority_key_identifier_extension = true;
+        let key = KeyPair::generate()?;
+        Ok((params.signed_by(&key, &self.0)?, key))
+    }
+}
