@@ -1,0 +1,123 @@
+//! The one error type. Its text is for users; its kind is for code that decides what to do next.
+
+use std::fmt;
+
+use super::redact;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// Trying again would fail the same way.
+    Final,
+    /// Nothing took effect, and a later try may work. Waits survive it.
+    Passing,
+    /// The request may have taken effect, but its answer was lost. Waits survive it.
+    Uncertain,
+    TimedOut,
+    Cancelled,
+}
+
+/// What went wrong, in which step, and what the user can do about it.
+#[derive(Clone, Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+    hint: Option<String>,
+    answer: Option<Box<Answer>>,
+}
+
+/// The vendor's side of an error, for callers that branch on it.
+#[derive(Clone, Debug)]
+struct Answer {
+    status: u16,
+    body: serde_json::Value,
+}
+
+impl Error {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Final, message: message.into(), hint: None, answer: None }
+    }
+
+    /// For a call that panicked.
+    pub fn bug() -> Self {
+        Self::new("the plugin hit a bug of its own")
+            .with_hint("Please report it, with the output of a run under FLOTILLA_LOG=debug.")
+    }
+
+    /// Spells out a library's error with its causes, which `Display` alone leaves out.
+    pub fn from_cause(error: &(dyn std::error::Error + 'static)) -> Self {
+        let chain = std::iter::successors(Some(error), |error| error.source());
+        let mut texts: Vec<String> = chain.map(ToString::to_string).collect();
+        texts.dedup_by(|inner, outer| outer.contains(inner.as_str()));
+        Self::new(texts.join(": "))
+    }
+
+    pub fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.kind = kind;
+        self
+    }
+
+    /// Says what to do next, in whole sentences.
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    pub fn with_answer(mut self, status: u16, body: serde_json::Value) -> Self {
+        self.answer = Some(Box::new(Answer { status, body }));
+        self
+    }
+
+    /// Names the step that failed, such as "saving the variables".
+    pub fn during(mut self, step: impl fmt::Display) -> Self {
+        self.message = format!("{step}: {}", self.message);
+        self
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    pub fn may_pass(&self) -> bool {
+        matches!(self.kind, ErrorKind::Passing | ErrorKind::Uncertain)
+    }
+
+    /// The HTTP status, if the vendor answered.
+    pub fn status(&self) -> Option<u16> {
+        self.answer.as_ref().map(|answer| answer.status)
+    }
+
+    /// The vendor's answer; null if there was none or it was not JSON.
+    pub fn body(&self) -> &serde_json::Value {
+        self.answer.as_ref().map_or(&serde_json::Value::Null, |answer| &answer.body)
+    }
+
+    /// The text without the hint.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&redact::scrub(&self.message))?;
+        match &self.hint {
+            Some(hint) => write!(f, "\n{}", redact::scrub(hint)),
+            None => Ok(()),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// [`Error::during`] for results.
+pub trait During {
+    fn during(self, step: impl fmt::Display) -> Self;
+}
+
+impl<T> During for Result<T> {
+    fn during(self, step: impl fmt::Display) -> Self {
+        self.map_err(|error| error.during(step))
+    }
+}

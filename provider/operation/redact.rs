@@ -1,0 +1,81 @@
+//! Keeps secrets out of errors and logs, even when a vendor echoes one back.
+//!
+//! The registry is per process, because a secret of one resource can surface in another's error.
+
+use std::collections::BTreeSet;
+use std::sync::{PoisonError, RwLock};
+
+use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine as _};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+
+/// Anything shorter occurs by chance in every message, and masking it would reveal it.
+const SHORTEST_SECRET: usize = 4;
+/// One line of a longer secret, such as a key file, counts from this length.
+const SHORTEST_LINE: usize = 16;
+const MASK: &str = "[secret]";
+
+static SPELLINGS: RwLock<BTreeSet<String>> = RwLock::new(BTreeSet::new());
+
+/// From now on `secret` is masked, as it is and in the encodings that APIs echo.
+pub fn remember(secret: &str) {
+    let trimmed = secret.trim();
+    if trimmed.len() < SHORTEST_SECRET {
+        return;
+    }
+    let quoted = serde_json::Value::from(trimmed).to_string();
+    let spellings = [
+        trimmed.to_owned(),
+        quoted[1..quoted.len() - 1].to_owned(),
+        BASE64_STANDARD.encode(secret),
+        BASE64_STANDARD_NO_PAD.encode(secret),
+        utf8_percent_encode(trimmed, NON_ALPHANUMERIC).to_string(),
+        url::form_urlencoded::byte_serialize(trimmed.as_bytes()).collect(),
+    ];
+    let lines = trimmed.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE);
+    let mut known = SPELLINGS.write().unwrap_or_else(PoisonError::into_inner);
+    known.extend(spellings.into_iter().chain(lines.map(str::to_owned)));
+}
+
+/// `text` with every remembered secret masked.
+pub fn scrub(text: &str) -> String {
+    let known = SPELLINGS.read().unwrap_or_else(PoisonError::into_inner);
+    let mut found: Vec<_> = known
+        .iter()
+        .filter(|secret| text.contains(secret.as_str()))
+        .flat_map(|secret| text.match_indices(secret.as_str()))
+        .map(|(start, secret)| (start, start + secret.len()))
+        .collect();
+    found.sort_unstable();
+
+    // Overlapping secrets share one mask, so that no part of either shows.
+    let mut scrubbed = String::new();
+    let mut done = 0;
+    for (start, end) in found {
+        if start >= done {
+            scrubbed.push_str(&text[done..start]);
+            scrubbed.push_str(MASK);
+        }
+        done = done.max(end);
+    }
+    scrubbed + &text[done..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn masks_a_secret_in_each_encoding() {
+        remember("pa\"ss word/1");
+        for echo in ["pa\"ss word/1", r#"pa\"ss word/1"#, "cGEic3Mgd29yZC8x", "pa%22ss+word%2F1"] {
+            assert_eq!(scrub(&format!("bad value {echo}.")), "bad value [secret].");
+        }
+    }
+
+    #[test]
+    fn overlapping_secrets_leave_nothing_showing() {
+        remember("left-middle");
+        remember("middle-right");
+        assert_eq!(scrub("<left-middle-right>"), "<[secret]>");
+    }
+}
