@@ -1,0 +1,59 @@
+//! The connection pool that every platform shares.
+
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use crate::operation::{Error, Result};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// Longer than Azure's gateway, which answers 504 after 60 s.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(90);
+
+/// Built on first use, because loading the system's roots is the slowest part of starting up.
+#[derive(Default)]
+pub struct Http {
+    ca_bundle: Option<String>,
+    client: OnceLock<Result<reqwest::Client>>,
+}
+
+impl Http {
+    /// `ca_bundle` is PEM text, or the path of a PEM file, trusted beside the system's roots.
+    pub fn new(ca_bundle: Option<String>) -> Self {
+        Self { ca_bundle, client: OnceLock::new() }
+    }
+
+    /// The client. It follows no redirect, so credentials stay with the origin they were meant for.
+    pub fn client(&self) -> Result<reqwest::Client> {
+        self.client.get_or_init(|| self.build()).clone()
+    }
+
+    fn build(&self) -> Result<reqwest::Client> {
+        reqwest::Client::builder()
+            .user_agent(concat!("pulumi-flotilla/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .timeout(REQUEST_TIMEOUT)
+            .tls_certs_merge(self.extra_roots()?)
+            .build()
+            .map_err(|error| Error::from_cause(&error).during("setting up HTTPS"))
+    }
+
+    fn extra_roots(&self) -> Result<Vec<reqwest::Certificate>> {
+        let Some(bundle) = &self.ca_bundle else { return Ok(Vec::new()) };
+        let unusable = |why: String| {
+            Error::new(format!("the CA bundle {why}")).with_hint(
+                "Set `flotilla:caBundle` or FLOTILLA_CA_BUNDLE to PEM text or a PEM file's path.",
+            )
+        };
+        let pem = if bundle.contains("-----BEGIN") {
+            bundle.clone()
+        } else {
+            std::fs::read_to_string(bundle)
+                .map_err(|error| unusable(format!("{bundle} cannot be read: {error}")))?
+        };
+        reqwest::Certificate::from_pem_bundle(pem.trim_start_matches('\u{feff}').as_bytes())
+            .ok()
+            .filter(|roots| !roots.is_empty())
+            .ok_or_else(|| unusable("holds no PEM certificate".to_owned()))
+    }
+}

@@ -1,0 +1,210 @@
+//! Sends one request, and sends it again when that is both safe and likely to help.
+
+use std::time::Duration;
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use http::{HeaderMap, Method};
+use serde_json::Value as Json;
+use url::Url;
+
+use super::{Api, Reply};
+use crate::operation::{Error, ErrorKind, Operation, Result, redact};
+
+const RETRIES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(150))
+    .with_max_times(4)
+    .with_jitter();
+/// 429 can also mean a quota that no wait lifts.
+const MOST_RATE_LIMIT_WAITS: u32 = 6;
+const LARGEST_ANSWER: usize = 64 << 20;
+const LONGEST_QUOTE: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Expect {
+    Json,
+    JsonOrNothing,
+    Text,
+}
+
+/// A request being put together. Nothing happens until it is sent.
+#[must_use]
+pub struct Request<'a> {
+    api: &'a Api,
+    method: Method,
+    url: Result<Url>,
+    headers: Vec<(&'static str, String)>,
+    body: Option<(&'static str, String)>,
+    repeatable: bool,
+}
+
+impl<'a> Request<'a> {
+    pub(super) fn new(api: &'a Api, method: Method, url: Result<Url>) -> Self {
+        let repeatable = method != Method::POST;
+        Self { api, method, url, headers: Vec::new(), body: None, repeatable }
+    }
+
+    pub fn query(mut self, name: &str, value: &str) -> Self {
+        if let Ok(url) = &mut self.url {
+            url.query_pairs_mut().append_pair(name, value);
+        }
+        self
+    }
+
+    /// Appends a custom verb, as in `clusters/web:start`.
+    pub fn verb(mut self, verb: &'static str) -> Self {
+        if let Ok(url) = &mut self.url {
+            url.set_path(&format!("{}:{verb}", url.path()));
+        }
+        self
+    }
+
+    pub fn header(mut self, name: &'static str, value: &str) -> Self {
+        self.headers.push((name, value.to_owned()));
+        self
+    }
+
+    pub fn json(self, body: &Json) -> Self {
+        self.body("application/json", body.to_string())
+    }
+
+    pub fn body(mut self, content_type: &'static str, body: String) -> Self {
+        self.body = Some((content_type, body));
+        self
+    }
+
+    /// Whether to send it again after a lost answer. Every method but POST is, unless set here.
+    /// One that is not fails with [`ErrorKind::Uncertain`]: see [`super::write_once`].
+    pub fn repeatable(mut self, repeatable: bool) -> Self {
+        self.repeatable = repeatable;
+        self
+    }
+
+    /// Sends it and returns the JSON answer.
+    pub async fn fetch(self, op: &Operation) -> Result<Json> {
+        Ok(self.run(op, Expect::Json).await?.json)
+    }
+
+    /// Sends it. The answer may be JSON or empty.
+    pub async fn send(self, op: &Operation) -> Result<Reply> {
+        self.run(op, Expect::JsonOrNothing).await
+    }
+
+    /// Sends it and returns an answer that is not JSON.
+    pub async fn fetch_text(self, op: &Operation) -> Result<String> {
+        Ok(self.run(op, Expect::Text).await?.text)
+    }
+
+    /// Boxed, so that the retry loop is not part of every caller's future.
+    fn run<'b>(
+        &'b self,
+        op: &'b Operation,
+        expect: Expect,
+    ) -> futures::future::BoxFuture<'b, Result<Reply>> {
+        Box::pin(async move {
+            let url = self.url.clone()?;
+            let mut delays = RETRIES.build();
+            let mut rate_limit_waits = 0;
+            let (mut renew, mut renewed) = (false, false);
+            loop {
+                self.api.throttle.admit(op, self.api.vendor.name()).await?;
+                let credentials = self.api.vendor.authorize(op, std::mem::take(&mut renew)).await?;
+                let attempt = self.attempt(&url, credentials, expect);
+                let outcome = match self.method {
+                    Method::GET => op.interruptible(attempt).await?,
+                    _ => op.finishing(attempt).await?,
+                };
+                let error = match outcome {
+                    Ok(reply) => return Ok(reply),
+                    Err(error) => error,
+                };
+                tracing::debug!("{}", error.message());
+                let worth_repeating = error.kind() == ErrorKind::Passing
+                    || (error.kind() == ErrorKind::Uncertain && self.repeatable);
+                match error.status() {
+                    Some(401) if !renewed => (renew, renewed) = (true, true),
+                    // The throttle has noted for how long.
+                    Some(429) if rate_limit_waits < MOST_RATE_LIMIT_WAITS => rate_limit_waits += 1,
+                    Some(429) => return Err(error),
+                    _ => match delays.next().filter(|_| worth_repeating) {
+                        Some(delay) => op.sleep(delay).await?,
+                        None => return Err(error),
+                    },
+                }
+            }
+        })
+    }
+
+    async fn attempt(&self, url: &Url, credentials: HeaderMap, expect: Expect) -> Result<Reply> {
+        // The query stays out of messages: it can hold a signature.
+        let call = format!("{} {}", self.method, url.path());
+        let vendor = self.api.vendor.name();
+        let mut request = self.api.client.request(self.method.clone(), url.clone());
+        for (name, value) in &self.headers {
+            request = request.header(*name, value);
+        }
+        if let Some((content_type, body)) = &self.body {
+            request = request.header(http::header::CONTENT_TYPE, *content_type).body(body.clone());
+        } else if self.method != Method::GET {
+            // Gateways answer 411 to a write with no length.
+            request = request.header(http::header::CONTENT_LENGTH, 0);
+        }
+
+        let lost = |error: reqwest::Error| {
+            let kind = match () {
+                () if error.is_builder() => ErrorKind::Final,
+                () if error.is_connect() => ErrorKind::Passing,
+                () => ErrorKind::Uncertain,
+            };
+            let origin = url.origin().ascii_serialization();
+            Error::from_cause(&error.without_url())
+                .with_kind(kind)
+                .during(format!("{vendor} at {origin} did not answer {call}"))
+        };
+        let mut response = request.headers(credentials).send().await.map_err(lost)?;
+        let status = response.status().as_u16();
+        let headers = std::mem::take(response.headers_mut());
+        tracing::debug!("{vendor}: {call} -> {status}");
+        self.api.throttle.observe(status, &headers, self.api.vendor.budget(&headers));
+
+        let mut bytes = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(lost)? {
+            bytes.extend_from_slice(&chunk);
+            if bytes.len() > LARGEST_ANSWER {
+                return Err(Error::new(format!("{vendor} answered {call} with over 64 MiB")));
+            }
+        }
+        let text = String::from_utf8_lossy(&bytes).into_owned();
+        if !(200..300).contains(&status) {
+            return Err(self.refusal(&call, status, &text));
+        }
+        let json = match expect {
+            Expect::Text => Json::Null,
+            Expect::JsonOrNothing if text.trim().is_empty() => Json::Null,
+            _ => serde_json::from_str(&text).map_err(|_| {
+                Error::new(format!("{vendor} answered {call} with something other than JSON"))
+                    .with_kind(ErrorKind::Uncertain)
+                    .with_hint("Check the endpoint setting, and any proxy on the way.")
+            })?,
+        };
+        Ok(Reply { status, headers, text, json })
+    }
+
+    fn refusal(&self, call: &str, status: u16, text: &str) -> Error {
+        let vendor = &self.api.vendor;
+        let body = serde_json::from_str(text).unwrap_or(Json::Null);
+        let kind = match status {
+            _ if status == 429 || vendor.is_busy(status, &body) => ErrorKind::Passing,
+            408 | 500 | 502.. => ErrorKind::Uncertain,
+            _ => ErrorKind::Final,
+        };
+        // Scrubbed before it is cut, or half a secret would slip through.
+        let said = redact::scrub(&vendor.message(&body).unwrap_or_else(|| text.trim().to_owned()));
+        let said: String = said.chars().take(LONGEST_QUOTE).collect();
+        let mut error =
+            Error::new(format!("{} answered {status} to {call}: {said}", vendor.name()));
+        if let Some(hint) = vendor.hint(status, &body) {
+            error = error.with_hint(hint);
+        }
+        error.with_kind(kind).with_answer(status, body)
+    }
+}
