@@ -1,0 +1,92 @@
+//! What resource code can ask of the call that it runs in.
+
+use std::ops::Deref;
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value as Json;
+
+use super::config::Platforms;
+use super::declare::traits::Platform;
+use super::value::{Map, Value};
+use crate::operation::{Error, Operation, Result, lock};
+
+/// One call's [`Operation`], its clients, and what it has learnt so far.
+pub struct Context {
+    operation: Operation,
+    platforms: Arc<Platforms>,
+    id_forms: &'static [&'static str],
+    learnt: Arc<Mutex<Learnt>>,
+}
+
+/// What must reach state even if the call then fails.
+#[derive(Default)]
+struct Learnt {
+    id: Option<String>,
+    recorded: Map,
+}
+
+impl Context {
+    pub(super) fn new(
+        operation: Operation,
+        platforms: Arc<Platforms>,
+        id_forms: &'static [&'static str],
+    ) -> Self {
+        Self { operation, platforms, id_forms, learnt: Arc::default() }
+    }
+
+    /// The same call under other limits: see [`Operation::limited_to`] and [`Operation::grace`].
+    pub fn with_operation(&self, operation: Operation) -> Self {
+        let (platforms, learnt) = (self.platforms.clone(), self.learnt.clone());
+        Self { operation, platforms, id_forms: self.id_forms, learnt }
+    }
+
+    /// The platform's client. All calls share one until the provider is configured again.
+    pub fn platform<P: Platform>(&self) -> Result<Arc<P>> {
+        self.platforms.get()
+    }
+
+    /// The object exists. From here on every failure leaves it in state.
+    pub fn created(&self, id: impl Into<String>) {
+        let id = id.into();
+        // A run that is killed saves nothing, so its log is the only record.
+        self.status(format!("created with ID {id}"));
+        lock(&self.learnt).id = Some(id).filter(|id| !id.is_empty());
+    }
+
+    /// Sets the output `name`, which has the flag `Recorded`. It is saved even if the call fails.
+    pub fn record(&self, name: &str, value: impl Into<Json>) {
+        lock(&self.learnt).recorded.insert(name.to_owned(), Value::from(value.into()));
+    }
+
+    /// The error for an ID that has none of the forms in the resource's description.
+    pub fn malformed_id(&self) -> Error {
+        Error::new(format!("the ID must have the form `{}`", self.id_forms.join("` or `")))
+    }
+
+    pub(super) fn created_id(&self) -> Option<String> {
+        lock(&self.learnt).id.clone()
+    }
+
+    pub(super) fn recorded(&self) -> Map {
+        lock(&self.learnt).recorded.clone()
+    }
+}
+
+impl Deref for Context {
+    type Target = Operation;
+
+    fn deref(&self) -> &Operation {
+        &self.operation
+    }
+}
+
+/// A write-only input that the coming write needs. Ask before sending anything.
+pub fn needed<'a, T>(input: &'a Option<T>, path: &str) -> Result<&'a T> {
+    input.as_ref().ok_or_else(|| missing_write_only(path))
+}
+
+pub(super) fn missing_write_only(path: &str) -> Error {
+    Error::new(format!("`{path}` is required for this change")).with_hint(
+        "The API never returns it, so an import cannot fill it in. Set it in the program.",
+    )
+}

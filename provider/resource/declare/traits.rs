@@ -1,0 +1,140 @@
+//! The three things that a platform module implements. None of them sees an unknown or a secret
+//! mark, and none is told that it runs in a preview.
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::description::Description;
+use crate::net::Http;
+use crate::operation::Result;
+use crate::resource::{Context, Differences, Findings};
+
+/// A struct of declared fields. See [`super::flag`].
+pub trait Model: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static {}
+impl<T: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static> Model for T {}
+
+/// For a resource with no outputs of its own, or a List with no query.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Nothing {}
+
+/// A platform's client, made from its settings when a call first needs it.
+pub trait Platform: Sized + Send + Sync + 'static {
+    /// The configuration key that holds the settings.
+    const KEY: &'static str;
+    type Settings: Model;
+
+    /// Fields with the flag `Env` arrive filled in. Must not use the network.
+    fn connect(settings: Self::Settings, http: &Http) -> Result<Self>;
+}
+
+/// Implemented by the struct of a resource's inputs, whose doc comment describes the resource.
+#[async_trait]
+pub trait Resource: Model {
+    /// What the resource returns beside its inputs.
+    type Outputs: Model;
+    /// What List takes. The look-up function takes it too.
+    type Query: Model;
+
+    fn describe() -> Description;
+
+    /// Rules that span fields. `old` is `None` for a new resource.
+    fn check(&self, _old: Option<&Self>, _findings: &mut Findings) {}
+
+    /// Amends the differences that the flags give, or refuses the change. Must be pure.
+    fn diff(&self, _saved: &Saved<Self>, _differences: &mut Differences) {}
+
+    /// A read-only trial of a create, or of an update of `saved`. Runs when every input is known.
+    async fn preview(&self, _cx: &Context, _saved: Option<&Saved<Self>>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Makes the object, calls [`Context::created`] at once, and returns when it is ready.
+    async fn create(&self, cx: &Context) -> Result<()>;
+
+    /// The object as it is now, or `None` if it is certainly gone. Also gives the outputs of
+    /// create and update. The framework puts back write-only values and the user's spelling.
+    async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>>;
+
+    /// Writes whatever differs between `change.live` and `self`, and returns when it is ready.
+    ///
+    /// `self` is the live object with what the program manages laid over it, so it can be written
+    /// whole, and parts that need no write are `==`.
+    async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()>;
+
+    /// Returns when the object is gone. One that is gone already is a success.
+    async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()>;
+
+    /// Every matching object, in any order. The framework pages.
+    async fn list(cx: &Context, query: &Self::Query) -> Result<Vec<Listed>>;
+}
+
+/// Implemented by the struct of a function's arguments, whose doc comment describes it.
+#[async_trait]
+pub trait Function: Model {
+    const MODULE: &'static str;
+    const NAME: &'static str;
+    type Output: Model;
+
+    async fn call(&self, cx: &Context) -> Result<Self::Output>;
+}
+
+/// What Pulumi knows of an object. Whatever it lacks is empty, zero or false.
+pub struct Saved<R: Resource> {
+    pub id: String,
+    /// What the program asks for. During a create or update, these are the new inputs.
+    pub inputs: R,
+    /// The same fields as they were last read, whether or not the program manages them.
+    pub last_seen: R,
+    pub outputs: R::Outputs,
+    /// An import, `.get` or look-up: `id` is as the user typed it, and little else is known.
+    pub is_import: bool,
+}
+
+/// What `read` found.
+pub struct Live<R: Resource> {
+    pub inputs: R,
+    pub outputs: R::Outputs,
+    /// The canonical ID, if it can differ from the one that was asked for.
+    pub id: Option<String>,
+    /// The vendor's own answers, handed to `update` so that it need not fetch them again.
+    pub raw: Json,
+}
+
+impl<R: Resource> Live<R> {
+    pub fn new(inputs: R, outputs: R::Outputs) -> Self {
+        Self { inputs, outputs, id: None, raw: Json::Null }
+    }
+
+    pub fn with_id(mut self, id: impl Into<String>) -> Self {
+        self.id = Some(id.into());
+        self
+    }
+
+    pub fn with_raw(mut self, raw: Json) -> Self {
+        self.raw = raw;
+        self
+    }
+}
+
+/// What an update starts from.
+pub struct Change<R: Resource> {
+    pub id: String,
+    /// The object as just read, with the write-only values that it is known to hold.
+    pub live: R,
+    pub outputs: R::Outputs,
+    pub raw: Json,
+    /// The saved inputs, then those of each failed attempt since.
+    pub earlier: Vec<R>,
+    /// The last create or update did not finish. `live` then holds no write-only value or trigger.
+    pub resumed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Listed {
+    /// An ID that imports.
+    pub id: String,
+    pub name: String,
+}

@@ -1,0 +1,150 @@
+//! Puts each typed resource and function behind one trait object, so that everything above is
+//! compiled once.
+
+use std::marker::PhantomData;
+use std::panic::AssertUnwindSafe;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use serde_json::Value as Json;
+
+use super::codec::{decode, encode};
+use super::lifecycle::Existing;
+use super::value::Value;
+use super::{Change, Context, Differences, Findings, Function, Listed, Live, Resource, Saved};
+use crate::operation::{Error, Result};
+
+type Pending<'a, T> = BoxFuture<'a, Result<T>>;
+
+/// [`Live`], untyped.
+pub struct Found {
+    pub id: Option<String>,
+    pub inputs: Value,
+    pub outputs: Value,
+    pub raw: Json,
+}
+
+/// [`Resource`], untyped. The pure hooks do not run on values that cannot be decoded.
+pub trait Handler: Send + Sync {
+    fn check(&self, inputs: &Value, old: Option<&Value>, findings: &mut Findings);
+    fn diff(&self, inputs: &Value, existing: &Existing, differences: &mut Differences);
+    fn preview<'a>(
+        &self,
+        cx: &'a Context,
+        inputs: &'a Value,
+        existing: Option<&'a Existing>,
+    ) -> Pending<'a, ()>;
+    fn create<'a>(&self, cx: &'a Context, inputs: &'a Value) -> Pending<'a, ()>;
+    fn read<'a>(
+        &self,
+        cx: &'a Context,
+        existing: &'a Existing,
+        is_import: bool,
+    ) -> Pending<'a, Option<Found>>;
+    fn update<'a>(&self, cx: &'a Context, target: &'a Value, start: Start<'a>) -> Pending<'a, ()>;
+    fn delete<'a>(&self, cx: &'a Context, existing: &'a Existing) -> Pending<'a, ()>;
+    fn list<'a>(&self, cx: &'a Context, query: &'a Value) -> Pending<'a, Vec<Listed>>;
+}
+
+/// [`Change`], untyped.
+pub struct Start<'a> {
+    pub id: &'a str,
+    pub live: &'a Value,
+    pub outputs: &'a Value,
+    pub raw: Json,
+    pub earlier: &'a [&'a Value],
+    pub resumed: bool,
+}
+
+pub struct Typed<R>(pub PhantomData<R>);
+
+impl<R: Resource> Handler for Typed<R> {
+    fn check(&self, inputs: &Value, old: Option<&Value>, findings: &mut Findings) {
+        if let Ok(inputs) = decode::<R>(inputs) {
+            inputs.check(old.and_then(|old| decode(old).ok()).as_ref(), findings);
+        }
+    }
+
+    fn diff(&self, inputs: &Value, existing: &Existing, differences: &mut Differences) {
+        if let (Ok(inputs), Ok(saved)) = (decode::<R>(inputs), saved(existing, false)) {
+            inputs.diff(&saved, differences);
+        }
+    }
+
+    fn preview<'a>(
+        &self,
+        cx: &'a Context,
+        inputs: &'a Value,
+        existing: Option<&'a Existing>,
+    ) -> Pending<'a, ()> {
+        contained(Box::pin(async move {
+            let saved = existing.map(|existing| saved(existing, false)).transpose()?;
+            decode::<R>(inputs)?.preview(cx, saved.as_ref()).await
+        }))
+    }
+
+    fn create<'a>(&self, cx: &'a Context, inputs: &'a Value) -> Pending<'a, ()> {
+        contained(Box::pin(async move { decode::<R>(inputs)?.create(cx).await }))
+    }
+
+    fn read<'a>(
+        &self,
+        cx: &'a Context,
+        existing: &'a Existing,
+        is_import: bool,
+    ) -> Pending<'a, Option<Found>> {
+        contained(Box::pin(async move {
+            let live = R::read(cx, &saved(existing, is_import)?).await?;
+            Ok(live.map(|Live { inputs, outputs, id, raw }| Found {
+                id,
+                inputs: encode(&inputs),
+                outputs: encode(&outputs),
+                raw,
+            }))
+        }))
+    }
+
+    fn update<'a>(&self, cx: &'a Context, target: &'a Value, start: Start<'a>) -> Pending<'a, ()> {
+        contained(Box::pin(async move {
+            let change = Change::<R> {
+                id: start.id.to_owned(),
+                live: decode(start.live)?,
+                outputs: decode(start.outputs)?,
+                raw: start.raw,
+                earlier: start.earlier.iter().map(|each| decode(each)).collect::<Result<_>>()?,
+                resumed: start.resumed,
+            };
+            decode::<R>(target)?.update(cx, &change).await
+        }))
+    }
+
+    fn delete<'a>(&self, cx: &'a Context, existing: &'a Existing) -> Pending<'a, ()> {
+        contained(Box::pin(async move { R::delete(cx, &saved(existing, false)?).await }))
+    }
+
+    fn list<'a>(&self, cx: &'a Context, query: &'a Value) -> Pending<'a, Vec<Listed>> {
+        contained(Box::pin(async move { R::list(cx, &decode(query)?).await }))
+    }
+}
+
+/// [`Function::call`], untyped.
+pub type Callable = for<'a> fn(&'a Context, &'a Value) -> Pending<'a, Value>;
+
+pub fn call<'a, F: Function>(cx: &'a Context, arguments: &'a Value) -> Pending<'a, Value> {
+    contained(Box::pin(async move { Ok(encode(&decode::<F>(arguments)?.call(cx).await?)) }))
+}
+
+fn saved<R: Resource>(existing: &Existing, is_import: bool) -> Result<Saved<R>> {
+    Ok(Saved {
+        id: existing.id.clone(),
+        inputs: decode(&existing.inputs)?,
+        last_seen: decode(&existing.outputs)?,
+        outputs: decode(&existing.outputs)?,
+        is_import,
+    })
+}
+
+/// Turns a panic into an error, so that even a bug of ours ends in a partial failure.
+fn contained<'a, T: 'a>(work: Pending<'a, T>) -> Pending<'a, T> {
+    Box::pin(async { AssertUnwindSafe(work).catch_unwind().await.unwrap_or(Err(Error::bug())) })
+}

@@ -1,0 +1,90 @@
+//! Check: names the resource, fills in defaults, and reports everything wrong at once.
+
+use super::ResourceType;
+use crate::operation::{Operation, redact};
+use crate::resource::path::Path;
+use crate::resource::shape::{Shape, has};
+use crate::resource::value::Value;
+use crate::resource::walk::check::{check, closest};
+use crate::resource::walk::findings::Finding;
+use crate::resource::walk::naming::NameField;
+use crate::resource::walk::secrets::mark_declared;
+use crate::resource::{Findings, Naming};
+
+pub struct Checked {
+    pub inputs: Value,
+    pub rejections: Vec<Rejection>,
+}
+
+#[derive(Debug)]
+pub struct Rejection {
+    /// Empty where the engine, which prints a named property's value, would show a secret.
+    pub property: String,
+    /// Starts with the path.
+    pub reason: String,
+}
+
+impl ResourceType {
+    pub fn check(
+        &self,
+        op: &Operation,
+        logical_name: &str,
+        old: &Value,
+        mut given: Value,
+        naming: &Naming,
+    ) -> Checked {
+        let shape = self.inputs();
+        let unnamed = NameField::of(shape)
+            .and_then(|name| name.fill(&mut given, old, logical_name, &naming.seed, &naming.mode));
+        let (inputs, mut found) = check(shape, &given);
+        found.extend(unnamed);
+
+        let mut doubtful = Path::unknowns(&inputs);
+        doubtful.extend(found.iter().filter(|each| each.is_failure).map(|each| each.path.clone()));
+        let mut findings = Findings::new(inputs.clone(), doubtful);
+        self.handler.check(&inputs, (!old.entries().is_empty()).then_some(old), &mut findings);
+        found.extend(findings.into_certain());
+
+        let (failures, warnings): (Vec<_>, _) = found.into_iter().partition(|each| each.is_failure);
+        for warning in warnings {
+            op.warn(sentence(&warning));
+        }
+        Checked {
+            inputs: mark_declared(shape, &inputs),
+            rejections: failures.iter().map(|each| Rejection::new(shape, &given, each)).collect(),
+        }
+    }
+}
+
+impl Checked {
+    /// The arguments of a function or a List, with their defaults. No Check precedes those.
+    pub(in crate::resource) fn arguments(
+        shape: &Shape,
+        given: &Value,
+    ) -> Result<Value, Vec<Rejection>> {
+        let (arguments, found) = check(shape, given);
+        let failures = found.iter().filter(|each| each.is_failure);
+        let rejections: Vec<_> = failures.map(|each| Rejection::new(shape, given, each)).collect();
+        if rejections.is_empty() { Ok(mark_declared(shape, &arguments)) } else { Err(rejections) }
+    }
+}
+
+impl Rejection {
+    fn new(shape: &Shape, given: &Value, failure: &Finding) -> Self {
+        let root = failure.path.root();
+        // A misspelt `pasword` is as secret as `password`.
+        let names = shape.fields().iter().map(|field| field.name.as_str());
+        let meant = shape.field(root).or_else(|| shape.field(closest(root, names)?));
+        let is_secret = |shape: &Shape| has!(shape, Secret | SecretWhen(_));
+        let would_show_secret = failure.path.steps().len() == 1
+            && given.get(root).is_some_and(|value| {
+                value.holds_secret() || meant.is_some_and(|field| field.shape.any(&is_secret))
+            });
+        let property = if would_show_secret { String::new() } else { failure.path.to_string() };
+        Self { property: redact::scrub(&property), reason: sentence(failure) }
+    }
+}
+
+fn sentence(finding: &Finding) -> String {
+    redact::scrub(&format!("`{}` {}", finding.path, finding.reason))
+}

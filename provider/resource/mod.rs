@@ -1,0 +1,49 @@
+//! The framework. A platform module declares structs and a few calls; the schema, Check, Diff,
+//! previews, secret marks, partial failures and look-ups all follow from the declaration.
+//!
+//! A module adds itself to the package in its `register` function:
+//!
+//! ```ignore
+//! pub fn register(package: &mut Package) {
+//!     package.platform::<Qovery>().resource::<Project>().function::<GetQuotas>();
+//! }
+//! ```
+
+mod codec;
+mod config;
+mod context;
+mod declare;
+mod erased;
+mod lifecycle;
+mod lower;
+mod package;
+mod path;
+mod provider;
+mod schema;
+mod shape;
+mod value;
+mod walk;
+pub mod wire;
+
+pub use context::{Context, needed};
+pub use declare::choices::choice_schema;
+pub(crate) use declare::choices::choices;
+pub use declare::description::Description;
+pub use declare::flag::{Flag, NameStyle, as_json, flags};
+pub use declare::timeouts::{Timeouts, is_duration, parse_duration};
+pub use declare::traits::{
+    Change, Function, Listed, Live, Model, Nothing, Platform, Resource, Saved,
+};
+pub use package::Package;
+pub use walk::differences::Differences;
+pub use walk::findings::Findings;
+pub use wire::Case;
+
+// For the protocol layer.
+pub use lifecycle::{Checked, Existing, Failure, Rejection, State};
+pub use path::Path;
+pub use provider::{Call, Naming, Provider, Service, Wanted};
+pub use schema::generate as generate_schema;
+pub use value::{Map, Value};
+pub use walk::differences::{Edit, Effect};
+pub use walk::naming::Autonaming;

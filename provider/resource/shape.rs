@@ -1,0 +1,204 @@
+//! The tree that every generic step walks: a declared struct, with its type erased.
+
+use std::sync::OnceLock;
+
+use regex::Regex;
+
+use super::declare::flag::Flag;
+use super::value::Value;
+
+#[derive(Clone, Debug)]
+pub struct Shape {
+    pub kind: Kind,
+    pub flags: Vec<Flag>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    Bool,
+    Integer(Bounds),
+    Number(Bounds),
+    Text {
+        length: Bounds,
+        pattern: Option<Pattern>,
+    },
+    Choice(Choice),
+    List {
+        item: Box<Shape>,
+        length: Bounds,
+    },
+    Map(Box<Shape>),
+    Object(Object),
+    /// One of several scalar types.
+    Either(Vec<Shape>),
+    Any,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Bounds {
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+}
+
+/// A regular expression, compiled when Check first needs it.
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    pub source: String,
+    compiled: OnceLock<Option<Regex>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Choice {
+    pub name: String,
+    pub doc: String,
+    pub open: bool,
+    pub variants: Vec<Variant>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variant {
+    pub name: String,
+    pub text: String,
+    pub doc: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Object {
+    pub name: String,
+    pub doc: String,
+    pub fields: Vec<Field>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: String,
+    pub doc: String,
+    pub shape: Shape,
+    /// The Rust type needs a value. The user need not give one if there is a default.
+    pub required: bool,
+    pub default: Option<Value>,
+}
+
+/// Whether a shape has a flag that matches the pattern.
+macro_rules! has {
+    ($shape:expr, $($flag:pat_param)|+) => {{
+        use $crate::resource::Flag::*;
+        $shape.flags.iter().any(|flag| matches!(flag, $($flag)|+))
+    }};
+}
+
+/// What a shape's flag of this name holds.
+macro_rules! flag_value {
+    ($shape:expr, $flag:ident) => {
+        $shape.flags.iter().find_map(|flag| match flag {
+            $crate::resource::Flag::$flag(value) => Some(*value),
+            _ => None,
+        })
+    };
+}
+pub(super) use {flag_value, has};
+
+impl Shape {
+    pub fn plain(kind: Kind) -> Self {
+        Self { kind, flags: Vec::new() }
+    }
+
+    pub fn text() -> Self {
+        Self::plain(Kind::Text { length: Bounds::default(), pattern: None })
+    }
+
+    pub fn object(doc: &str, fields: Vec<Field>) -> Self {
+        Self::plain(Kind::Object(Object { name: String::new(), doc: doc.to_owned(), fields }))
+    }
+
+    /// The fields of an object; none for anything else.
+    pub fn fields(&self) -> &[Field] {
+        match &self.kind {
+            Kind::Object(object) => &object.fields,
+            _ => &[],
+        }
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.fields().iter().find(|field| field.name == name)
+    }
+
+    pub fn doc(&self) -> &str {
+        match &self.kind {
+            Kind::Object(object) => &object.doc,
+            _ => "",
+        }
+    }
+
+    pub fn is_set(&self) -> bool {
+        has!(self, Set | KeyedBy(_))
+    }
+
+    /// Whether no read can tell its value.
+    pub fn is_unreadable(&self) -> bool {
+        has!(self, WriteOnly | Local | Trigger)
+    }
+
+    /// Whether this shape, or any within it, passes `test`.
+    pub fn any(&self, test: &dyn Fn(&Self) -> bool) -> bool {
+        test(self)
+            || match &self.kind {
+                Kind::List { item, .. } | Kind::Map(item) => item.any(test),
+                _ => self.fields().iter().any(|field| field.shape.any(test)),
+            }
+    }
+
+    /// Rebuilds `value` with `change` applied to each direct child. `None` drops the child.
+    /// Keys that no field declares stay as they are.
+    pub fn map_children(
+        &self,
+        value: &Value,
+        change: &mut dyn FnMut(&Self, &Value) -> Option<Value>,
+    ) -> Value {
+        let rebuilt = match (&self.kind, value.peek()) {
+            (Kind::List { item, .. }, Value::List(items)) => {
+                Value::List(items.iter().filter_map(|each| change(item, each)).collect())
+            }
+            (Kind::Map(_) | Kind::Object(_), Value::Object(entries)) => {
+                let changed = entries.iter().filter_map(|(key, entry)| {
+                    let shape = match &self.kind {
+                        Kind::Map(item) => Some(&**item),
+                        _ => self.field(key).map(|field| &field.shape),
+                    };
+                    let entry = shape.map_or_else(|| Some(entry.clone()), |s| change(s, entry));
+                    Some((key.clone(), entry?))
+                });
+                Value::Object(changed.collect())
+            }
+            (_, other) => other.clone(),
+        };
+        rebuilt.secret_if(value.is_secret())
+    }
+}
+
+impl Field {
+    pub fn optional(name: &str, doc: &str, shape: Shape) -> Self {
+        Self { name: name.to_owned(), doc: doc.to_owned(), shape, required: false, default: None }
+    }
+
+    /// Whether the user must set it.
+    pub fn is_required_input(&self) -> bool {
+        self.required && self.default.is_none() && !has!(self.shape, Output | AutoNamed(_))
+    }
+
+    /// Its value in `object`, or else its default.
+    pub fn value_in<'a>(&'a self, object: Option<&'a Value>) -> Option<&'a Value> {
+        object.and_then(|object| object.get(&self.name)).or(self.default.as_ref())
+    }
+}
+
+impl Pattern {
+    pub fn new(source: &str) -> Self {
+        Self { source: source.to_owned(), compiled: OnceLock::new() }
+    }
+
+    pub fn matches(&self, text: &str) -> bool {
+        let compiled = self.compiled.get_or_init(|| Regex::new(&self.source).ok());
+        compiled.as_ref().is_some_and(|regex| regex.is_match(text))
+    }
+}

@@ -1,0 +1,106 @@
+//! The outcome of Diff, and what a resource may amend in it.
+
+use std::collections::BTreeMap;
+
+use crate::resource::path::Path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edit {
+    Add,
+    Delete,
+    Update,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    /// Nothing is sent to the vendor.
+    StateOnly,
+    InPlace,
+    Replace,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Difference {
+    pub edit: Edit,
+    pub effect: Effect,
+}
+
+/// The paths that change. In the methods, a path also stands for everything below it.
+///
+/// A resource's `diff` sees an unknown input as empty, zero or false: ask [`Self::is_unknown`].
+#[derive(Debug, Default)]
+pub struct Differences {
+    pub(crate) by_path: BTreeMap<Path, Difference>,
+    pub(crate) delete_first: bool,
+    pub(in crate::resource) unknowns: Vec<Path>,
+    pub(in crate::resource) refusals: Vec<String>,
+}
+
+impl Differences {
+    pub fn changes(&self, path: &str) -> bool {
+        let path = Path::parse(path);
+        self.by_path.keys().any(|changed| changed.overlaps(&path))
+    }
+
+    pub fn is_unknown(&self, path: &str) -> bool {
+        let path = Path::parse(path);
+        self.unknowns.iter().any(|unknown| unknown.overlaps(&path))
+    }
+
+    pub fn replaces(&self) -> bool {
+        self.effect() == Some(Effect::Replace)
+    }
+
+    /// Makes any change at `path` a replacement.
+    pub fn replace_on(&mut self, path: &str) {
+        self.set_effect(path, Effect::Replace);
+    }
+
+    /// Makes any change at `path` an update, whatever its flags say.
+    pub fn update_on(&mut self, path: &str) {
+        self.set_effect(path, Effect::InPlace);
+    }
+
+    /// Drops any change at `path`.
+    pub fn ignore(&mut self, path: &str) {
+        let path = Path::parse(path);
+        self.by_path.retain(|changed, _| !path.covers(changed));
+    }
+
+    /// Asks for an update although the inputs at `path` are as they were.
+    pub fn force_update(&mut self, path: &str) {
+        self.add(&Path::parse(path), Edit::Update, Effect::InPlace);
+    }
+
+    /// Old and new cannot coexist, for a reason that `Description::unique_by` cannot express.
+    pub fn delete_before_replace(&mut self) {
+        self.delete_first = true;
+    }
+
+    /// Fails the preview if `path` changes and is known. Say why, and how to do it on purpose.
+    pub fn refuse(&mut self, path: &str, reason: impl AsRef<str>) {
+        if self.changes(path) && !self.is_unknown(path) {
+            self.refusals.push(format!("`{path}` {}", reason.as_ref()));
+        }
+    }
+
+    fn set_effect(&mut self, path: &str, effect: Effect) {
+        let path = Path::parse(path);
+        let matching = self.by_path.iter_mut().filter(|(changed, _)| changed.overlaps(&path));
+        matching.for_each(|(_, difference)| difference.effect = effect);
+    }
+
+    /// The gravest effect, if anything changes.
+    pub(in crate::resource) fn effect(&self) -> Option<Effect> {
+        self.by_path.values().map(|difference| difference.effect).max()
+    }
+
+    pub(in crate::resource) fn add(&mut self, path: &Path, edit: Edit, effect: Effect) {
+        let spellable = path.spellable();
+        let edit = if spellable == *path { edit } else { Edit::Update };
+        let merge = |other: &mut Difference| {
+            *other = Difference { edit: Edit::Update, effect: other.effect.max(effect) };
+        };
+        self.by_path.entry(spellable).and_modify(merge).or_insert(Difference { edit, effect });
+    }
+}

@@ -1,0 +1,139 @@
+//! Works out what an update should leave behind: a three-way merge of the live object, what the
+//! program asks for, and what it asked for earlier.
+
+use std::collections::BTreeSet;
+
+use super::compare::{Members, is_blank, same};
+use super::view::satisfies;
+use crate::resource::path::{Path, Step};
+use crate::resource::shape::{Kind, Shape, has};
+use crate::resource::value::{Map, Value};
+
+/// `live` with `wanted` laid over it, less whatever `earlier` inputs had and `wanted` has dropped.
+/// Parts that need no write come out exactly as they are in `live`.
+pub fn overlay(
+    shape: &Shape,
+    live: Option<&Value>,
+    wanted: Option<&Value>,
+    earlier: &[&Value],
+) -> Option<Value> {
+    let unmanaged = wanted.is_none()
+        && (has!(shape, ServerFilled) || (earlier.is_empty() && !has!(shape, AlwaysManaged)));
+    if unmanaged || has!(shape, Output) {
+        return live.cloned();
+    }
+    let as_a_whole = shape.is_unreadable() || (wanted.is_none() && has!(shape, AlwaysManaged));
+    let target = match &shape.kind {
+        _ if as_a_whole => wanted.cloned(),
+        Kind::Object(_) => Some(object(shape, live, wanted?, earlier)),
+        Kind::Map(item) => Some(map(item, live, wanted, earlier)),
+        Kind::List { item, .. } if shape.is_set() => Some(set(shape, item, live, wanted, earlier)),
+        // Items have no identity here, so the list is kept or written whole.
+        Kind::List { .. } => wanted.and_then(|wanted| {
+            let as_before = earlier.iter().all(|each| same(shape, Some(each), Some(wanted)));
+            let readable = !shape.any(&Shape::is_unreadable) || same(shape, live, Some(wanted));
+            let keep = as_before && readable && satisfies(shape, live, wanted);
+            if keep { live.cloned() } else { Some(wanted.clone()) }
+        }),
+        _ => wanted.cloned(),
+    };
+    let is_scalar = !matches!(shape.kind, Kind::Object(_) | Kind::Map(_) | Kind::List { .. });
+    let unchanged = (is_blank(shape, live) && is_blank(shape, target.as_ref()))
+        || ((is_scalar || as_a_whole) && same(shape, live, target.as_ref()));
+    if unchanged { live.cloned() } else { target }
+}
+
+fn object(shape: &Shape, live: Option<&Value>, wanted: &Value, earlier: &[&Value]) -> Value {
+    let fields = shape.fields().iter().filter_map(|field| {
+        let name = &field.name;
+        let earlier: Vec<_> = earlier.iter().filter_map(|each| each.get(name)).collect();
+        let live = live.and_then(|live| live.get(name));
+        Some((name.clone(), overlay(&field.shape, live, field.value_in(Some(wanted)), &earlier)?))
+    });
+    Value::Object(fields.collect())
+}
+
+fn map(item: &Shape, live: Option<&Value>, wanted: Option<&Value>, earlier: &[&Value]) -> Value {
+    let keys: BTreeSet<_> = live.iter().chain(&wanted).flat_map(|v| v.entries().keys()).collect();
+    let entries = keys.into_iter().filter_map(|key| {
+        let earlier: Vec<_> = earlier.iter().filter_map(|each| each.get(key)).collect();
+        let [live, wanted] = [live, wanted].map(|side| side?.get(key));
+        if wanted.is_none() && !earlier.is_empty() {
+            return None;
+        }
+        // An entry with an empty value is still an entry.
+        let target = overlay(item, live, wanted, &earlier).or_else(|| wanted.cloned())?;
+        Some((key.clone(), target))
+    });
+    Value::Object(entries.collect::<Map>())
+}
+
+fn set(
+    shape: &Shape,
+    item: &Shape,
+    live: Option<&Value>,
+    wanted: Option<&Value>,
+    earlier: &[&Value],
+) -> Value {
+    let (live_members, wanted_members) = (Members::of(shape, live), Members::of(shape, wanted));
+    let earlier: Vec<_> = earlier.iter().map(|each| Members::of(shape, Some(each))).collect();
+    let kept = live.into_iter().flat_map(Value::items).filter_map(|live| {
+        let earlier: Vec<_> = earlier.iter().filter_map(|members| members.find(live)).collect();
+        match wanted_members.find(live) {
+            Some(wanted) => overlay(item, Some(live), Some(wanted), &earlier),
+            // An item that the program never listed was in no preview, so it stays.
+            None => earlier.is_empty().then(|| live.clone()),
+        }
+    });
+    let added = wanted.into_iter().flat_map(Value::items).enumerate().filter(|(at, each)| {
+        let is_first = wanted_members.locate(each).is_some_and(|(first, _)| first == *at);
+        is_first && live_members.find(each).is_none()
+    });
+    Value::List(kept.chain(added.map(|(_, each)| each.clone())).collect())
+}
+
+/// Puts the live values back at the paths that `ignoreChanges` names.
+pub fn keep_ignored(target: &mut Value, live: &Value, ignored: &[Path]) {
+    for pattern in ignored {
+        restore(target, live, pattern.steps());
+    }
+}
+
+fn restore(target: &mut Value, live: &Value, pattern: &[Step]) {
+    let Some((step, rest)) = pattern.split_first() else { return *target = live.clone() };
+    match target.peek_mut() {
+        Value::Object(entries) => {
+            let keys: BTreeSet<_> = entries.keys().chain(live.entries().keys()).cloned().collect();
+            for key in keys {
+                if *step != Step::Any && *step != Step::Key(key.clone()) {
+                    continue;
+                }
+                match (live.get(&key), entries.get_mut(&key)) {
+                    (Some(live), Some(entry)) => restore(entry, live, rest),
+                    (Some(live), None) if rest.is_empty() => {
+                        drop(entries.insert(key, live.clone()))
+                    }
+                    (None, Some(_)) if rest.is_empty() => drop(entries.remove(&key)),
+                    (None, Some(entry)) => restore(entry, &Value::Null, rest),
+                    _ => {}
+                }
+            }
+        }
+        Value::List(items) if pattern == [Step::Any] => *items = live.items().to_vec(),
+        Value::List(items) => {
+            for (at, (item, live)) in items.iter_mut().zip(live.items()).enumerate() {
+                if *step == Step::Any || *step == Step::Index(at) {
+                    restore(item, live, rest);
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// `inputs` without the values that an unfinished write may or may not have sent.
+pub fn without_unconfirmed(shape: &Shape, inputs: &Value) -> Value {
+    shape.map_children(inputs, &mut |shape, child| {
+        (!has!(shape, WriteOnly | Trigger)).then(|| without_unconfirmed(shape, child))
+    })
+}

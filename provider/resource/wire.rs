@@ -1,0 +1,137 @@
+//! Maps declared fields to and from a vendor's JSON, so that a plain field needs no code.
+//!
+//! A field goes under its own name in the vendor's [`Case`], unless the flags `Wire` or `ReadFrom`
+//! give a path. Map keys are never renamed. `NotSent`, `Local` and `Trigger` fields are not
+//! written, and nor is an `Output` at the top level; inside a list item it is, as its identity.
+
+use std::collections::HashMap;
+
+use heck::ToSnakeCase;
+use serde_json::Value as Json;
+
+use super::codec::{decode, encode};
+use super::declare::traits::Model;
+use super::lower::shape_of;
+use super::shape::{Field, Kind, Shape, flag_value, has};
+use super::value::Value;
+use super::walk::compare::identity;
+use crate::operation::Result;
+
+/// How a vendor spells `minRunningNodes`.
+#[derive(Clone, Copy, Debug)]
+pub enum Case {
+    Camel,
+    Snake,
+}
+
+impl Case {
+    /// Reads the fields of `T` from an answer. Missing ones get their default, or are empty.
+    pub fn read<T: Model>(self, answer: &Json) -> Result<T> {
+        decode(&self.lift(shape_of::<T>(), answer))
+            .map_err(|error| error.during("reading the API's answer"))
+    }
+
+    /// The request body for `model`.
+    pub fn body<T: Model>(self, model: &T) -> Json {
+        self.overlay(model, Json::Null)
+    }
+
+    /// `base` with the declared fields set as in `model`, or removed where that has none.
+    /// Whatever `T` does not declare stays, also inside the items of keyed sets.
+    pub fn overlay<T: Model>(self, model: &T, base: Json) -> Json {
+        let (shape, mut value) = (shape_of::<T>(), encode(model));
+        for field in shape.fields().iter().filter(|field| has!(field.shape, Output)) {
+            value.set(&field.name, None);
+        }
+        self.lay(shape, &value, base)
+    }
+
+    fn path(self, field: &Field) -> String {
+        match (flag_value!(field.shape, Wire), self) {
+            (Some(path), _) => path.to_owned(),
+            (None, Self::Camel) => field.name.clone(),
+            (None, Self::Snake) => field.name.to_snake_case(),
+        }
+    }
+
+    fn lift(self, shape: &Shape, json: &Json) -> Value {
+        match (&shape.kind, json) {
+            (Kind::Object(object), _) => {
+                let readable = object.fields.iter().filter(|field| !field.shape.is_unreadable());
+                let fields = readable.filter_map(|field| {
+                    let path = flag_value!(field.shape, ReadFrom)
+                        .map_or_else(|| self.path(field), str::to_owned);
+                    let found = path.split('.').fold(json, |json, key| &json[key]);
+                    (!found.is_null()).then(|| (field.name.clone(), self.lift(&field.shape, found)))
+                });
+                Value::Object(fields.collect())
+            }
+            (Kind::List { item, .. }, Json::Array(items)) => {
+                Value::List(items.iter().map(|each| self.lift(item, each)).collect())
+            }
+            (Kind::Map(item), Json::Object(entries)) => Value::Object(
+                entries.iter().map(|(k, v)| (k.clone(), self.lift(item, v))).collect(),
+            ),
+            _ => json.clone().into(),
+        }
+    }
+
+    fn lay(self, shape: &Shape, value: &Value, mut base: Json) -> Json {
+        match &shape.kind {
+            Kind::Object(object) => {
+                if !base.is_object() {
+                    base = Json::Object(serde_json::Map::new());
+                }
+                for field in &object.fields {
+                    if has!(field.shape, NotSent | Local | Trigger) {
+                        continue;
+                    }
+                    let path = self.path(field);
+                    let old = take(&mut base, &path);
+                    if let Some(new) = value.get(&field.name) {
+                        put(&mut base, &path, self.lay(&field.shape, new, old));
+                    }
+                }
+                base
+            }
+            Kind::List { item, .. } => {
+                let old_items = match base {
+                    Json::Array(items) if has!(shape, KeyedBy(_)) => items,
+                    _ => Vec::new(),
+                };
+                let key_of = |old: &Json| identity(shape, &self.lift(item, old));
+                let mut old: HashMap<_, _> =
+                    old_items.into_iter().map(|v| (key_of(&v), v)).collect();
+                let lay = |new| self.lay(item, new, old.remove(&identity(shape, new)).into());
+                value.items().iter().map(lay).collect()
+            }
+            Kind::Map(item) => {
+                let entries = value.entries().iter();
+                entries
+                    .map(|(key, entry)| (key.clone(), self.lay(item, entry, Json::Null)))
+                    .collect()
+            }
+            _ => value.to_json(),
+        }
+    }
+}
+
+/// Removes and returns what is at a dotted path.
+pub fn take(json: &mut Json, path: &str) -> Json {
+    match path.split_once('.') {
+        Some((key, rest)) => json.get_mut(key).map_or(Json::Null, |inner| take(inner, rest)),
+        None => json.as_object_mut().and_then(|object| object.remove(path)).into(),
+    }
+}
+
+/// Sets what is at a dotted path. Unlike indexing, it does not panic on an answer of another type.
+pub fn put(json: &mut Json, path: &str, value: Json) {
+    let mut at = json;
+    for key in path.split('.') {
+        if !at.is_object() {
+            *at = Json::Null;
+        }
+        at = &mut at[key];
+    }
+    *at = value;
+}
