@@ -1,1 +1,74 @@
-fn main() {}
+//! The command line: the engine's, and the few commands for people.
+
+use std::io::Write;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::{Parser, Subcommand};
+use flotilla::operation::{Error, Result};
+use flotilla::resource::{Provider, generate_schema};
+
+/// The Flotilla provider for Pulumi, which starts it as needed.
+///
+/// With no command it prints a port and serves there: see PULUMI_DEBUG_PROVIDERS. For diagnostics
+/// on stderr, set FLOTILLA_LOG to info, debug or trace.
+#[derive(Parser)]
+#[command(name = "pulumi-resource-flotilla", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Prints the Pulumi schema
+    Schema,
+}
+
+fn main() -> ExitCode {
+    flotilla::diagnostics::start();
+    let runtime = tokio::runtime::Runtime::new().map_err(|error| Error::from_cause(&error));
+    let outcome = runtime.and_then(|runtime| {
+        let outcome = runtime.block_on(run());
+        // Dropping it would wait for a blocked thread, such as one that runs a sign-in helper.
+        runtime.shutdown_background();
+        outcome
+    });
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn run() -> Result<()> {
+    let arguments = std::env::args_os().skip(1).map(|each| each.to_string_lossy().into_owned());
+    let arguments: Vec<_> = arguments.collect();
+    let provider = Provider::new(flotilla::package());
+    match is_for_people(&arguments).then(Cli::parse).and_then(|cli| cli.command) {
+        Some(Command::Schema) => print(&generate_schema(provider.package()).json),
+        None => {
+            let engine = arguments.last().filter(|last| is_address(last));
+            flotilla::rpc::serve(Arc::new(provider), engine.map(String::as_str)).await
+        }
+    }
+}
+
+/// The engine passes flags of its own, which vary between releases, and then its address.
+fn is_for_people(arguments: &[String]) -> bool {
+    arguments.first().is_some_and(|first| {
+        ["-h", "--help", "-V", "--version"].contains(&first.as_str())
+            || !(first.starts_with('-') || is_address(first))
+    })
+}
+
+fn is_address(argument: &str) -> bool {
+    let host_and_port = argument.rsplit_once(':');
+    host_and_port.is_some_and(|(host, port)| !host.contains('/') && port.parse::<u16>().is_ok())
+}
+
+fn print(json: &serde_json::Value) -> Result<()> {
+    writeln!(std::io::stdout(), "{json:#}").map_err(|error| Error::from_cause(&error))
+}

@@ -1,0 +1,5 @@
+//! Azure Kubernetes Fleet Manager.
+
+use crate::resource::Package;
+
+pub fn register(_package: &mut Package) {}

@@ -1,0 +1,5 @@
+//! GKE on Azure.
+
+use crate::resource::Package;
+
+pub fn register(_package: &mut Package) {}

@@ -1,0 +1,1 @@
+//! Talks to Kubernetes API servers, for the modules that manage objects on them.

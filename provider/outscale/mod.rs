@@ -1,0 +1,5 @@
+//! Outscale's Kubernetes service, OKS.
+
+use crate::resource::Package;
+
+pub fn register(_package: &mut Package) {}

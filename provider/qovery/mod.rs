@@ -1,0 +1,5 @@
+//! Qovery.
+
+use crate::resource::Package;
+
+pub fn register(_package: &mut Package) {}
