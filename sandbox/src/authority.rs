@@ -1,6 +1,7 @@
 //! A throwaway certificate authority, for the APIs that insist on HTTPS.
 
 use std::sync::Arc;
+use std::time::{Duration, UNIX_EPOCH};
 
 use rcgen::{
     BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, DnType,
@@ -35,15 +36,19 @@ impl Authority {
     }
 
     /// A client certificate that every HTTPS listener accepts.
-    pub fn identity(&self, user: &str) -> Result<Identity> {
-        let (certificate, key) = self.issue(user, &[], ExtendedKeyUsagePurpose::ClientAuth)?;
+    pub fn identity(&self, user: &str, lifetime: Duration) -> Result<Identity> {
+        let mut params = CertificateParams::default();
+        let now = rcgen::date_time_ymd(1970, 1, 1) + UNIX_EPOCH.elapsed()?;
+        (params.not_before, params.not_after) = (now - Duration::from_secs(60), now + lifetime);
+        let (certificate, key) = self.issue(user, params, ExtendedKeyUsagePurpose::ClientAuth)?;
         Ok(Identity { certificate: certificate.pem(), key: key.serialize_pem() })
     }
 
     pub fn acceptor(&self) -> Result<TlsAcceptor> {
         let hosts = ["127.0.0.1", "localhost"];
+        let params = CertificateParams::new(hosts.map(str::to_owned))?;
         let (certificate, key) =
-            self.issue(hosts[1], &hosts, ExtendedKeyUsagePurpose::ServerAuth)?;
+            self.issue(hosts[1], params, ExtendedKeyUsagePurpose::ServerAuth)?;
         let crypto = Arc::new(aws_lc_rs::default_provider());
         let mut roots = RootCertStore::empty();
         roots.add(self.0.der().clone())?;
@@ -61,11 +66,9 @@ impl Authority {
     fn issue(
         &self,
         name: &str,
-        hosts: &[&str],
+        mut params: CertificateParams,
         purpose: ExtendedKeyUsagePurpose,
     ) -> Result<(Certificate, KeyPair)> {
-        let hosts: Vec<_> = hosts.iter().map(ToString::to_string).collect();
-        let mut params = CertificateParams::new(hosts)?;
         params.distinguished_name.push(DnType::CommonName, name);
         params.extended_key_usages.push(purpose);
         params.use_authority_key_identifier_extension = true;

@@ -25,6 +25,8 @@ use crate::server::{Listener, reserve_port};
 pub enum Module {
     Qovery,
     Outscale,
+    /// OKS projects and clusters alone, which spares starting a Kubernetes API server.
+    Oks,
     Azure,
     Gke,
     Upgrade,
@@ -35,6 +37,7 @@ impl Module {
         match self {
             Self::Qovery => &["qovery"],
             Self::Outscale => &["outscale", "kubernetes"],
+            Self::Oks => &["outscale"],
             Self::Azure => &["azure"],
             Self::Gke => &["gke"],
             Self::Upgrade => &["kubernetes"],
@@ -111,6 +114,13 @@ impl Host {
             let platform: Arc<dyn Any + Send + Sync> = gateway.platform.clone();
             platform.downcast().ok()
         })
+    }
+
+    /// Where a platform that started earlier listens. If it is not served, a port that refuses.
+    pub fn origin_of(&self, name: &str) -> Result<String> {
+        let refusing = format!("https://{}", self.refusing.local_addr()?);
+        let gateway = self.gateways.iter().find(|gateway| gateway.name == name);
+        Ok(gateway.map_or(refusing, |gateway| gateway.origin.clone()))
     }
 
     /// Runs `program` from `PATH` until the sandbox stops. A missing one is [`Unavailable`].
