@@ -1,5 +1,21 @@
-//! Outscale's Kubernetes service, OKS.
+//! Outscale Kubernetes Service (OKS): projects, clusters, and manifests on those clusters.
+
+mod client;
+mod cluster;
+mod kubeconfig;
+mod lookups;
+mod project;
+mod records;
+mod rules;
+mod settings;
 
 use crate::resource::Package;
 
-pub fn register(_package: &mut Package) {}
+pub fn register(package: &mut Package) {
+    package
+        .platform::<client::Oks>()
+        .resource::<project::OksProject>()
+        .resource::<cluster::OksCluster>()
+        .function::<kubeconfig::GetOksKubeconfig>()
+        .function::<lookups::GetOksQuotas>();
+}

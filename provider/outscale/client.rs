@@ -1,0 +1,150 @@
+//! The OKS API: how it signs in, refuses, and says that something is gone.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use http::HeaderMap;
+use serde_json::Value as Json;
+
+use super::kubeconfig::Kubeconfigs;
+use super::settings::{Credentials, Settings};
+use crate::net::{Api, Http, Progress, Vendor, secret_header, wait};
+use crate::operation::{Error, Operation, Result, redact};
+use crate::resource::Platform;
+
+/// A client for one account in one region.
+pub struct Oks {
+    pub api: Api,
+    pub region: String,
+    pub(super) kubeconfigs: Kubeconfigs,
+}
+
+impl Platform for Oks {
+    const KEY: &'static str = "outscale";
+    type Settings = Settings;
+
+    fn connect(settings: Settings, http: &Http) -> Result<Self> {
+        let home = std::env::home_dir().unwrap_or_default();
+        let account = settings.resolve(|name| std::env::var(name).ok(), &home)?;
+        let api = Api::new(http, account.endpoint, Arc::new(account.credentials))?;
+        Ok(Self { api, region: account.region, kubeconfigs: Kubeconfigs::default() })
+    }
+}
+
+impl Oks {
+    /// Fails unless this client calls `region`, where a resource was made, if that is known.
+    /// Any other region would answer that the resource is gone.
+    pub fn expect_region(&self, region: &str) -> Result<()> {
+        if region.is_empty() || region == self.region {
+            return Ok(());
+        }
+        let calls = &self.region;
+        Err(Error::new(format!("it lives in the region {region}, but the provider calls {calls}"))
+            .with_hint(format!("Give it a provider whose `outscale.region` is {region}.")))
+    }
+}
+
+#[async_trait]
+impl Vendor for Credentials {
+    fn name(&self) -> &'static str {
+        "OKS"
+    }
+
+    async fn authorize(&self, _: &Operation, _: bool) -> Result<HeaderMap> {
+        let mut headers = HeaderMap::new();
+        match self {
+            Self::Keys { access, secret } => {
+                headers.insert("accesskey", secret_header("", access)?);
+                headers.insert("secretkey", secret_header("", secret)?);
+            }
+            Self::Login { login, password } => {
+                redact::remember(password);
+                let both = BASE64_STANDARD.encode(format!("{login}:{password}"));
+                headers.insert(http::header::AUTHORIZATION, secret_header("Basic ", &both)?);
+            }
+        }
+        Ok(headers)
+    }
+
+    fn message(&self, body: &Json) -> Option<String> {
+        details(body).or_else(|| body["message"].as_str().map(str::to_owned))
+    }
+
+    fn hint(&self, status: u16, body: &Json) -> Option<String> {
+        let said = details(body);
+        let says = |words| said.as_ref().is_some_and(|said| said.contains(words));
+        let hint = match status {
+            _ if !body["otp_required"].is_null() => {
+                "This account signs in with a one-time code. Use an access key instead."
+            }
+            401 | 403 if said.is_none() => {
+                "Check the credentials and their region. OKS accepts the root account's keys only."
+            }
+            403 if says("disable_api_termination") => {
+                "Deletion protection is on. Set `disableApiTermination: false`, run `pulumi up`, \
+                 and then delete it."
+            }
+            403 if says("active cluster") => "Delete the project's clusters first.",
+            403 if says("cannot have more than") => {
+                "Delete one, or ask Outscale to raise the quota, which `getOksQuotas` shows."
+            }
+            404 if said.is_none() => "Check the OKS endpoint: it must end in /api/v2.",
+            422 if says("version of Kubernetes") => "`getOksQuotas` lists the versions on offer.",
+            _ => return None,
+        };
+        Some(hint.to_owned())
+    }
+
+    fn is_busy(&self, status: u16, body: &Json) -> bool {
+        is_busy(status, body)
+    }
+}
+
+/// Maintenance, or a project or cluster that is not ready yet. A failed project never will be.
+fn is_busy(status: u16, body: &Json) -> bool {
+    matches!(status, 423 | 503) && details(body).is_some_and(|said| !said.ends_with(": failed"))
+}
+
+/// The texts in OKS's error envelope. A gateway's errors have none.
+fn details(body: &Json) -> Option<String> {
+    let text = |json: &Json| json.as_str().map_or_else(|| json.to_string(), str::to_owned);
+    let violation = |violation: &Json| {
+        let place: Vec<_> = violation["loc"].as_array().into_iter().flatten().map(text).collect();
+        format!("{}: {}", place.join("."), text(&violation["msg"]))
+    };
+    let texts = body["Errors"].as_array()?.iter().flat_map(|error| match &error["Details"] {
+        Json::Array(violations) => violations.iter().map(violation).collect(),
+        other => vec![text(other)],
+    });
+    Some(texts.collect::<Vec<_>>().join("; "))
+}
+
+/// `None` if OKS itself says that the object is gone. A mistyped endpoint answers 404 too.
+pub fn unless_gone<T>(outcome: Result<T>) -> Result<Option<T>> {
+    let is_gone = |error: &Error| match (error.status(), details(error.body())) {
+        (Some(404), Some(_)) => true,
+        (Some(409), Some(said)) => said.contains("has been deleted"),
+        _ => false,
+    };
+    match outcome {
+        Err(error) if is_gone(&error) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Calls `send` until OKS is no longer too busy for it, which can take many minutes.
+pub async fn patiently<T, Sent>(op: &Operation, mut send: impl FnMut() -> Sent) -> Result<T>
+where
+    Sent: Future<Output = Result<T>>,
+{
+    let attempt = || futures::FutureExt::map(send(), Ok);
+    wait(op, "OKS to accept the request", attempt, |outcome| match outcome {
+        Ok(answer) => Progress::Done(answer),
+        Err(error) if is_busy(error.status().unwrap_or(0), error.body()) => {
+            Progress::Waiting(details(error.body()).unwrap_or_default())
+        }
+        Err(error) => Progress::Failed(error),
+    })
+    .await
+}

@@ -1,0 +1,199 @@
+//! `OksCluster`.
+
+mod model;
+mod upgrade;
+
+use std::net::Ipv4Addr;
+
+use async_trait::async_trait;
+use ipnet::Ipv4Net;
+use serde_json::{Value as Json, json};
+
+pub use self::model::OksCluster;
+use self::model::{OksClusterAdmissionFlags, Outputs, Query};
+use super::kubeconfig::{is_fresh, wish_for};
+use super::records::{
+    CLUSTERS, Changes, Records, changes, clear_unconfirmed_quirks, refuse_replacing_protected,
+};
+use super::rules::{overlap, short_subregion};
+use crate::operation::{During, Error, Result};
+use crate::resource::{
+    Case, Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved,
+};
+
+const SINGLE_MASTER: &str = "cp.mono.master";
+const IMMUTABLE: &[&str] = &[
+    "name",
+    "projectId",
+    "cidrPods",
+    "cidrService",
+    "clusterDns",
+    "adminLbu",
+    "cpMultiAz",
+    "cpSubregions",
+];
+const EXAMPLE: &str = "\
+projectId: 5c1d3a52-7b0e-4f6a-9d38-2e8f41b7c690
+version: \"1.32\"
+cidrPods: 10.91.0.0/16
+cidrService: 10.92.0.0/16
+adminWhitelists: [203.0.113.7]
+";
+
+#[async_trait]
+impl Resource for OksCluster {
+    type Outputs = Outputs;
+    type Query = Query;
+
+    fn describe() -> Description {
+        Description::new("outscale", "OksCluster")
+            .alias("outscale:index/oksCluster:OksCluster")
+            .unique_by(&["projectId", "name"])
+            .timeout_minutes(60)
+            .example(EXAMPLE)
+    }
+
+    fn check(&self, _: Option<&Self>, findings: &mut Findings) {
+        findings.at_most_one(&["maintenanceWindow", "autoMaintenances"]);
+        if self.name == "default" {
+            findings.fail("name", "must not be `default`, which OKS reserves");
+        }
+        self.check_networks(findings);
+        self.check_spread(findings);
+    }
+
+    fn diff(&self, saved: &Saved<Self>, differences: &mut Differences) {
+        if !differences.replaces() {
+            upgrade::judge(self, &saved.last_seen, differences);
+        } else if saved.last_seen.disable_api_termination {
+            refuse_replacing_protected(differences, IMMUTABLE);
+        }
+    }
+
+    async fn create(&self, cx: &Context) -> Result<()> {
+        let mut body = self.body();
+        if let Some(subregions) = &self.cp_subregions {
+            body["cp_subregions"] = subregions.iter().map(|name| short_subregion(name)).collect();
+        }
+        CLUSTERS.open(cx, "")?.create(cx, &body, &[("project_id", &self.project_id)]).await
+    }
+
+    async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
+        let clusters = CLUSTERS.open(cx, &saved.outputs.api_region)?;
+        let Some(cluster) = clusters.get(cx, &saved.id).await? else { return Ok(None) };
+
+        // OKS returns these two blocks even when they say nothing.
+        let mut inputs: Self = Case::Snake.read(&cluster)?;
+        if saved.inputs.admission_flags.is_none() {
+            inputs.admission_flags.take_if(|flags| *flags == OksClusterAdmissionFlags::default());
+        }
+        if saved.inputs.auto_maintenances.is_none() {
+            inputs.auto_maintenances.take_if(|windows| windows.enabled() == [false; 2]);
+        }
+
+        let mut kubeconfig = saved.outputs.kubeconfig.clone();
+        if clusters.status(&cluster) == "ready" && !is_fresh(&kubeconfig) {
+            let issued = wish_for(&saved.id).issue(&clusters.oks, cx).await;
+            kubeconfig = issued.during("fetching the kubeconfig")?.unwrap_or(kubeconfig);
+        }
+        let api_region = clusters.oks.region.clone();
+        let outputs = Outputs { kubeconfig, api_region, ..Case::Snake.read(&cluster)? };
+        Ok(Some(Live::new(inputs, outputs).with_raw(cluster)))
+    }
+
+    async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
+        let clusters = CLUSTERS.open(cx, "")?;
+        clusters.record_region(cx);
+        let mut changes = changes(self.body(), change.live.body());
+        changes.retain(|name, _| !upgrade::FIELDS.contains(&name.as_str()));
+        let had_quirks = change.earlier.iter().any(|earlier| earlier.quirks.is_some());
+        clear_unconfirmed_quirks(&mut changes, change.resumed && had_quirks);
+
+        let cluster = clusters.at_rest(cx, &change.raw).await?;
+        let cluster = reconfigure(cx, &clusters, cluster, changes).await?;
+        let upgraded = upgrade::run(cx, &clusters, cluster, self, &change.earlier).await;
+        clusters.healthy(upgraded.during("upgrading")?).map(drop)
+    }
+
+    async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
+        let clusters = CLUSTERS.open(cx, &saved.outputs.api_region)?;
+        clusters.delete(cx, &saved.id).await?;
+        clusters.oks.forget_kubeconfig(&saved.id);
+        Ok(())
+    }
+
+    async fn list(cx: &Context, query: &Query) -> Result<Vec<Listed>> {
+        let filter = query.project_id.as_deref().map(|id| ("project_id", id));
+        CLUSTERS.open(cx, "")?.list(cx, filter.as_slice()).await
+    }
+}
+
+impl OksCluster {
+    fn body(&self) -> Json {
+        let mut body = Case::Snake.body(self);
+        if self.admission_flags.is_none() {
+            body["admission_flags"] = Case::Snake.body(&OksClusterAdmissionFlags::default());
+        }
+        if let Some(windows) = body.get_mut("auto_maintenances") {
+            complete_windows(windows);
+        }
+        body
+    }
+
+    fn check_networks(&self, findings: &mut Findings) {
+        let Ok(services) = self.cidr_service.parse::<Ipv4Net>() else { return };
+        if self.cidr_pods.parse().is_ok_and(|pods| overlap(pods, services)) {
+            findings.fail("cidrService", "must not overlap `cidrPods`");
+        }
+        let dns = self.cluster_dns.as_deref().and_then(|dns| dns.parse::<Ipv4Addr>().ok());
+        if dns.is_some_and(|dns| !services.contains(&dns)) {
+            findings.fail("clusterDns", "must lie within `cidrService`");
+        }
+    }
+
+    fn check_spread(&self, findings: &mut Findings) {
+        let mut fail = |path, reason| findings.fail(path, reason).given(&["cpMultiAz"]);
+        match (self.cp_multi_az, self.cp_subregions.as_ref().map_or(0, Vec::len)) {
+            (true, 1..3) => fail("cpSubregions", "must name at least three when `cpMultiAz` is on"),
+            (false, 2..) => fail("cpSubregions", "can name several only when `cpMultiAz` is on"),
+            _ => {}
+        }
+        if self.cp_multi_az && self.control_planes.as_deref() == Some(SINGLE_MASTER) {
+            fail("controlPlanes", "must have three masters when `cpMultiAz` is on");
+        }
+    }
+}
+
+/// OKS insists on both windows. One that is not given is off.
+fn complete_windows(windows: &mut Json) {
+    for name in ["minor_upgrade_maintenance", "patch_upgrade_maintenance"] {
+        if windows[name].is_null() {
+            windows[name] = json!({"enabled": false});
+        }
+    }
+}
+
+/// Writes the changes that need no upgrade.
+async fn reconfigure(
+    cx: &Context,
+    clusters: &Records,
+    mut cluster: Json,
+    mut changes: Changes,
+) -> Result<Json> {
+    // The two kinds of maintenance setting cannot share a request.
+    if let Some((name, mut windows)) = changes.remove_entry("auto_maintenances") {
+        complete_windows(&mut windows);
+        cluster = clusters.patch(cx, cluster, Changes::from_iter([(name, windows)])).await?;
+    }
+    let removed =
+        [("auth", "auth"), ("maintenance_window", "maintenanceWindow")].map(|(field, input)| {
+            changes.get(field).is_some_and(Json::is_null).then_some((field, input))
+        });
+    let cluster = clusters.patch(cx, cluster, changes).await?;
+    // Only null can remove a block, and OKS does not promise to honour it.
+    match removed.into_iter().flatten().find(|(field, _)| !cluster[field].is_null()) {
+        Some((_, input)) => Err(Error::new(format!("OKS did not remove `{input}`"))
+            .with_hint("Put it back in the program, or ask Outscale's support to remove it.")),
+        None => Ok(cluster),
+    }
+}

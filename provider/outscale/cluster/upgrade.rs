@@ -1,0 +1,108 @@
+//! Upgrades take two calls: a PATCH says what is wanted, and `/upgrade` sets it going.
+//!
+//! Each step is decided from the live record alone, so any run can finish what another began.
+
+use serde_json::Value as Json;
+
+use super::{OksCluster, SINGLE_MASTER};
+use crate::net::write_once;
+use crate::operation::{Error, Operation, Result};
+use crate::outscale::client::patiently;
+use crate::outscale::records::{Changes, Records, text};
+use crate::outscale::rules::version;
+use crate::resource::Differences;
+
+/// The fields that only an upgrade changes.
+pub const FIELDS: [&str; 2] = ["version", "control_planes"];
+
+/// Refuses in preview the upgrades that OKS would refuse.
+pub fn judge(wanted: &OksCluster, seen: &OksCluster, differences: &mut Differences) {
+    let running = &seen.version;
+    match (version(&wanted.version), version(running)) {
+        (Some(new), Some(old)) if new < old && upgrades_itself(seen) => {
+            differences.ignore("version")
+        }
+        (Some(new), Some(old)) if new < old => differences.refuse(
+            "version",
+            format!("cannot go down: the cluster runs {running}. Set it to that or the next."),
+        ),
+        (Some(new), Some((major, minor))) if new > (major, minor.saturating_add(1)) => {
+            let reason = format!(
+                "can rise by one minor version at a time, and the cluster was last seen on \
+                 {running}. Deploy each version in turn, or run `pulumi refresh` if it has moved on."
+            );
+            differences.refuse("version", reason);
+        }
+        _ => {}
+    }
+    let has_three = seen.control_planes.as_ref().is_some_and(|plan| plan.starts_with("cp.3."));
+    if has_three && wanted.control_planes.as_deref() == Some(SINGLE_MASTER) {
+        differences
+            .refuse("controlPlanes", "cannot shrink to one master. That takes a new cluster.");
+    }
+}
+
+fn upgrades_itself(cluster: &OksCluster) -> bool {
+    cluster.maintenance_window.is_some()
+        || cluster.auto_maintenances.as_ref().is_some_and(|windows| windows.enabled()[0])
+}
+
+/// Brings `cluster`, which is at rest, to the wanted version and size.
+pub async fn run(
+    op: &Operation,
+    clusters: &Records,
+    cluster: Json,
+    wanted: &OksCluster,
+    earlier: &[OksCluster],
+) -> Result<Json> {
+    let running = text(&cluster["version"]);
+    let is_ahead = version(running) > version(&wanted.version);
+    if is_ahead {
+        op.warn(format!("the cluster runs {running}, which is ahead of the program's `version`"));
+    }
+    let new_version = if is_ahead { running } else { &wanted.version };
+    let new_size = wanted.control_planes.as_deref().unwrap_or(text(&cluster["control_planes"]));
+    let targets = [(FIELDS[0], Json::from(new_version)), (FIELDS[1], Json::from(new_size))];
+    let lagging = |cluster: &Json| targets.iter().find(|(field, target)| cluster[field] != *target);
+    let needs_upgrade = lagging(&cluster).is_some();
+
+    // What an unfinished run asked for, and the program no longer does, has to be withdrawn.
+    let is_retracted = earlier.iter().skip(1).any(|attempt| {
+        (&attempt.version, &attempt.control_planes) != (&wanted.version, &wanted.control_planes)
+    });
+    let unrequested = targets.iter().filter(|(field, target)| {
+        let expected =
+            Some(&cluster[format!("expected_{field}")]).filter(|it| !text(it).is_empty());
+        is_retracted || expected.unwrap_or(&cluster[field]) != target
+    });
+    let request: Changes = unrequested.map(|(field, to)| ((*field).into(), to.clone())).collect();
+    let cluster = clusters.patch(op, cluster, request).await?;
+    if !needs_upgrade {
+        return Ok(cluster);
+    }
+
+    let started = start(op, clusters, &cluster).await?;
+    let cluster = clusters.ready_after(op, &started).await?;
+    match lagging(&cluster) {
+        Some((field, target)) => Err(Error::new(format!(
+            "the cluster is ready, but its {field} is {} instead of {target}",
+            cluster[field]
+        ))
+        .with_hint("Run `pulumi up` to try again.")),
+        None => Ok(cluster),
+    }
+}
+
+/// A call too many could go on to the newest version, so a lost answer is looked for first.
+async fn start(op: &Operation, clusters: &Records, before: &Json) -> Result<Json> {
+    let id = text(&before["id"]);
+    let send = || async {
+        let request = clusters.oks.api.patch(&["clusters", id, "upgrade"]).repeatable(false);
+        clusters.opened(request.fetch(op).await?)
+    };
+    let find = |op: Operation| async move {
+        let has_moved = clusters.moves_on(&op, before).await?;
+        Ok(has_moved.then(|| before.clone()))
+    };
+    patiently(op, || write_once(op, send, find)).await
+}

@@ -1,0 +1,43 @@
+//! The functions that describe the account and the service.
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::client::Oks;
+use crate::operation::Result;
+use crate::resource::Flag::Wire;
+use crate::resource::{Case, Context, Function};
+
+/// Tells how many projects and clusters the account may have, and what is on offer.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct GetOksQuotas {}
+
+/// The account's OKS quotas.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Quotas {
+    /// How many projects the account may have.
+    #[schemars(transform = Wire("Projects"))]
+    projects: i32,
+    /// How many clusters each project may have.
+    #[schemars(transform = Wire("ClustersPerProject"))]
+    clusters_per_project: i32,
+    /// The Kubernetes versions on offer.
+    #[schemars(transform = Wire("KubeVersions"))]
+    kube_versions: Vec<String>,
+    /// The subregions that a control plane can run in.
+    #[schemars(transform = Wire("CPSubregions"))]
+    cp_subregions: Vec<String>,
+}
+
+#[async_trait]
+impl Function for GetOksQuotas {
+    const MODULE: &'static str = "outscale";
+    const NAME: &'static str = "getOksQuotas";
+    type Output = Quotas;
+
+    async fn call(&self, cx: &Context) -> Result<Quotas> {
+        Case::Snake.read(&cx.platform::<Oks>()?.api.get(&["quotas"]).fetch(cx).await?["Quotas"])
+    }
+}
