@@ -1,0 +1,99 @@
+# `make help` lists the targets.
+
+TOOLS := $(CURDIR)/.tools
+VENV := $(TOOLS)/venv
+PULUMI_VERSION := $(shell sed -n 's|.*github.com/pulumi/pulumi/pkg/v3 v\([^ ]*\).*|\1|p' tools/go.mod)
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+PLUGIN := pulumi-resource-flotilla
+LANGUAGES := nodejs python go dotnet java
+
+# `demo` and `install` take the user's Pulumi if there is one, and then need no Go.
+ANY_PULUMI := $(if $(shell command -v pulumi),,$(TOOLS)/bin/pulumi)
+demo install: export PATH := $(PATH):$(TOOLS)/bin
+PINNED := PATH="$(TOOLS)/bin:$(PATH)"
+
+# One set of flags, so that every Go build shares the compiled Pulumi packages.
+export CGO_ENABLED := 0
+export GOFLAGS := -trimpath
+export PULUMI_SKIP_UPDATE_CHECK := true
+
+.PHONY: help demo build debug install test faults lint schema sdks dist bench tools clean
+.DELETE_ON_ERROR:
+
+help:
+	@sed -n 's/^\([a-z]*\):.*## \(.*\)/\1\t\2/p' Makefile
+
+demo: debug $(ANY_PULUMI) ## Deploy an application to the sandbox's Qovery, and clean up
+	tools/demo.sh
+
+build: ## Build the plugin and the sandbox into target/release
+	cargo build --release --locked --package flotilla --package flotilla-sandbox
+
+debug:
+	cargo build --locked
+
+install: build $(ANY_PULUMI) ## Put the plugin into your Pulumi
+	pulumi plugin install resource flotilla $(VERSION) --file target/release/$(PLUGIN) --reinstall
+
+test: debug tools sdks ## Run every test; FLOTILLA_SPECS=DIR adds the contract tests
+	cargo test --locked --no-fail-fast
+
+faults: debug tools ## Run the whole fault sweep, and print its counts
+	FLOTILLA_FAULTS=all cargo test --locked --test suite faults -- --nocapture
+
+lint: $(VENV)/installed $(TOOLS)/bin/shellcheck ## Check formatting, lints and types
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- --deny warnings
+	$(TOOLS)/bin/shellcheck .ci/run tools/*.sh
+	test -z "$$(gofmt -l sdk-gen examples)"
+	go vet -C sdk-gen
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+
+schema: debug $(TOOLS)/bin/sdk-gen ## Regenerate schema.json and docs/reference
+	target/debug/$(PLUGIN) schema > target/schema.json
+	mv target/schema.json schema.json
+	$(TOOLS)/bin/sdk-gen reference schema.json docs/reference
+
+sdks: $(LANGUAGES:%=sdk/%) ## Generate the SDKs into sdk/
+
+sdk/%: schema.json $(TOOLS)/bin/sdk-gen $(TOOLS)/bin/pulumi
+	$(PINNED) sdk-gen $* schema.json $@
+
+dist: build sdk/nodejs sdk/python $(VENV)/installed ## Build the release files into dist/
+	rm -rf dist
+	tools/package-plugin.sh target/release/$(PLUGIN) dist
+	tools/package-sdks.sh dist
+
+bench: build tools $(TOOLS)/peers ## Measure size, start-up, memory and scaling
+	$(PINNED) $(VENV)/bin/python -m bench
+
+tools: $(TOOLS)/bin/pulumi $(TOOLS)/bin/kube-apiserver $(VENV)/installed ## Fill .tools with what the tests run
+
+clean: ## Remove what was built, but not the tools
+	rm -rf target sdk dist
+
+$(TOOLS)/bin/pulumi: tools/go.mod tools/go.sum
+	GOBIN=$(@D) go install -C tools -ldflags \
+		"-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=$(PULUMI_VERSION)" tool
+	touch $@
+
+$(TOOLS)/bin/sdk-gen: $(wildcard sdk-gen/*)
+	go build -C sdk-gen -ldflags "-s -w" -o $@
+	touch $@
+
+$(TOOLS)/bin/kube-apiserver:
+	tools/kubernetes.sh $(TOOLS)
+
+$(TOOLS)/bin/shellcheck:
+	mkdir -p $(@D)
+	command -v shellcheck || micromamba create -qy -c conda-forge -p $(TOOLS)/shellcheck shellcheck
+	ln -sf "$$(command -v shellcheck || echo $(TOOLS)/shellcheck/bin/shellcheck)" $@
+
+$(TOOLS)/peers:
+	micromamba create -qy -c conda-forge -p $@ terraform-provider-azurerm terraform-provider-google
+
+$(VENV)/installed: tools/requirements.txt
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
