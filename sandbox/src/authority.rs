@@ -16,10 +16,9 @@ use crate::platform::Result;
 
 pub struct Authority(CertifiedIssuer<'static, KeyPair>);
 
-/// A client certificate and its key, as PEM.
 pub struct Identity {
-    pub certificate: String,
-    pub key: String,
+    pub certificate: Certificate,
+    pub key: KeyPair,
 }
 
 impl Authority {
@@ -35,20 +34,25 @@ impl Authority {
         self.0.pem()
     }
 
-    /// A client certificate that every HTTPS listener accepts.
-    pub fn identity(&self, user: &str, lifetime: Duration) -> Result<Identity> {
+    /// A client certificate that every HTTPS listener accepts until `lifetime` is over.
+    pub fn client(&self, user: &str, group: &str, lifetime: Duration) -> Result<Identity> {
         let mut params = CertificateParams::default();
+        params.distinguished_name.push(DnType::CommonName, user);
+        params.distinguished_name.push(DnType::OrganizationName, group);
         let now = rcgen::date_time_ymd(1970, 1, 1) + UNIX_EPOCH.elapsed()?;
         (params.not_before, params.not_after) = (now - Duration::from_secs(60), now + lifetime);
-        let (certificate, key) = self.issue(user, params, ExtendedKeyUsagePurpose::ClientAuth)?;
-        Ok(Identity { certificate: certificate.pem(), key: key.serialize_pem() })
+        self.issue(params, ExtendedKeyUsagePurpose::ClientAuth)
+    }
+
+    /// A certificate for a server on loopback.
+    pub fn server(&self) -> Result<Identity> {
+        let mut params = CertificateParams::new(["127.0.0.1", "localhost"].map(str::to_owned))?;
+        params.distinguished_name.push(DnType::CommonName, "localhost");
+        self.issue(params, ExtendedKeyUsagePurpose::ServerAuth)
     }
 
     pub fn acceptor(&self) -> Result<TlsAcceptor> {
-        let hosts = ["127.0.0.1", "localhost"];
-        let params = CertificateParams::new(hosts.map(str::to_owned))?;
-        let (certificate, key) =
-            self.issue(hosts[1], params, ExtendedKeyUsagePurpose::ServerAuth)?;
+        let Identity { certificate, key } = self.server()?;
         let crypto = Arc::new(aws_lc_rs::default_provider());
         let mut roots = RootCertStore::empty();
         roots.add(self.0.der().clone())?;
@@ -65,14 +69,12 @@ impl Authority {
 
     fn issue(
         &self,
-        name: &str,
         mut params: CertificateParams,
         purpose: ExtendedKeyUsagePurpose,
-    ) -> Result<(Certificate, KeyPair)> {
-        params.distinguished_name.push(DnType::CommonName, name);
+    ) -> Result<Identity> {
         params.extended_key_usages.push(purpose);
         params.use_authority_key_identifier_extension = true;
         let key = KeyPair::generate()?;
-        Ok((params.signed_by(&key, &self.0)?, key))
+        Ok(Identity { certificate: params.signed_by(&key, &self.0)?, key })
     }
 }

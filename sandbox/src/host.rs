@@ -2,13 +2,11 @@
 
 use std::any::Any;
 use std::path::Path;
-use std::process::Stdio;
 use std::sync::Arc;
 
 use clap::ValueEnum;
 use tempfile::TempDir;
 use tokio::net::TcpSocket;
-use tokio::process::{Child, Command};
 
 use crate::authority::Authority;
 use crate::clock::Clock;
@@ -18,6 +16,7 @@ use crate::faults::Faults;
 use crate::gateway::{Elsewhere, Gateway, Traffic};
 use crate::log::Log;
 use crate::platform::{Platform, Result, Unavailable};
+use crate::process::Process;
 use crate::server::{Listener, reserve_port};
 
 /// A module of the provider.
@@ -53,7 +52,7 @@ pub struct Host {
     gateways: Vec<Arc<Gateway>>,
     /// Opened by the platform that is starting.
     listeners: Vec<Listener>,
-    processes: Vec<(String, Child)>,
+    processes: Vec<Arc<Process>>,
     refusing: TcpSocket,
     folder: TempDir,
 }
@@ -123,35 +122,11 @@ impl Host {
         Ok(gateway.map_or(refusing, |gateway| gateway.origin.clone()))
     }
 
-    /// Runs `program` from `PATH` until the sandbox stops. A missing one is [`Unavailable`].
-    pub fn spawn(&mut self, program: &str, arguments: &[String]) -> Result<()> {
-        let output = std::fs::File::create(self.folder().join(format!("{program}.log")))?;
-        let mut command = Command::new(program);
-        command.args(arguments).current_dir(self.folder()).kill_on_drop(true);
-        command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
-        // Out of reach of the terminal's Ctrl-C, which the program under test must outlive.
-        #[cfg(unix)]
-        command.process_group(0);
-        match command.spawn() {
-            Ok(child) => self.processes.push((program.to_owned(), child)),
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-                return Err(Unavailable(format!("{program} is not on PATH")).into());
-            }
-            Err(error) => return Err(format!("{program} cannot be started: {error}").into()),
-        }
-        Ok(())
-    }
-
-    /// Fails, with its last words, if a spawned program has ended.
-    pub fn check_processes(&mut self) -> Result<()> {
-        for (program, child) in &mut self.processes {
-            if let Some(status) = child.try_wait()? {
-                let output = std::fs::read(self.folder.path().join(format!("{program}.log")))?;
-                let last = String::from_utf8_lossy(&output[output.len().saturating_sub(2000)..]);
-                return Err(format!("{program} ended with {status}:\n{last}").into());
-            }
-        }
-        Ok(())
+    /// A program from `PATH`, not started yet, that ends with the sandbox at the latest.
+    pub fn process(&mut self, program: &str, arguments: Vec<String>) -> Result<Arc<Process>> {
+        let process = Arc::new(Process::new(program, arguments, self.folder())?);
+        self.processes.push(process.clone());
+        Ok(process)
     }
 
     /// Starts a platform, if a served module needs it.
@@ -206,10 +181,10 @@ impl Host {
         Ok(environment)
     }
 
-    /// Kills the spawned programs, last first. Their data is thrown away, so none needs to tidy up.
-    pub async fn stop(mut self) {
-        while let Some((_, mut child)) = self.processes.pop() {
-            let _already_ended = child.kill().await;
+    /// Kills the platforms' programs, last first.
+    pub async fn stop(self) {
+        for process in self.processes.iter().rev() {
+            process.kill().await;
         }
     }
 }

@@ -14,6 +14,7 @@ mod log;
 mod message;
 mod platform;
 mod platforms;
+mod process;
 mod server;
 
 use std::ffi::OsString;

@@ -18,8 +18,8 @@ pub struct Request {
     pub uri: Uri,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
-    /// Whether the client showed a certificate from [`crate::authority::Authority`].
-    pub has_client_certificate: bool,
+    /// The certificate from [`crate::authority::Authority`] that the client showed, as DER.
+    pub client_certificate: Option<Vec<u8>>,
     segments: Vec<String>,
 }
 
@@ -28,7 +28,7 @@ impl Request {
         let decode = |segment| percent_decode_str(segment).decode_utf8_lossy().into_owned();
         let segments = uri.path().split('/').skip(1).map(decode).collect();
         let origin = origin.to_owned();
-        Self { method, origin, uri, headers, body, has_client_certificate: false, segments }
+        Self { method, origin, uri, headers, body, client_certificate: None, segments }
     }
 
     pub fn method(&self) -> &str {

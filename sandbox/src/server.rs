@@ -50,7 +50,7 @@ impl Listener {
                 let connection = Connection {
                     origin: self.origin.clone(),
                     service: service.clone(),
-                    has_client_certificate: false,
+                    client_certificate: None,
                 };
                 tokio::spawn(connection.open(stream, self.tls.clone()));
             }
@@ -61,7 +61,7 @@ impl Listener {
 struct Connection {
     origin: String,
     service: Arc<dyn Service>,
-    has_client_certificate: bool,
+    client_certificate: Option<Vec<u8>>,
 }
 
 trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
@@ -73,7 +73,8 @@ impl Connection {
         let stream: Box<dyn Stream> = match tls {
             Some(tls) => {
                 let stream = tls.accept(stream).await?;
-                self.has_client_certificate = stream.get_ref().1.peer_certificates().is_some();
+                let chain = stream.get_ref().1.peer_certificates().unwrap_or_default();
+                self.client_certificate = chain.first().map(|own| own.to_vec());
                 Box::new(stream)
             }
             None => Box::new(stream),
@@ -89,7 +90,7 @@ impl Connection {
         let (head, body) = request.into_parts();
         let body = body.collect().await?.to_bytes().into();
         let mut request = Request::new(&self.origin, head.method, head.uri, head.headers, body);
-        request.has_client_certificate = self.has_client_certificate;
+        request.client_certificate.clone_from(&self.client_certificate);
         let response = self.service.answer(request).await;
         response.map(Response::into_http).ok_or_else(|| Error::from("dropped on purpose"))
     }

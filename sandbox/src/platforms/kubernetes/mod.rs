@@ -1,34 +1,190 @@
-//! A real Kubernetes API server, behind a proxy.
+//! A real Kubernetes API server, behind a proxy that lets the sandbox log and fault its requests.
+//!
+//! Only the controllers are played. Every OKS cluster is this one server, so they share names.
+
+mod api_server;
+mod namespaces;
+mod node_pools;
+mod seed;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use serde_json::{Value as Json, json};
 
-use crate::host::Host;
+use self::api_server::{ApiServer, TOKEN};
+use self::node_pools::NodePools;
+use crate::authority::{Authority, Identity};
+use crate::host::{Host, Module};
 use crate::message::{Request, Response};
-use crate::platform::{Object, Platform, Result};
+use crate::platform::{Object, Platform, Result, Role};
 
 pub struct Kubernetes {
-    origin: String,
+    kubeconfig: PathBuf,
+    api: Arc<ApiServer>,
+    node_pools: Arc<NodePools>,
+    /// By certificate. The proxy ends TLS, so it shows the same one to the API server in turn.
+    holders: Mutex<HashMap<Vec<u8>, Holder>>,
+    /// The path of each object that a client has created, and the OKS cluster it did so in.
+    created: Mutex<BTreeMap<String, Option<String>>>,
+}
+
+#[derive(Clone)]
+struct Holder {
+    cluster_id: String,
+    client: reqwest::Client,
 }
 
 pub async fn start(host: &mut Host) -> Result<Kubernetes> {
-    Ok(Kubernetes { origin: host.listen_https()? })
+    let api = Arc::new(ApiServer::new(host)?);
+    // It takes seconds to start, and a program that only makes OKS clusters never calls it.
+    if host.serves(Module::Upgrade) {
+        api.ready().await?;
+    }
+    namespaces::control(api.clone());
+    let (path, user) = (host.folder().join("kubeconfig"), json!({ "token": TOKEN }));
+    let origin = host.listen_https()?;
+    std::fs::write(&path, kubeconfig(&host.authority, &origin, ["admin", "sandbox"], user)?)?;
+    Ok(Kubernetes {
+        kubeconfig: path,
+        node_pools: NodePools::control(api.clone(), host.clock.clone()),
+        api,
+        holders: Mutex::default(),
+        created: Mutex::default(),
+    })
+}
+
+pub fn kubeconfig(
+    authority: &Authority,
+    server: &str,
+    [user, cluster]: [&str; 2],
+    credentials: Json,
+) -> Result<String> {
+    let (context, authority) =
+        (format!("{user}@{cluster}"), BASE64_STANDARD.encode(authority.pem()));
+    Ok(serde_norway::to_string(&json!({
+        "apiVersion": "v1", "kind": "Config", "current-context": context,
+        "contexts": [{ "name": context, "context": { "cluster": cluster, "user": user } }],
+        "clusters": [{ "name": cluster, "cluster": {
+            "server": server, "certificate-authority-data": authority,
+        }}],
+        "users": [{ "name": user, "user": credentials }],
+    }))?)
+}
+
+impl Kubernetes {
+    /// Lets in the holder of a certificate that OKS has issued for one of its clusters.
+    pub fn admit(&self, cluster_id: &str, Identity { certificate, key }: &Identity) -> Result<()> {
+        let client = self.api.client_showing(&(certificate.pem() + &key.serialize_pem()))?;
+        let holder = Holder { cluster_id: cluster_id.to_owned(), client };
+        self.holders.lock().unwrap().insert(certificate.der().to_vec(), holder);
+        Ok(())
+    }
+
+    /// Ends an OKS cluster: its certificates lead nowhere, and what was made with them goes.
+    pub fn remove_cluster(&self, cluster_id: &str) {
+        self.holders.lock().unwrap().retain(|_, holder| holder.cluster_id != cluster_id);
+        let mut created = self.created.lock().unwrap();
+        let own = created.extract_if(.., |_, cluster| cluster.as_deref() == Some(cluster_id));
+        let (paths, api): (Vec<_>, _) = (own.map(|(path, _)| path).collect(), self.api.clone());
+        tokio::spawn(async move {
+            for path in paths {
+                let _gone = api.patch(&path, json!({ "metadata": { "finalizers": null } })).await;
+                let _gone = api.delete(&path).await;
+            }
+        });
+    }
+
+    fn is_last_node_pool(&self, path: &str, cluster_id: &str) -> bool {
+        let created = self.created.lock().unwrap();
+        let own = created.iter().filter(|(_, cluster)| cluster.as_deref() == Some(cluster_id));
+        own.map(|(path, _)| path).filter(|path| path.starts_with(node_pools::PATH)).eq([path])
+    }
+
+    fn note_write(&self, request: &Request, response: &Response, cluster_id: Option<String>) {
+        let path = percent_encoding::percent_decode_str(request.path()).decode_utf8_lossy();
+        let answer = || serde_json::from_slice::<Json>(&response.body).unwrap_or_default();
+        let mut created = self.created.lock().unwrap();
+        match (request.method(), response.status) {
+            ("POST", 201) => {
+                let name = answer()["metadata"]["name"].as_str().map(str::to_owned);
+                created.extend(name.map(|name| (format!("{path}/{name}"), cluster_id)));
+            }
+            (_, 201) => drop(created.insert(path.to_string(), cluster_id)),
+            ("DELETE", 200) if answer()["kind"] == "Status" => drop(created.remove(&*path)),
+            _ => {}
+        }
+        self.api.announce_write(&path);
+    }
 }
 
 #[async_trait]
 impl Platform for Kubernetes {
     fn variables(&self) -> Vec<(&'static str, String)> {
-        Vec::new()
+        vec![("KUBECONFIG", self.kubeconfig.display().to_string())]
     }
 
     fn credentials(&self) -> Vec<(&'static str, String)> {
-        Vec::new()
+        vec![("authorization", format!("Bearer {TOKEN}"))]
     }
 
     async fn handle(&self, request: &Request) -> Response {
-        Response::no_route(request)
+        let holder_of = |certificate| self.holders.lock().unwrap().get(certificate).cloned();
+        let (cluster_id, client) = match request.client_certificate.as_ref().map(holder_of) {
+            Some(Some(holder)) => (Some(holder.cluster_id), Some(holder.client)),
+            Some(None) => return Response::text(502, "text/plain", "no cluster is here"),
+            None => (None, None),
+        };
+        if request.method() == "DELETE"
+            && cluster_id.as_ref().is_some_and(|id| self.is_last_node_pool(request.path(), id))
+        {
+            return self.error(403, "the cluster's last node pool cannot be deleted");
+        }
+        match self.api.forward(request, client.as_ref()).await {
+            Ok(response) => {
+                if self.role(request) == Role::Write && response.status < 300 {
+                    self.note_write(request, &response, cluster_id);
+                }
+                response
+            }
+            Err(error) => Response::text(502, "text/plain", format!("no API server: {error}")),
+        }
     }
 
     async fn objects(&self) -> Vec<Object> {
-        Vec::new()
+        let paths: Vec<_> = self.created.lock().unwrap().keys().cloned().collect();
+        let mut objects = Vec::new();
+        for path in paths {
+            if let Ok(state) = self.api.get(&path).await {
+                let kind = state["kind"].as_str().unwrap_or_default().to_owned();
+                objects.push(Object::new(kind, path, state));
+            }
+        }
+        objects
+    }
+
+    async fn control(&self, request: &Request) -> Response {
+        let outcome = match (request.method(), &request.segments()[..]) {
+            ("POST", ["restart"]) => self.api.restart().await,
+            ("PUT", ["node-pools", name]) => self.node_pools.script(name, request),
+            _ => return Response::no_route(request),
+        };
+        outcome.map_or_else(|error| self.error(400, &error.to_string()), |()| Response::empty(204))
+    }
+
+    fn error(&self, status: u16, message: &str) -> Response {
+        let reason = http::StatusCode::from_u16(status).ok().and_then(|s| s.canonical_reason());
+        let body = json!({
+            "apiVersion": "v1", "kind": "Status", "status": "Failure", "code": status,
+            "reason": reason.unwrap_or_default().replace(' ', ""), "message": message,
+        });
+        Response::json(status, body)
+    }
+
+    fn role(&self, request: &Request) -> Role {
+        if request.query("dryRun").is_some() { Role::Read } else { Role::of_method(request) }
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use crypto_box::PublicKey;
 use crypto_box::aead::OsRng;
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use super::account::Account;
 use super::clusters;
@@ -14,10 +14,12 @@ use super::refusal::{Answer, Refusal, refuse_if};
 use super::validation::text;
 use crate::authority::Authority;
 use crate::message::Request;
+use crate::platforms::kubernetes::{Kubernetes, kubeconfig};
 
 pub struct Issuer {
     pub authority: Arc<Authority>,
     pub server: String,
+    pub kubernetes: Option<Arc<Kubernetes>>,
 }
 
 impl Issuer {
@@ -38,8 +40,7 @@ impl Issuer {
                        in few minutes.";
         refuse_if(cluster.is_deploying(), 503, details)?;
 
-        let user = request.query("user").unwrap_or("admin".into());
-        let plain = self.write(text(&cluster.fields["name"]), &user, lifetime);
+        let plain = self.write(&cluster.fields, request, lifetime);
         let plain = plain.map_err(|error| Refusal::new(500, error.to_string()))?;
         let kubeconfig =
             match request.header("x-encrypt-nacl").filter(|_| request.method() == "POST") {
@@ -54,25 +55,21 @@ impl Issuer {
 
     fn write(
         &self,
-        cluster: &str,
-        user: &str,
+        cluster: &Json,
+        request: &Request,
         lifetime: Duration,
     ) -> crate::platform::Result<String> {
-        let identity = self.authority.identity(user, lifetime)?;
-        let [authority, certificate, key] =
-            [self.authority.pem(), identity.certificate, identity.key]
-                .map(|pem| BASE64_STANDARD.encode(pem));
-        let context = format!("{user}@{cluster}");
-        Ok(serde_norway::to_string(&json!({
-            "apiVersion": "v1", "kind": "Config", "current-context": context,
-            "contexts": [{ "name": context, "context": { "cluster": cluster, "user": user } }],
-            "clusters": [{ "name": cluster, "cluster": {
-                "server": self.server, "certificate-authority-data": authority,
-            }}],
-            "users": [{ "name": user, "user": {
-                "client-certificate-data": certificate, "client-key-data": key,
-            }}],
-        }))?)
+        let user = request.query("user").unwrap_or("admin".into());
+        let group = request.query("group").unwrap_or("system:masters".into());
+        let identity = self.authority.client(&user, &group, lifetime)?;
+        if let Some(kubernetes) = &self.kubernetes {
+            kubernetes.admit(text(&cluster["id"]), &identity)?;
+        }
+        let credentials = json!({
+            "client-certificate-data": BASE64_STANDARD.encode(identity.certificate.pem()),
+            "client-key-data": BASE64_STANDARD.encode(identity.key.serialize_pem()),
+        });
+        kubeconfig(&self.authority, &self.server, [&user, text(&cluster["name"])], credentials)
     }
 }
 

@@ -37,7 +37,11 @@ pub async fn start(host: &mut Host) -> Result<Outscale> {
     Ok(Outscale {
         origin: host.listen_http()?,
         account: Mutex::new(Account::new(host.clock.clone())),
-        issuer: Issuer { authority: host.authority.clone(), server: host.origin_of("kubernetes")? },
+        issuer: Issuer {
+            authority: host.authority.clone(),
+            server: host.origin_of("kubernetes")?,
+            kubernetes: host.platform(),
+        },
     })
 }
 
@@ -116,7 +120,9 @@ impl Outscale {
             ("GET", ["clusters"] | ["clusters", "all"]) => account.list(Kind::Cluster, request),
             ("GET", ["clusters", id]) => account.read(Kind::Cluster, id),
             ("PATCH", ["clusters", id]) => clusters::update(account, id, &request.json()),
-            ("DELETE", ["clusters", id]) => clusters::delete(account, id),
+            ("DELETE", ["clusters", id]) => clusters::delete(account, id).inspect(|_| {
+                self.issuer.kubernetes.iter().for_each(|server| server.remove_cluster(id));
+            }),
             ("PATCH", ["clusters", id, "upgrade"]) => clusters::upgrade(account, id),
             ("GET" | "POST", ["clusters", id, "kubeconfig"]) => {
                 self.issuer.issue(account, id, request)
