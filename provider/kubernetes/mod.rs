@@ -1,1 +1,28 @@
-//! Talks to Kubernetes API servers, for the modules that manage objects on them.
+//! Talks to a Kubernetes API server about objects of any kind, held as plain JSON.
+//!
+//! ```ignore
+//! let client = Client::new(Kubeconfig { source: Some(text_or_path), context: None });
+//! let plan = Kind::namespaced("upgrade.cattle.io/v1", "Plan", "plans").at(namespace, name);
+//! match client.get(op, &plan).await? {
+//!     None => client.create(op, &plan, &wanted, Mode::Real).await?,
+//!     Some(live) => client.update(op, &plan, &live, &wanted, &OWNERSHIP, Mode::Real).await?,
+//! };
+//! ```
+
+mod apply;
+mod client;
+mod discovery;
+pub mod drift;
+pub mod fields;
+pub mod jsonpath;
+mod kubeconfig;
+mod objects;
+pub mod quantity;
+pub mod refusal;
+pub mod yaml;
+
+pub use apply::{FIELD_MANAGER, Mode, Ownership};
+pub use client::{Client, Credentials};
+pub use discovery::{Address, Kind, group_of};
+pub use kubeconfig::Kubeconfig;
+pub use objects::{is_terminating, items, text, uid};

@@ -1,0 +1,100 @@
+//! Finds where a live object has left its manifest.
+//!
+//! Neither obvious way works. Comparing the two trips over what the server normalises and fills
+//! in. Our `managedFields` entry hides exactly the drift, because an edited field leaves it. So the
+//! server is asked what a forced apply would give, and that is compared with what is there.
+
+use serde_json::Value as Json;
+
+use super::apply::{Mode, Ownership};
+use super::client::Client;
+use super::discovery::Address;
+use super::{fields, refusal};
+use crate::operation::{Operation, Result};
+
+/// `manifest` with the live value wherever an apply would change it; equal to it without drift.
+pub async fn observed(
+    client: &Client,
+    op: &Operation,
+    address: &Address,
+    live: &Json,
+    manifest: &Json,
+) -> Result<Json> {
+    let trial = client.update(op, address, live, manifest, &Ownership::FORCED, Mode::DryRun).await;
+    let applied = match trial {
+        Ok(applied) => applied,
+        // No apply can bring it back, as when an immutable field differs.
+        Err(error) if refusal::is_rejection(&error) => {
+            let mut applied = live.clone();
+            fields::merge(&mut applied, manifest);
+            applied
+        }
+        Err(error) => return Err(error),
+    };
+    let mut seen = overlay(manifest, &applied, live);
+    // A controller may have written the status between our read and the trial.
+    if let (Some(status), Some(seen)) = (manifest.get("status"), seen.get_mut("status"))
+        && applied["metadata"]["resourceVersion"] != live["metadata"]["resourceVersion"]
+    {
+        seen.clone_from(status);
+    }
+    Ok(seen)
+}
+
+/// Whether the two differ in anything but the server's own bookkeeping.
+pub fn differs(applied: &Json, live: &Json) -> bool {
+    let [mut applied, mut live] = [applied.clone(), live.clone()];
+    fields::remove_server_metadata(&mut applied);
+    fields::remove_server_metadata(&mut live);
+    applied != live
+}
+
+fn overlay(manifest: &Json, applied: &Json, live: &Json) -> Json {
+    match (manifest, applied, live) {
+        (Json::Object(manifest), Json::Object(applied), Json::Object(live)) => {
+            let declared = manifest.iter().filter_map(|(key, wanted)| {
+                let seen = match (applied.get(key), live.get(key)) {
+                    (None, None) => wanted.clone(),
+                    (applied, live) => overlay(wanted, applied.unwrap_or(&Json::Null), live?),
+                };
+                Some((key.clone(), seen))
+            });
+            // An apply removes what others added to a map that has a single owner.
+            let extra = live.iter().filter(|(key, _)| !applied.contains_key(*key));
+            let extra = extra.filter(|(key, _)| *key != "managedFields");
+            extra.map(|(key, value)| (key.clone(), value.clone())).chain(declared).collect()
+        }
+        _ if applied == live => manifest.clone(),
+        (Json::Array(manifest), Json::Array(applied), Json::Array(items))
+            if manifest.len() == items.len() && applied.len() == items.len() =>
+        {
+            let sides = manifest.iter().zip(applied).zip(items);
+            let seen: Vec<_> =
+                sides.map(|((wanted, new), old)| overlay(wanted, new, old)).collect();
+            // Otherwise the edit is in a field that the manifest leaves to its default.
+            if seen != *manifest { seen.into() } else { live.clone() }
+        }
+        _ => live.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_what_an_apply_would_change_shows() {
+        let manifest =
+            json!({ "cpu": "1000m", "args": [], "n": 1, "gone": 1, "ports": [{ "p": 1 }] });
+        let applied =
+            json!({ "cpu": "1", "n": 1, "gone": 1, "ports": [{ "p": 1, "t": "TCP" }], "x": 1 });
+        let live = json!({ "cpu": "1", "n": 2, "ports": [{ "p": 3, "t": "TCP" }], "x": 1 });
+        assert_eq!(overlay(&manifest, &applied, &applied), manifest);
+        assert_eq!(
+            overlay(&manifest, &applied, &live),
+            json!({ "cpu": "1000m", "args": [], "n": 2, "ports": [{ "p": 3 }] })
+        );
+    }
+}

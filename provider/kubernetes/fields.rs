@@ -1,0 +1,163 @@
+//! Reads `metadata.managedFields`: which manager set which part of an object.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value as Json, json};
+
+use super::apply::FIELD_MANAGER;
+use super::objects::{items, text};
+
+/// The metadata that the server sets, and that an exported object carries along.
+const SERVER_METADATA: [&str; 8] = [
+    "creationTimestamp",
+    "deletionGracePeriodSeconds",
+    "deletionTimestamp",
+    "generation",
+    "managedFields",
+    "resourceVersion",
+    "selfLink",
+    "uid",
+];
+/// The names under which kubectl writes a whole object, as opposed to an edit.
+const KUBECTL_AUTHORS: [&str; 2] = ["kubectl-client-side-apply", "kubectl-create"];
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+pub fn is_kubectl(manager: &str) -> bool {
+    manager == "kubectl" || manager.starts_with("kubectl-") || manager.starts_with("kubectl.")
+}
+
+fn entries(object: &Json) -> &[Json] {
+    items(&object["metadata"]["managedFields"])
+}
+
+/// Whether Flotilla has applied this object, from any stack.
+pub fn has_ours(object: &Json) -> bool {
+    entries(object).iter().any(|entry| entry["manager"] == FIELD_MANAGER && is_apply(entry))
+}
+
+fn is_apply(entry: &Json) -> bool {
+    entry["operation"] == "Apply"
+}
+
+pub fn remove_server_metadata(object: &mut Json) {
+    if let Some(Json::Object(metadata)) = object.get_mut("metadata") {
+        metadata.retain(|field, _| !SERVER_METADATA.contains(&field.as_str()));
+    }
+}
+
+/// The manifest that `live` was made from, as far as can be told: without what controllers added.
+pub fn authored(live: &Json) -> Json {
+    let by_author = |entry: &Json| is_apply(entry) || is_kubectl(text(&entry["manager"]));
+    let mut manifest = match entries(live) {
+        [] => live.clone(),
+        entries if entries.iter().any(|entry| is_main(entry) && by_author(entry)) => {
+            owned(live, by_author)
+        }
+        _ => owned(live, |entry| entry["manager"] != "kube-controller-manager"),
+    };
+    let (kind, metadata) = (&live["kind"], &live["metadata"]);
+    let identity = json!({ "name": metadata["name"], "namespace": metadata["namespace"] });
+    let identity = json!({ "apiVersion": live["apiVersion"], "kind": kind, "metadata": identity });
+    merge(&mut manifest, &identity);
+    remove_server_metadata(&mut manifest);
+    if let Json::Object(manifest) = &mut manifest {
+        manifest.remove("status");
+    }
+    if let Some(Json::Object(metadata)) = manifest.get_mut("metadata") {
+        if let Some(Json::Object(annotations)) = metadata.get_mut("annotations") {
+            annotations.remove(LAST_APPLIED);
+        }
+        metadata.retain(|_, value| !value.is_null() && *value != json!({}));
+    }
+    manifest
+}
+
+fn is_main(entry: &Json) -> bool {
+    entry["subresource"].is_null()
+}
+
+/// The part of `live` that the `chosen` entries own.
+pub fn owned(live: &Json, chosen: impl Fn(&Json) -> bool) -> Json {
+    project(live, &union(entries(live).iter().filter(|entry| is_main(entry) && chosen(entry))))
+        .unwrap_or_else(|| json!({}))
+}
+
+fn union<'a>(entries: impl Iterator<Item = &'a Json>) -> Json {
+    entries.fold(json!({ ".": {} }), |mut all, entry| {
+        merge(&mut all, &entry["fieldsV1"]);
+        all
+    })
+}
+
+/// In a field set, `f:` selects a field, `k:` a list item by its keys and `v:` one by its value.
+/// An empty set is the whole value.
+fn project(value: &Json, set: &Json) -> Option<Json> {
+    let Some(members) = set.as_object().filter(|members| !members.is_empty()) else {
+        return Some(value.clone());
+    };
+    match value {
+        Json::Object(fields) => {
+            let owned = fields.iter().filter_map(|(name, field)| {
+                Some((name.clone(), project(field, members.get(&format!("f:{name}"))?)?))
+            });
+            Some(owned.collect())
+        }
+        Json::Array(list) => {
+            // Parsed and printed again, because Go escapes JSON in its own way.
+            let selectors = members.iter().filter_map(|(selector, set)| {
+                Some((serde_json::from_str::<Json>(selector.get(2..)?).ok()?, set))
+            });
+            let selectors: HashMap<_, _> = selectors.collect();
+            let keys = selectors.keys().filter_map(Json::as_object).max_by_key(|keys| keys.len());
+            let owned = list.iter().filter_map(|item| {
+                let Some(keys) = keys else { return project(item, selectors.get(item)?) };
+                let key = keys.keys().filter_map(|key| Some((key.clone(), item.get(key)?.clone())));
+                project(item, selectors.get(&key.collect::<Json>())?)
+            });
+            Some(owned.collect())
+        }
+        _ => Some(value.clone()),
+    }
+}
+
+/// `managedFields` with the earlier authors' entries made ours. `None` if there are none, or if we
+/// have applied before: whatever they set since then was never ours to remove.
+pub(super) fn inherited(live: &Json, is_predecessor: fn(&str) -> bool) -> Option<Vec<Json>> {
+    let is_author = |entry: &&Json| {
+        let manager = text(&entry["manager"]);
+        let is_kubectl =
+            KUBECTL_AUTHORS.contains(&manager) || (is_kubectl(manager) && is_apply(entry));
+        is_main(entry) && (is_kubectl || is_predecessor(manager))
+    };
+    let (authors, others): (Vec<_>, Vec<_>) = entries(live).iter().partition(is_author);
+    let version = &authors.first().filter(|_| !has_ours(live))?["apiVersion"];
+    let mut fields = union(authors.iter().copied().filter(|entry| entry["apiVersion"] == *version));
+    fields.as_object_mut()?.remove(".");
+    let ours = json!({
+        "manager": FIELD_MANAGER, "operation": "Apply", "apiVersion": version,
+        "fieldsType": "FieldsV1", "fieldsV1": fields,
+    });
+    Some(others.into_iter().cloned().chain([ours]).collect())
+}
+
+/// Every map that is empty in `wanted` but not in `ours`, with `fill` of each of its values.
+pub(super) fn emptied(wanted: &Json, ours: &Json, fill: &dyn Fn(&Json) -> Json) -> Option<Json> {
+    let wanted = wanted.as_object()?;
+    let found = ours.as_object()?.iter().filter_map(|(key, value)| match wanted.is_empty() {
+        true => Some((key.clone(), fill(value))),
+        false => Some((key.clone(), emptied(wanted.get(key)?, value, fill)?)),
+    });
+    Some(found.collect::<Map<_, _>>()).filter(|found| !found.is_empty()).map(Json::Object)
+}
+
+/// Lays `top` over `base`, map by map. Anything else is replaced.
+pub fn merge(base: &mut Json, top: &Json) {
+    match (base, top) {
+        (Json::Object(base), Json::Object(top)) => {
+            for (key, value) in top {
+                merge(base.entry(key).or_insert(Json::Null), value);
+            }
+        }
+        (base, top) => *base = top.clone(),
+    }
+}

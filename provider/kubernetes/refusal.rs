@@ -1,0 +1,148 @@
+//! What the API server's refusals mean. Their text echoes the values sent, so those are cut out.
+
+use serde_json::Value as Json;
+
+use super::objects::{items, text};
+use crate::operation::{Error, ErrorKind, redact};
+
+const LONGEST_QUOTE: usize = 2000;
+/// An unknown field or a wrong type: a mistake in the object, although the status is 500.
+const SCHEMA_MISMATCH: &str = "failed to create typed patch object";
+/// Immutability has no reason code, only wordings.
+const IMMUTABLE: [&str; 5] = [
+    "immutable",
+    "may not change once set",
+    "updates to statefulset spec for fields other than",
+    "pod updates may not change fields",
+    "cannot change roleRef",
+];
+
+pub(super) fn to_error(call: &str, status: u16, answer: &str) -> Error {
+    let body = serde_json::from_str::<Json>(answer).ok().filter(|body| body["kind"] == "Status");
+    let body = body.unwrap_or_else(|| answer.trim().into());
+    let message = body.as_str().unwrap_or_else(|| text(&body["message"]));
+    let kind = match status {
+        500 if message.starts_with(SCHEMA_MISMATCH) => ErrorKind::Final,
+        429 => ErrorKind::Passing,
+        408 | 500 | 502.. => ErrorKind::Uncertain,
+        _ => ErrorKind::Final,
+    };
+    let causes = items(&body["details"]["causes"]);
+    let said = match status {
+        422 if !causes.is_empty() => causes.iter().map(describe).collect::<Vec<_>>().join("; "),
+        _ => message.lines().map(without_received_value).collect::<Vec<_>>().join(" "),
+    };
+    // Scrubbed before it is cut, or half a secret would slip through.
+    let said: String = redact::scrub(&said).chars().take(LONGEST_QUOTE).collect();
+    let error = Error::new(format!("Kubernetes answered {status} to {call}: {said}"));
+    let error = match status {
+        401 => error.with_hint("The kubeconfig's credentials are wrong or have expired."),
+        404 if body["details"]["kind"] == "namespaces" => error
+            .with_hint("Create the namespace first. If this program does, add it to `dependsOn`."),
+        _ => error,
+    };
+    error.with_kind(kind).with_answer(status, body)
+}
+
+/// `spec.type: Unsupported value: "x": supported values: …` without the `"x"`.
+fn describe(cause: &Json) -> String {
+    let (field, message) = (text(&cause["field"]), text(&cause["message"]));
+    let quotes_value = ["Invalid value: ", "Unsupported value: ", "Duplicate value: "];
+    let Some(label) = quotes_value.iter().find(|label| message.starts_with(**label)) else {
+        // A diff of the old and new object can follow the first line.
+        return format!("`{field}`: {}", message.lines().next().unwrap_or_default());
+    };
+    let rest = &message[label.len()..];
+    let mut values = serde_json::Deserializer::from_str(rest).into_iter::<serde::de::IgnoredAny>();
+    let detail = match values.next() {
+        Some(Ok(_)) => rest[values.byte_offset()..].strip_prefix(": "),
+        // Older servers print Go syntax, which has no end that can be found.
+        _ => rest.rsplit_once(": ").map(|(_, detail)| detail),
+    };
+    format!("`{field}`: {}", detail.unwrap_or(label.trim_end_matches(": ")))
+}
+
+fn without_received_value(line: &str) -> &str {
+    line.split_once(", got ").map_or(line, |(expected, _)| expected).trim()
+}
+
+fn causes(error: &Error) -> &[Json] {
+    items(&error.body()["details"]["causes"])
+}
+
+/// Whether the API server itself said that there is no such object or kind. A proxy's 404 is not.
+pub fn is_absent(error: &Error) -> bool {
+    let body = error.body();
+    error.status() == Some(404) && (body["reason"] == "NotFound" || body == "404 page not found")
+}
+
+/// Whether the object was refused for want of another, such as its namespace or service account.
+pub fn lacks_dependency(error: &Error) -> bool {
+    let message = text(&error.body()["message"]);
+    let not_found = message.ends_with("not found") || message.ends_with("was found");
+    is_absent(error) || (error.status() == Some(403) && not_found)
+}
+
+/// Whether the server looked at the object and would not have it.
+pub fn is_rejection(error: &Error) -> bool {
+    let judged = matches!(error.status(), Some(400 | 403 | 409 | 422 | 500));
+    judged && error.kind() == ErrorKind::Final && error.body().is_object()
+}
+
+/// The fields that cannot change, if nothing else is wrong with the object.
+pub fn immutable_fields(error: &Error) -> Option<Vec<&str>> {
+    let is_immutable = |cause: &Json| {
+        let message = text(&cause["message"]);
+        cause["field"] != "metadata.uid" && IMMUTABLE.iter().any(|words| message.contains(words))
+    };
+    let causes = causes(error);
+    let only_immutable = !causes.is_empty() && causes.iter().all(is_immutable);
+    (error.status() == Some(422) && only_immutable)
+        .then(|| causes.iter().map(|cause| text(&cause["field"])).collect())
+}
+
+/// Each field that another manager owns, with that manager's name.
+pub fn conflicts(error: &Error) -> Vec<(&str, &str)> {
+    let conflicts = causes(error).iter().filter(|cause| cause["reason"] == "FieldManagerConflict");
+    let manager = |cause| text(cause).split('"').nth(1).unwrap_or_default();
+    conflicts.map(|cause| (text(&cause["field"]), manager(&cause["message"]))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn invalid(field: &str, message: &str) -> Error {
+        let causes = json!([{ "field": field, "message": message }]);
+        let status =
+            json!({ "kind": "Status", "message": message, "details": { "causes": causes } });
+        to_error("PATCH /x", 422, &status.to_string())
+    }
+
+    #[test]
+    fn rejected_values_are_not_quoted() {
+        for value in [r#""a: hunter2""#, r#"{"k":"a: hunter2"}"#, r#"v1.Spec{K:"a: hunter2"}"#] {
+            let error = invalid("spec", &format!("Invalid value: {value}: field is immutable"));
+            assert_eq!(
+                error.message(),
+                "Kubernetes answered 422 to PATCH /x: `spec`: field is immutable"
+            );
+            assert_eq!(immutable_fields(&error), Some(vec!["spec"]));
+        }
+    }
+
+    #[test]
+    fn another_objects_uid_is_no_reason_to_recreate() {
+        let error = invalid("metadata.uid", r#"Invalid value: "1": field is immutable"#);
+        assert_eq!(immutable_fields(&error), None);
+    }
+
+    #[test]
+    fn only_the_api_servers_own_404_means_absent() {
+        assert!(is_absent(&to_error("GET /x", 404, "404 page not found\n")));
+        assert!(is_absent(&to_error("GET /x", 404, r#"{"kind":"Status","reason":"NotFound"}"#)));
+        assert!(!is_absent(&to_error("GET /x", 404, "<h1>Not Found</h1>")));
+    }
+}
