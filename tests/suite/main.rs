@@ -1,1 +1,11 @@
+//! Every black-box test, in one binary so that it links once.
 
+mod azure;
+mod contract;
+mod gke;
+mod kubernetes;
+mod legacy;
+mod outscale;
+mod qovery;
+mod sandbox;
+mod upgrade;

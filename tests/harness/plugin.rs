@@ -1,0 +1,287 @@
+//! The plugin as a process, and a blocking client for its gRPC service.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::process::Command;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
+
+use prost::Message;
+use serde_json::{Value as Json, json};
+use tonic::transport::{Channel, Endpoint};
+use tonic::{Response, Status};
+
+use crate::engine::{Engine, RUNTIME};
+use crate::process::PATIENCE;
+use crate::protocol::resource_provider_client::ResourceProviderClient;
+use crate::protocol::*;
+use crate::values::{from_struct, to_struct};
+use crate::{Finished, Log, Resource, Running, Sandbox, plugin_binary};
+
+const LARGEST_MESSAGE: usize = 400 << 20;
+
+/// The package's schema, from the built plugin.
+pub fn schema() -> &'static Json {
+    static SCHEMA: LazyLock<Json> =
+        LazyLock::new(|| Finished::of(Command::new(plugin_binary()).arg("schema")).json());
+    &SCHEMA
+}
+
+/// Clones share the process, which ends with the last of them.
+#[derive(Clone)]
+pub struct Plugin {
+    client: ResourceProviderClient<Channel>,
+    process: Arc<Mutex<Running>>,
+    engine: Arc<Engine>,
+}
+
+impl Plugin {
+    /// Configured by the sandbox's variables alone.
+    pub fn start(sandbox: &Sandbox) -> Self {
+        Self::launch(&mut sandbox.plugin_command(), json!({}))
+    }
+
+    /// Launches `command` as the engine would, shakes hands and sends `config`.
+    pub fn launch(command: &mut Command, config: Json) -> Self {
+        let plugin = Self::unconfigured(command);
+        let engine_address = plugin.engine.address.clone();
+        let request = ProviderHandshakeRequest { engine_address };
+        plugin.call(async |client| client.handshake(request).await).unwrap();
+        plugin.configure(&config);
+        plugin
+    }
+
+    /// Launched and dialled, with no call made.
+    pub fn unconfigured(command: &mut Command) -> Self {
+        let engine = Engine::start();
+        let mut process = Running::spawn(command.arg(&engine.address));
+        let port: u16 = process.first_line().parse().expect("the first line is the port");
+        let endpoint = Endpoint::from_shared(format!("http://127.0.0.1:{port}")).unwrap();
+        let endpoint = endpoint.timeout(PATIENCE).http2_max_header_list_size(16 << 20);
+        let client = ResourceProviderClient::new(RUNTIME.block_on(endpoint.connect()).unwrap());
+        Self {
+            client: client.max_decoding_message_size(LARGEST_MESSAGE),
+            process: Arc::new(process.into()),
+            engine: engine.into(),
+        }
+    }
+
+    /// Any call, as in `plugin.call(async |client| client.cancel(()).await)`.
+    pub fn call<T>(
+        &self,
+        call: impl AsyncFnOnce(&mut ResourceProviderClient<Channel>) -> Result<Response<T>, Status>,
+    ) -> Result<T, Failure> {
+        let answer = RUNTIME.block_on(call(&mut self.client.clone()));
+        answer.map(Response::into_inner).map_err(Failure::from)
+    }
+
+    /// Also starts a new run after [`Self::cancel`].
+    pub fn configure(&self, config: &Json) -> ConfigureResponse {
+        let request = ConfigureRequest { args: to_struct(config) };
+        self.call(async |client| client.configure(request).await).unwrap()
+    }
+
+    pub fn check_config(&self, config: &Json) -> Checked {
+        let request = CheckRequest { news: to_struct(config), ..Default::default() };
+        self.call(async |client| client.check_config(request).await).unwrap().into()
+    }
+
+    pub fn diff_config(&self, old: &Json, new: &Json) -> Diff {
+        let (olds, old_inputs, news) = (to_struct(old), to_struct(old), to_struct(new));
+        let request = DiffRequest { olds, old_inputs, news, ..Default::default() };
+        self.call(async |client| client.diff_config(request).await).unwrap().into()
+    }
+
+    /// What the first Ctrl-C sends.
+    pub fn cancel(&self) {
+        self.call(async |client| client.cancel(()).await).unwrap();
+    }
+
+    /// A resource that is not in state yet. `token` may leave out the package: `qovery:Project`.
+    pub fn resource(&self, token: &str, name: &str) -> Resource {
+        Resource::new(self.clone(), &full_token(token), name)
+    }
+
+    pub fn invoke(&self, token: &str, arguments: Json) -> Result<Json, Failure> {
+        let request = InvokeRequest { tok: full_token(token), args: to_struct(&arguments) };
+        let response = self.call(async |client| client.invoke(request).await)?;
+        Checked::new(response.r#return, response.failures).accepted()
+    }
+
+    /// The IDs of all matches.
+    pub fn list(&self, token: &str, query: Json) -> Result<Vec<String>, Failure> {
+        let (token, query) = (full_token(token), to_struct(&query));
+        Ok(self.list_pages(ListRequest { token, query, ..Default::default() })?.concat())
+    }
+
+    /// The IDs on each page, following continuation tokens to the end.
+    pub fn list_pages(&self, mut request: ListRequest) -> Result<Vec<Vec<String>>, Failure> {
+        let mut pages = Vec::new();
+        while pages.is_empty() || !request.continuation_token.is_empty() {
+            let mut stream = self.call(async |client| client.list(request.clone()).await)?;
+            let mut page = Vec::new();
+            request.continuation_token.clear();
+            while let Some(message) = RUNTIME.block_on(stream.message())? {
+                match message.response {
+                    Some(list_response::Response::Result(item)) => page.push(item.id),
+                    Some(list_response::Response::Continuation(next)) => {
+                        request.continuation_token = next.continuation_token;
+                    }
+                    _ => {}
+                }
+            }
+            pages.push(page);
+        }
+        Ok(pages)
+    }
+
+    /// All that it has sent to the engine's log.
+    pub fn logs(&self) -> Vec<Log> {
+        self.engine.logs.lock().unwrap().clone()
+    }
+
+    /// The texts that it has shown on resources' rows.
+    pub fn statuses(&self) -> Vec<String> {
+        let logs = self.logs().into_iter();
+        logs.filter(|log| log.ephemeral && !log.message.is_empty()).map(|log| log.message).collect()
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let logs = self.logs().into_iter();
+        logs.filter(|log| log.severity() == LogSeverity::Warning).map(|log| log.message).collect()
+    }
+
+    /// Waits until a status holds `text`.
+    #[track_caller]
+    pub fn wait_for_status(&self, text: &str) {
+        let shown = || self.statuses().iter().any(|status| status.contains(text)).then_some(());
+        crate::eventually(&format!("a status with {text:?}"), shown);
+    }
+
+    pub fn process(&self) -> MutexGuard<'_, Running> {
+        self.process.lock().unwrap()
+    }
+
+    /// Closes the engine's port, as its death would.
+    pub fn stop_engine(&self) {
+        self.engine.stop();
+    }
+}
+
+fn full_token(token: &str) -> String {
+    if token.matches(':').count() == 1 { format!("flotilla:{token}") } else { token.to_owned() }
+}
+
+/// A resource in the stack's state.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct State {
+    pub id: String,
+    pub inputs: Json,
+    pub outputs: Json,
+    /// Why its last create or update did not finish. The next `up` then calls Update.
+    pub init_errors: Vec<String>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Failure {
+    /// What the user would read.
+    pub message: String,
+    /// Set by a partial failure: the object exists, and belongs in state.
+    pub partial: Option<Box<State>>,
+}
+
+impl Failure {
+    pub(crate) fn plain(message: impl Into<String>) -> Self {
+        Self { message: message.into(), partial: None }
+    }
+
+    /// Asserts that the message holds all of `phrases`.
+    #[track_caller]
+    pub fn mentions(&self, phrases: &[&str]) {
+        for phrase in phrases {
+            assert!(self.message.contains(phrase), "no {phrase:?} in: {}", self.message);
+        }
+    }
+}
+
+impl fmt::Debug for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = if self.partial.is_some() { "partial failure" } else { "failure" };
+        write!(formatter, "{kind}: {}", self.message)
+    }
+}
+
+impl From<Status> for Failure {
+    fn from(status: Status) -> Self {
+        let envelope = google::Status::decode(status.details()).unwrap();
+        let type_url = "type.googleapis.com/pulumirpc.ErrorResourceInitFailed";
+        let detail = envelope.details.iter().find(|detail| detail.type_url == type_url);
+        // The engine's gRPC library drops details whose code is not the status's own.
+        let Some(detail) = detail.filter(|_| envelope.code == status.code() as i32) else {
+            return Self::plain(status.message());
+        };
+        let detail = ErrorResourceInitFailed::decode(&*detail.value).unwrap();
+        let message = detail.reasons.join("\n");
+        let (inputs, outputs) = (from_struct(detail.inputs), from_struct(detail.properties));
+        let state = State { id: detail.id, inputs, outputs, init_errors: detail.reasons };
+        Self { message, partial: Some(state.into()) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Checked {
+    pub inputs: Json,
+    pub failures: Vec<CheckFailure>,
+}
+
+impl Checked {
+    fn new(inputs: Option<prost_types::Struct>, failures: Vec<CheckFailure>) -> Self {
+        Self { inputs: from_struct(inputs), failures }
+    }
+
+    /// The inputs, or the failures with one on each line.
+    pub fn accepted(self) -> Result<Json, Failure> {
+        let lines = self.failures.iter().map(|each| format!("{}: {}", each.property, each.reason));
+        let lines: Vec<_> = lines.collect();
+        if lines.is_empty() { Ok(self.inputs) } else { Err(Failure::plain(lines.join("\n"))) }
+    }
+}
+
+impl From<CheckResponse> for Checked {
+    fn from(response: CheckResponse) -> Self {
+        Self::new(response.inputs, response.failures)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diff {
+    /// Each changed path with its kind, such as `UPDATE` or `ADD_REPLACE`.
+    pub kinds: BTreeMap<String, &'static str>,
+    pub response: DiffResponse,
+}
+
+impl Diff {
+    pub fn paths(&self) -> Vec<&str> {
+        self.kinds.keys().map(String::as_str).collect()
+    }
+
+    pub fn changes(&self) -> bool {
+        self.response.changes() == diff_response::DiffChanges::DiffSome
+    }
+
+    pub fn replaces(&self) -> bool {
+        let by_kind = self.kinds.values().any(|kind| kind.ends_with("_REPLACE"));
+        self.changes() && (by_kind || !self.response.replaces.is_empty())
+    }
+
+    pub fn deletes_first(&self) -> bool {
+        self.response.delete_before_replace
+    }
+}
+
+impl From<DiffResponse> for Diff {
+    fn from(response: DiffResponse) -> Self {
+        let kinds = response.detailed_diff.iter();
+        let kinds = kinds.map(|(path, diff)| (path.clone(), diff.kind().as_str_name())).collect();
+        Self { kinds, response }
+    }
+}

@@ -1,0 +1,1 @@
+//! Manifests on a real Kubernetes API server.
