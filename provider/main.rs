@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use clap::{Parser, Subcommand};
 use flotilla::operation::{Error, Result};
+use flotilla::resource::discover::{Discovery, Search, discover};
 use flotilla::resource::{Provider, generate_schema};
 
 /// The Flotilla provider for Pulumi, which starts it as needed.
@@ -23,6 +24,22 @@ struct Cli {
 enum Command {
     /// Prints the Pulumi schema
     Schema,
+    /// Prints what an account holds, as the JSON that `pulumi import --file` takes
+    ///
+    /// It only reads. Credentials come from the vendor's environment variables and files.
+    Discover {
+        /// qovery, outscale, azure, gke or upgrade
+        module: String,
+        /// Narrows the search, as in projectId=ID or location=us-west1
+        #[arg(value_name = "KEY=VALUE", value_parser = filter)]
+        filters: Vec<(String, String)>,
+        /// Only these types, such as Container,Database
+        #[arg(long = "type", value_name = "TYPES", value_delimiter = ',')]
+        only: Vec<String>,
+        /// Not these types. What lies below them is still found
+        #[arg(long = "skip", value_name = "TYPES", value_delimiter = ',')]
+        skipped: Vec<String>,
+    },
 }
 
 fn main() -> ExitCode {
@@ -49,6 +66,10 @@ async fn run() -> Result<()> {
     let provider = Provider::new(flotilla::package());
     match is_for_people(&arguments).then(Cli::parse).and_then(|cli| cli.command) {
         Some(Command::Schema) => print(&generate_schema(provider.package()).json),
+        Some(Command::Discover { module, filters, only, skipped }) => {
+            let search = Search { module, filters: filters.into_iter().collect(), only, skipped };
+            report(discover(&provider, &search, |progress| eprintln!("{progress}")).await?)
+        }
         None => {
             let engine = arguments.last().filter(|last| is_address(last));
             flotilla::rpc::serve(Arc::new(provider), engine.map(String::as_str)).await
@@ -67,6 +88,31 @@ fn is_for_people(arguments: &[String]) -> bool {
 fn is_address(argument: &str) -> bool {
     let host_and_port = argument.rsplit_once(':');
     host_and_port.is_some_and(|(host, port)| !host.contains('/') && port.parse::<u16>().is_ok())
+}
+
+fn filter(argument: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = argument.split_once('=').ok_or("a filter has the form KEY=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
+
+fn report(discovery: Discovery) -> Result<()> {
+    print(&discovery.import_file())?;
+    eprintln!("\nFound {} resources.", discovery.objects.len());
+    let incomplete = discovery.objects.iter().filter(|each| !each.write_only.is_empty());
+    for (position, object) in incomplete.enumerate() {
+        if position == 0 {
+            eprintln!("The API never returns these values. Add those that you use to the program:");
+        }
+        eprintln!("  {}: {}", object.logical_name, object.write_only.join(", "));
+    }
+    for error in &discovery.errors {
+        eprintln!("error: {error}");
+    }
+    match discovery.errors.len() {
+        0 => Ok(()),
+        failed => Err(Error::new(format!("the list is incomplete: {failed} of the calls failed"))
+            .with_hint("To do without a type, pass --skip TYPE.")),
+    }
 }
 
 fn print(json: &serde_json::Value) -> Result<()> {

@@ -13,6 +13,7 @@ mod codec;
 mod config;
 mod context;
 mod declare;
+pub mod discover;
 mod erased;
 mod lifecycle;
 mod lower;
@@ -21,6 +22,8 @@ mod path;
 mod provider;
 mod schema;
 mod shape;
+#[cfg(test)]
+pub(crate) mod tests;
 mod value;
 mod walk;
 pub mod wire;

@@ -101,3 +101,20 @@ fn to_proto(value: Value) -> prost_types::Value {
     };
     prost_types::Value { kind: Some(kind) }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::resource::tests::arbitrary;
+
+    proptest! {
+        #![proptest_config(arbitrary::config(512))]
+
+        #[test]
+        fn a_value_survives_the_wire(value in arbitrary::value()) {
+            prop_assert_eq!(from_proto(to_proto(value.clone())).unwrap(), value);
+        }
+    }
+}

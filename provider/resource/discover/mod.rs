@@ -1,0 +1,143 @@
+//! Finds everything in an account, from parents down to children, for `pulumi import --file`.
+
+mod names;
+mod plan;
+
+use std::sync::Arc;
+
+use futures::{StreamExt, stream};
+use serde_json::{Value as Json, json};
+use tokio_util::sync::CancellationToken;
+
+pub use self::plan::Search;
+use self::plan::{Listing, Plan};
+use super::path::Path;
+use super::shape::{Kind, Shape, has};
+use super::{Call, Existing, Failure, Listed, Provider, Service, Value};
+use crate::operation::{Error, Result};
+
+const CALLS_AT_ONCE: usize = 8;
+
+pub struct Discovery {
+    pub objects: Vec<Discovered>,
+    /// What could not be listed or read. `objects` lacks it, and whatever is below it.
+    pub errors: Vec<Error>,
+}
+
+pub struct Discovered {
+    pub token: String,
+    /// Readable, and unique in the discovery.
+    pub logical_name: String,
+    pub import_id: String,
+    /// The paths of inputs that the API never returns.
+    pub write_only: Vec<String>,
+    /// Its name at the vendor, and then those of its parents.
+    lineage: Vec<String>,
+    /// What its children are listed by.
+    id: String,
+}
+
+impl Discovery {
+    pub fn import_file(&self) -> Json {
+        let entry = |each: &Discovered| json!({ "type": each.token, "name": each.logical_name, "id": each.import_id });
+        json!({ "resources": self.objects.iter().map(entry).collect::<Json>() })
+    }
+}
+
+/// Only reads. Settings come from the environment and the vendors' files.
+pub async fn discover(provider: &Provider, search: &Search, tell: fn(&str)) -> Result<Discovery> {
+    let plan = Plan::new(provider.package(), search, tell)?;
+    provider.configure(Value::empty_object());
+    let walk = Walk { provider, tell };
+    let mut discovery = Discovery { objects: Vec::new(), errors: Vec::new() };
+    let mut listings = plan.roots();
+    while !listings.is_empty() {
+        let mut level = Vec::new();
+        let mut results = stream::iter(listings).map(|each| walk.run(each)).buffered(CALLS_AT_ONCE);
+        while let Some(found) = results.next().await {
+            for each in found {
+                match each {
+                    Ok(object) => level.push(object),
+                    Err(error) => discovery.errors.push(error),
+                }
+            }
+        }
+        listings = level.iter().flat_map(|parent| plan.below(parent)).collect();
+        discovery.objects.extend(level.into_iter().filter(|each| plan.wants(&each.token)));
+    }
+    names::assign(&mut discovery.objects);
+    Ok(discovery)
+}
+
+struct Walk<'a> {
+    provider: &'a Provider,
+    tell: fn(&str),
+}
+
+impl Walk<'_> {
+    async fn run(&self, listing: Listing) -> Vec<Result<Discovered>> {
+        let listed = match listing.only.clone() {
+            Some(id) => Ok(vec![Listed { id, name: String::new() }]),
+            None => self.provider.list(self.call(&listing.token), listing.query.clone()).await,
+        };
+        let listed = match listed {
+            Ok(listed) => listed,
+            Err(error) => return vec![Err(error)],
+        };
+        let reads = stream::iter(listed).map(|each| self.read(&listing, each));
+        let found: Vec<_> = reads.buffered(CALLS_AT_ONCE).collect().await;
+        found.into_iter().filter_map(Result::transpose).collect()
+    }
+
+    /// Reads it as the import will, so that the file holds nothing that would fail there.
+    async fn read(&self, listing: &Listing, listed: Listed) -> Result<Option<Discovered>> {
+        let [inputs, outputs] = [Value::empty_object(), Value::empty_object()];
+        let existing = Existing { id: listed.id.clone(), inputs, outputs };
+        let state = match self.provider.read(self.call(&listing.token), existing).await {
+            Ok(Some(state)) => state,
+            Err(Failure::Partial { state, .. }) => *state,
+            Err(Failure::Plain(error)) => return Err(error),
+            Ok(None) if listing.only.is_none() => return Ok(None),
+            Ok(None) => return Err(Error::new(format!("no {} is `{}`", listing.token, listed.id))),
+        };
+        let name = match state.inputs.get("name").and_then(Value::text) {
+            Some(name) if listed.name.is_empty() => name.to_owned(),
+            _ => listed.name,
+        };
+        (self.tell)(&format!("found {} {name:?}", listing.token));
+        let shape = self.provider.package().find_resource(&listing.token)?.inputs();
+        Ok(Some(Discovered {
+            token: listing.token.clone(),
+            logical_name: String::new(),
+            import_id: listed.id,
+            write_only: write_only(shape, &state.inputs, &Path::default()),
+            lineage: [name].into_iter().chain(listing.lineage.iter().cloned()).collect(),
+            id: state.id,
+        }))
+    }
+
+    fn call(&self, token: &str) -> Call {
+        let tell = self.tell;
+        Call {
+            token: token.to_owned(),
+            urn: String::new(),
+            name: String::new(),
+            timeout: None,
+            cancel: CancellationToken::new(),
+            reporter: Arc::new(move |_, message| tell(&message)),
+        }
+    }
+}
+
+fn write_only(shape: &Shape, value: &Value, path: &Path) -> Vec<String> {
+    if let Kind::List { item, .. } = &shape.kind {
+        let items = value.items().iter().enumerate();
+        return items.flat_map(|(at, each)| write_only(item, each, &path.index(at))).collect();
+    }
+    let fields = shape.fields().iter().flat_map(|field| match value.get(&field.name) {
+        Some(child) => write_only(&field.shape, child, &path.key(&field.name)),
+        None if has!(field.shape, WriteOnly) => vec![path.key(&field.name).to_string()],
+        None => Vec::new(),
+    });
+    fields.collect()
+}

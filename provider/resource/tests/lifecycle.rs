@@ -1,0 +1,97 @@
+//! The guarantees that a careless resource still gets.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::operation::{Error, Result};
+use crate::resource::{
+    Call, Change, Context, Description, Failure, Listed, Live, Nothing, Package, Provider,
+    Resource, Saved, Service, State,
+};
+
+/// Does to itself what its one input says. Its ID is that input too.
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Careless {
+    mishap: String,
+}
+
+#[async_trait]
+impl Resource for Careless {
+    type Outputs = Nothing;
+    type Query = Nothing;
+
+    fn describe() -> Description {
+        Description::new("test", "Careless")
+    }
+
+    async fn create(&self, cx: &Context) -> Result<()> {
+        assert_ne!(self.mishap, "panics early");
+        if self.mishap != "tells no ID" {
+            cx.created(&self.mishap);
+        }
+        assert_ne!(self.mishap, "panics late");
+        Ok(())
+    }
+
+    async fn read(_: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
+        match saved.id.as_str() {
+            "cannot be read" => Err(Error::new("no answer")),
+            "never shows" => Ok(None),
+            id => Ok(Some(Live::new(Self { mishap: id.to_owned() }, Nothing {}))),
+        }
+    }
+
+    async fn update(&self, _: &Context, _: &Change<Self>) -> Result<()> {
+        Ok(())
+    }
+
+    async fn delete(_: &Context, _: &Saved<Self>) -> Result<()> {
+        Ok(())
+    }
+
+    async fn list(_: &Context, _: &Nothing) -> Result<Vec<Listed>> {
+        Ok(Vec::new())
+    }
+}
+
+async fn create(provider: &Provider, mishap: &str) -> Result<State, Failure> {
+    let call = Call {
+        token: "flotilla:test:Careless".into(),
+        urn: String::new(),
+        name: "it".into(),
+        timeout: None,
+        cancel: Default::default(),
+        reporter: Arc::new(|_, _| ()),
+    };
+    provider.create(call, json!({ "mishap": mishap }).into(), false).await
+}
+
+fn provider() -> Provider {
+    let mut package = Package::default();
+    package.resource::<Careless>();
+    Provider::new(package)
+}
+
+#[tokio::test(start_paused = true)]
+async fn whatever_happens_after_creation_leaves_the_object_in_state() {
+    for mishap in ["panics late", "cannot be read", "never shows"] {
+        let Err(Failure::Partial { state, reasons }) = create(&provider(), mishap).await else {
+            panic!("one that {mishap} is not a partial failure");
+        };
+        assert_eq!(state.id, mishap);
+        assert_eq!(state.outputs.to_json()["mishap"], mishap);
+        assert!(reasons[0].starts_with("creating Careless `it`: "), "{reasons:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_failure_before_creation_is_plain_and_ends_no_other_call() {
+    let provider = provider();
+    let calls = ["panics early", "tells no ID", "none"].map(|mishap| create(&provider, mishap));
+    let outcomes = futures::future::join_all(calls).await;
+    assert!(matches!(outcomes[..], [Err(Failure::Plain(_)), Err(Failure::Plain(_)), Ok(_)]));
+}

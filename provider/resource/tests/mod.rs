@@ -1,0 +1,5 @@
+//! Tests that span the framework.
+
+pub mod arbitrary;
+mod lifecycle;
+mod properties;
