@@ -17,7 +17,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := -trimpath
 export PULUMI_SKIP_UPDATE_CHECK := true
 
-.PHONY: help demo build debug install test faults lint schema sdks dist bench tools clean
+.PHONY: help demo build debug install test faults lint schema sdks dist packages bench tools clean
 .DELETE_ON_ERROR:
 
 help:
@@ -60,9 +60,10 @@ sdks: $(LANGUAGES:%=sdk/%) ## Generate the SDKs into sdk/
 sdk/%: schema.json $(TOOLS)/bin/sdk-gen $(TOOLS)/bin/pulumi
 	$(PINNED) sdk-gen $* schema.json $@
 
-dist: build sdk/nodejs sdk/python $(VENV)/installed ## Build the release files into dist/
-	rm -rf dist
+dist: build packages ## Build the plugin's tarball and the Python and npm packages into dist/
 	tools/package-plugin.sh target/release/$(PLUGIN) dist
+
+packages: sdk/nodejs sdk/python $(VENV)/installed
 	tools/package-sdks.sh dist
 
 bench: build tools $(TOOLS)/peers ## Measure size, start-up, memory and scaling

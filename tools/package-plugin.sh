@@ -22,4 +22,4 @@ name=pulumi-resource-flotilla-v$("$binary" --version | cut -d' ' -f2)
 mkdir -p "$out"
 tar -czf "$out/$name-$os-$arch.tar.gz" -C "$(dirname "$binary")" "$(basename "$binary")"
 cd "$out"
-"$(type -P sha256sum || type -P gsha256sum)" "$name"-*.tar.gz >"$name-checksums.txt"
+shasum -a 256 "$name"-*.tar.gz >"$name-checksums.txt"
