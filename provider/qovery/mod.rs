@@ -1,5 +1,49 @@
-//! Qovery.
+//! Qovery: clusters, and the environments and services that run on them.
 
+mod advanced_settings;
+mod api_token;
+mod argocd;
+mod client;
+mod cluster;
+mod credentials;
+mod custom_role;
+mod database;
+mod deployment;
+mod deployment_stage;
+mod git_token;
+mod groups;
+mod organization;
+mod organization_member;
+mod placement;
+mod record;
+mod registry;
+mod revision;
+
+use self::record::Stored;
 use crate::resource::Package;
 
-pub fn register(_package: &mut Package) {}
+pub fn register(package: &mut Package) {
+    package
+        .platform::<client::Qovery>()
+        .resource::<organization::Organization>()
+        .resource::<organization_member::OrganizationMember>()
+        .resource::<custom_role::CustomRole>()
+        .resource::<api_token::ApiToken>()
+        .resource::<Stored<credentials::AwsCredentials>>()
+        .resource::<Stored<credentials::AzureCredentials>>()
+        .resource::<Stored<credentials::EksAnywhereVsphereCredentials>>()
+        .resource::<Stored<credentials::GcpCredentials>>()
+        .resource::<Stored<credentials::ScalewayCredentials>>()
+        .resource::<Stored<registry::ContainerRegistry>>()
+        .resource::<Stored<registry::HelmRepository>>()
+        .resource::<Stored<git_token::GitToken>>()
+        .resource::<Stored<groups::AnnotationsGroup>>()
+        .resource::<Stored<groups::LabelsGroup>>()
+        .resource::<cluster::Cluster>()
+        .resource::<cluster::ClusterDnsProvider>()
+        .resource::<argocd::ArgocdCredentials>()
+        .resource::<argocd::ArgocdDestinationClusterMapping>()
+        .resource::<database::Database>()
+        .resource::<deployment_stage::DeploymentStage>()
+        .resource::<deployment::Deployment>();
+}

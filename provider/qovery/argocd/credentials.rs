@@ -1,0 +1,113 @@
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::exists_already;
+use crate::net::write_once;
+use crate::operation::{Error, Operation, Result};
+use crate::qovery::client::{InOrganization, Qovery, text};
+use crate::qovery::cluster::{Cluster, ClusterPart, PartOutputs};
+use crate::resource::Case::Snake;
+use crate::resource::Flag::{InId, NeededToCreate, NotSent, Replaces, Secret, WriteOnly};
+use crate::resource::{Change, Context, Description, Listed, Live, Resource, Saved, flags, needed};
+
+const CALL: &str = "argoCdConfig";
+
+/// The token with which Qovery reads the Argo CD on a cluster. Qovery tries it before it is saved.
+#[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ArgocdCredentials {
+    /// The ID of the cluster that Argo CD runs on.
+    #[schemars(transform = flags([Replaces, InId, NotSent]))]
+    cluster_id: String,
+    /// The address of Argo CD's API.
+    #[schemars(length(min = 1))]
+    argocd_url: String,
+    /// An Argo CD API token.
+    #[schemars(transform = flags([Secret, WriteOnly, NeededToCreate]))]
+    argocd_token: Option<String>,
+}
+
+impl ArgocdCredentials {
+    /// A failure to connect comes inside a successful answer.
+    async fn try_out(&self, cx: &Context) -> Result<()> {
+        needed(&self.argocd_token, "argocdToken")?;
+        let qovery = cx.platform::<Qovery>()?;
+        let trial = qovery.post(&["cluster", &self.cluster_id, CALL, "check"]).repeatable(true);
+        let trial = trial.json(&Snake.body(self)).fetch(cx).await?;
+        if trial["status"] == "connected" {
+            return Ok(());
+        }
+        Err(Error::new(format!("Qovery cannot use Argo CD: {}", text(&trial["reason"])))
+            .with_hint("Check `argocdUrl` and `argocdToken`."))
+    }
+
+    async fn save(&self, qovery: &Qovery, op: &Operation) -> Result<()> {
+        let request = qovery.post(&["cluster", &self.cluster_id, CALL]).json(&Snake.body(self));
+        request.repeatable(true).send(op).await.map(drop)
+    }
+}
+
+#[async_trait]
+impl Resource for ArgocdCredentials {
+    type Outputs = PartOutputs;
+    type Query = InOrganization;
+
+    fn describe() -> Description {
+        Description::new("qovery", "ArgocdCredentials")
+            .imported_by(&["CLUSTER_ID"])
+            .unique_by(&["clusterId"])
+            .looked_up_by("clusterName")
+            .example(
+                "clusterId: 1e5b8d62-3f7a-4c09-9d24-7b6e0c8a5f13\n\
+                 argocdUrl: https://argocd.example.com\n\
+                 argocdToken: example-api-token",
+            )
+    }
+
+    async fn create(&self, cx: &Context) -> Result<()> {
+        if ClusterPart::exists(cx, &self.cluster_id, CALL).await? {
+            return Err(exists_already("the cluster has Argo CD credentials", &self.cluster_id));
+        }
+        self.try_out(cx).await?;
+        let qovery = cx.platform::<Qovery>()?;
+        let find = |op| async move {
+            let saved = ClusterPart::exists(&cx.with_operation(op), &self.cluster_id, CALL).await?;
+            Ok(saved.then_some(()))
+        };
+        write_once(cx, || self.save(&qovery, cx), find).await?;
+        cx.created(&self.cluster_id);
+        Ok(())
+    }
+
+    async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
+        let Some(part) = ClusterPart::find(cx, saved, CALL).await? else { return Ok(None) };
+        let live = Self { cluster_id: part.cluster_id.clone(), ..Snake.read(&part.answer)? };
+        Ok(Some(part.into_live(live)))
+    }
+
+    async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
+        if *self == change.live {
+            return Ok(());
+        }
+        self.try_out(cx).await?;
+        self.save(&*cx.platform::<Qovery>()?, cx).await
+    }
+
+    async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
+        match cx.platform::<Qovery>()?.delete(&["cluster", &saved.id, CALL]).send(cx).await {
+            Err(error) if ClusterPart::find(cx, saved, CALL).await?.is_some() => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    async fn list(cx: &Context, query: &InOrganization) -> Result<Vec<Listed>> {
+        let mut listed = Vec::new();
+        for cluster in Cluster::list(cx, query).await? {
+            if ClusterPart::exists(cx, &cluster.id, CALL).await? {
+                listed.push(cluster);
+            }
+        }
+        Ok(listed)
+    }
+}

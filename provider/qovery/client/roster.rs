@@ -1,0 +1,92 @@
+//! Creates an object exactly once. Qovery has no idempotency keys and often allows equal names,
+//! so the one whose answer was lost can only be told by having been absent before.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use serde_json::Value as Json;
+use tokio::time::Instant;
+
+use super::shared::Keyed;
+use super::{Collection, text};
+use crate::net::write_once;
+use crate::operation::{Error, Operation, Result};
+
+/// A list serves for longer the longer it is, which keeps many creates from listing each other.
+const LIFE_PER_OBJECT: Duration = Duration::from_millis(100);
+const LONGEST_LIFE: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+pub struct Rosters {
+    by_collection: Keyed<Roster>,
+    /// Creates of one name take turns, so that neither takes the other's object for its own.
+    names: Keyed<()>,
+}
+
+/// The objects of one collection: those last listed, and those made since.
+#[derive(Default)]
+struct Roster {
+    ids_by_name: HashMap<String, Vec<String>>,
+    good_until: Option<Instant>,
+}
+
+impl Collection {
+    /// Posts `body` and returns the new object. An object that was there before is never returned.
+    pub async fn create_once(&self, op: &Operation, body: &Json) -> Result<Json> {
+        let (rosters, path) = (&self.qovery.rosters, self.list_path());
+        let (key, name) = (path.join("/"), self.folded_name(body));
+        let _turn = rosters.names.lock(op, format!("{key}/{name}")).await?;
+        let before = self.namesakes(op, &name).await?;
+
+        let _rows = self.role_rows(op).await?;
+        let send = || self.qovery.post(&path).json(body).fetch(op);
+        let find = |op: Operation| {
+            let (name, before) = (&name, &before);
+            async move {
+                let is_new = |object: &Json| !before.iter().any(|id| object["id"] == **id);
+                let mut listed = self.list(&op).await?.into_iter();
+                Ok(listed.find(|object| self.folded_name(object) == *name && is_new(object)))
+            }
+        };
+        let object = write_once(op, send, find).await.map_err(|error| self.explained(error))?;
+
+        // Nothing may fail from here on, or the ID would be lost.
+        if let Ok(mut roster) = rosters.by_collection.lock(op, key).await {
+            roster.ids_by_name.entry(name).or_default().push(text(&object["id"]).to_owned());
+        }
+        Ok(object)
+    }
+
+    /// The IDs of the objects that have this name already.
+    async fn namesakes(&self, op: &Operation, name: &str) -> Result<Vec<String>> {
+        let now = Instant::now();
+        let key = self.list_path().join("/");
+        let mut roster = self.qovery.rosters.by_collection.lock(op, key).await?;
+        if roster.good_until.is_none_or(|until| until < now) {
+            let listed = self.list(op).await?;
+            let life = LIFE_PER_OBJECT * u32::try_from(listed.len()).unwrap_or(u32::MAX);
+            *roster = Roster::default();
+            roster.good_until = Some(Instant::now() + life.min(LONGEST_LIFE));
+            for object in &listed {
+                let ids = roster.ids_by_name.entry(self.folded_name(object)).or_default();
+                ids.push(text(&object["id"]).to_owned());
+            }
+        }
+        Ok(roster.ids_by_name.get(name).cloned().unwrap_or_default())
+    }
+
+    fn folded_name(&self, object: &Json) -> String {
+        text(&object[self.kind.name_field]).trim().to_lowercase()
+    }
+
+    fn explained(&self, error: Error) -> Error {
+        if error.status() != Some(409) {
+            return error;
+        }
+        let (noun, field) = (self.kind.noun, self.kind.name_field);
+        error.with_hint(format!(
+            "If that {noun} exists already, bring it in with `pulumi import`, or choose another \
+             `{field}`."
+        ))
+    }
+}

@@ -1,0 +1,184 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::charts::ClusterInfrastructureChartsParameters;
+use super::features::ClusterFeatures;
+use super::secret_managers::ClusterSecretManagerAccess;
+use crate::qovery::advanced_settings;
+use crate::qovery::client::State;
+use crate::qovery::record::Identity;
+use crate::resource::Flag::{
+    AllowsReplacement, CheckedBy, ComparedBy, IgnoresCase, KeyedBy, Local, NotSent, Replaces,
+    Secret, ServerFilled, Set, Wire,
+};
+use crate::resource::{choices, flags};
+
+/// A Kubernetes cluster that Qovery deploys environments onto.
+///
+/// Creating or changing it returns once the cluster is deployed, which can take an hour. Only the
+/// name, the description and `production` change without a deploy.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Cluster {
+    #[serde(flatten)]
+    pub(super) identity: Identity,
+    /// The ID of the credentials for the cloud account that it runs in.
+    #[schemars(transform = NotSent)]
+    pub(super) credentials_id: String,
+    /// The cloud that it runs in.
+    #[schemars(transform = Replaces)]
+    pub(super) cloud_provider: ClusterCloudProvider,
+    /// The cloud's region, such as `eu-west-3`, or `on-premise`.
+    #[schemars(length(min = 1), transform = Replaces)]
+    pub(super) region: String,
+    /// What the cluster is for.
+    description: Option<String>,
+    /// Who runs Kubernetes.
+    #[schemars(
+        extend("default" = "MANAGED"),
+        transform = flags([Replaces, Wire("kubernetes"), CheckedBy(is_not_k3s)])
+    )]
+    pub(super) kubernetes_mode: ClusterKubernetesMode,
+    /// Whether the Qovery console marks it as a production cluster.
+    #[schemars(extend("default" = false))]
+    production: bool,
+    /// The nodes' machine type, or `AUTO_PILOT` on Google Cloud. Ignored with Karpenter.
+    #[schemars(transform = flags([ServerFilled, IgnoresCase]))]
+    pub(super) instance_type: Option<String>,
+    /// The size of each node's disk, in GB. Ignored with Karpenter.
+    #[schemars(range(min = 1), transform = ServerFilled)]
+    pub(super) disk_size: Option<u32>,
+    /// The fewest nodes; 3 for a new cluster. Ignored with Karpenter and `AUTO_PILOT`.
+    #[schemars(range(min = 1), transform = ServerFilled)]
+    pub(super) min_running_nodes: Option<u32>,
+    /// The most nodes; 10 for a new cluster. Ignored with Karpenter and `AUTO_PILOT`.
+    #[schemars(range(min = 1), transform = ServerFilled)]
+    pub(super) max_running_nodes: Option<u32>,
+    /// What the cluster should be doing.
+    #[schemars(
+        extend("default" = "DEPLOYED"),
+        transform = flags([NotSent, CheckedBy(is_not_running)])
+    )]
+    pub(super) state: ClusterState,
+    /// The network, and how nodes are chosen.
+    #[schemars(transform = flags([ServerFilled, NotSent]))]
+    pub(super) features: Option<ClusterFeatures>,
+    /// KEDA, which services need for `autoscaling`.
+    pub(super) keda: Option<ClusterKeda>,
+    /// Extra routes for the cluster's network, in any order.
+    #[serde(default)]
+    #[schemars(transform = flags([KeyedBy(&["destination"]), NotSent]))]
+    pub(super) routing_tables: Vec<ClusterRoutingTable>,
+    /// On AWS: the IDs of the labels groups that apply to it.
+    #[serde(default)]
+    #[schemars(transform = flags([Set, NotSent]))]
+    pub(super) labels_group_ids: Vec<String>,
+    /// The secret managers that `externalSecrets` can read from, in any order.
+    #[serde(default)]
+    #[schemars(transform = KeyedBy(&["name"]))]
+    pub(super) secret_manager_accesses: Vec<ClusterSecretManagerAccess>,
+    /// The contents of a kubeconfig file for a cluster that you run. Required for
+    /// `PARTIALLY_MANAGED`.
+    #[schemars(transform = flags([Secret, ServerFilled, NotSent, ComparedBy(plain_text)]))]
+    pub(super) kubeconfig: Option<String>,
+    /// Settings for the charts that Qovery installs. For `PARTIALLY_MANAGED`, which requires them.
+    pub(super) infrastructure_charts_parameters: Option<ClusterInfrastructureChartsParameters>,
+    /// Advanced settings, as a JSON object. A key that is removed returns to its default.
+    #[schemars(transform = flags(advanced_settings::FLAGS))]
+    pub(super) advanced_settings_json: Option<String>,
+    /// Allows a change that replaces the cluster, and so destroys what runs on it.
+    #[schemars(transform = flags([Local, AllowsReplacement]))]
+    force_destroy: Option<bool>,
+}
+
+choices! {
+    /// Where a cluster runs.
+    pub open enum ClusterCloudProvider {
+        /// Amazon Web Services.
+        Aws = "AWS",
+        /// Google Cloud.
+        Gcp = "GCP",
+        /// Scaleway.
+        Scw = "SCW",
+        /// Microsoft Azure.
+        Azure = "AZURE",
+        /// Machines of your own.
+        OnPremise = "ON_PREMISE",
+    }
+}
+
+choices! {
+    /// Who runs a cluster's Kubernetes.
+    pub enum ClusterKubernetesMode {
+        /// Qovery creates, upgrades and deletes it.
+        Managed = "MANAGED",
+        /// You do, and you install Qovery on it.
+        SelfManaged = "SELF_MANAGED",
+        /// You run it with EKS Anywhere, and Qovery installs its charts.
+        PartiallyManaged = "PARTIALLY_MANAGED",
+    }
+}
+
+choices! {
+    /// What a cluster should be doing.
+    pub enum ClusterState {
+        /// It runs, with its latest configuration.
+        Deployed = "DEPLOYED",
+        /// It is stopped, or has never been deployed.
+        Stopped = "STOPPED",
+        /// Its configuration is saved, and it is neither deployed nor stopped.
+        Ready = "READY",
+    }
+}
+
+impl ClusterState {
+    /// What a program would have to ask for to get `live`. That is `self` wherever it fits.
+    pub(super) fn seen_in(&self, live: &State) -> Self {
+        match self {
+            Self::Ready => Self::Ready,
+            _ if live.is_running() => Self::Deployed,
+            Self::Stopped => Self::Stopped,
+            _ if live.is_stopped() => Self::Stopped,
+            _ if live.is_new() => Self::Ready,
+            _ => Self::Deployed,
+        }
+    }
+}
+
+/// The event-driven autoscaler of a cluster.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ClusterKeda {
+    /// Whether Qovery installs it.
+    #[schemars(extend("default" = false))]
+    pub enabled: bool,
+}
+
+/// One route of a cluster's network.
+#[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ClusterRoutingTable {
+    /// The addresses that it is for, such as `172.30.0.0/16`.
+    destination: String,
+    /// Where their traffic goes, such as the ID of a peering connection.
+    target: String,
+    /// What the route is for.
+    description: String,
+}
+
+/// A file's text without what the editor that saved it adds.
+pub fn plain_text(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim_end().to_owned()
+}
+
+fn is_not_k3s(mode: &str) -> Result<(), String> {
+    match mode {
+        "K3S" => Err("names K3S, which Qovery no longer runs: create a MANAGED cluster".to_owned()),
+        _ => Ok(()),
+    }
+}
+
+fn is_not_running(state: &str) -> Result<(), String> {
+    match state {
+        "RUNNING" => Err("is now spelt DEPLOYED".to_owned()),
+        _ => Ok(()),
+    }
+}

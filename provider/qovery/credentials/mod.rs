@@ -1,0 +1,11 @@
+//! What Qovery signs in to a cloud with, one resource for each cloud.
+
+mod aws;
+mod azure;
+mod gcp;
+mod scaleway;
+
+pub use aws::{AwsCredentials, EksAnywhereVsphereCredentials};
+pub use azure::AzureCredentials;
+pub use gcp::GcpCredentials;
+pub use scaleway::ScalewayCredentials;

@@ -1,0 +1,286 @@
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::client::{
+    Collection, InEnvironment, Kind, Qovery, ids_in, only, own_id, parent_id, references, results,
+    text,
+};
+use super::placement::Placement;
+use super::revision;
+use crate::operation::{During, Result};
+use crate::resource::Case::Snake;
+use crate::resource::Flag::{
+    AllowsReplacement, AutoNamed, Local, NotSent, ReadFrom, Recorded, Replaces, Secret,
+    ServerFilled, Set, Stable,
+};
+use crate::resource::{
+    Change, Context, Description, Differences, Findings, Listed, Live, NameStyle, Resource, Saved,
+    choices, flags, wire,
+};
+
+const KIND: Kind = Kind::in_environment("database", &["database"]);
+
+/// A database in an environment, run as a container or by the cloud provider.
+///
+/// Saving it only stores its configuration: a `Deployment` starts it.
+#[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Database {
+    /// The ID of the environment that it runs in.
+    #[schemars(transform = flags([Replaces, NotSent, ReadFrom("environment.id")]))]
+    environment_id: String,
+    /// The database's name. Unset, the resource's name with a random suffix.
+    #[schemars(length(min = 1), transform = AutoNamed(NameStyle::Free))]
+    name: String,
+    /// What the database is for.
+    description: Option<String>,
+    /// The database engine.
+    #[schemars(transform = Replaces)]
+    r#type: DatabaseType,
+    /// The engine's version, such as `"16"`.
+    #[schemars(length(min = 1))]
+    version: String,
+    /// Who runs it.
+    #[schemars(transform = Replaces)]
+    mode: DatabaseMode,
+    /// Who can connect. A new database is `PRIVATE` unless this says otherwise.
+    #[schemars(transform = ServerFilled)]
+    accessibility: Option<DatabaseAccessibility>,
+    /// For `CONTAINER`: the CPU, in millicores.
+    #[schemars(range(min = 250), extend("default" = 250))]
+    cpu: u32,
+    /// For `CONTAINER`: the memory, in MB.
+    #[schemars(range(min = 100), extend("default" = 256))]
+    memory: u32,
+    /// The size of the disk, in GB. It can only grow.
+    #[schemars(range(min = 10), extend("default" = 10))]
+    storage: u32,
+    /// For `MANAGED`, which requires it: the cloud's instance type, such as `db.t4g.small`.
+    #[schemars(transform = ServerFilled)]
+    instance_type: Option<String>,
+    /// The icon that the Qovery console shows.
+    #[schemars(transform = ServerFilled)]
+    icon_uri: Option<String>,
+    /// The ID of the stage that it deploys in. Unset, Qovery picks one.
+    #[schemars(transform = flags([ServerFilled, NotSent]))]
+    deployment_stage_id: Option<String>,
+    /// Whether deploying or stopping the environment leaves it out.
+    #[schemars(extend("default" = false), transform = NotSent)]
+    is_skipped: bool,
+    /// The IDs of the annotations groups that apply to it.
+    #[serde(default)]
+    #[schemars(transform = flags([Set, NotSent]))]
+    annotations_group_ids: Vec<String>,
+    /// The IDs of the labels groups that apply to it.
+    #[serde(default)]
+    #[schemars(transform = flags([Set, NotSent]))]
+    labels_group_ids: Vec<String>,
+    /// Allows a change that replaces the database, and so destroys its data.
+    #[schemars(transform = flags([Local, AllowsReplacement]))]
+    force_destroy: Option<bool>,
+}
+
+choices! {
+    /// A database engine.
+    pub open enum DatabaseType {
+        /// PostgreSQL.
+        Postgresql = "POSTGRESQL",
+        /// MySQL.
+        Mysql = "MYSQL",
+        /// MongoDB.
+        Mongodb = "MONGODB",
+        /// Redis.
+        Redis = "REDIS",
+    }
+}
+
+choices! {
+    /// Who runs a database.
+    pub enum DatabaseMode {
+        /// Qovery, as a container on the cluster.
+        Container = "CONTAINER",
+        /// The cloud provider, with its own backups and upgrades.
+        Managed = "MANAGED",
+    }
+}
+
+choices! {
+    /// Who can connect to a database.
+    pub enum DatabaseAccessibility {
+        /// Only what runs on the same cluster.
+        Private = "PRIVATE",
+        /// Anyone on the internet who has the password.
+        Public = "PUBLIC",
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Outputs {
+    /// The host name for clients outside the cluster, if it is `PUBLIC`.
+    external_host: String,
+    /// The host name for the services of the same environment.
+    #[schemars(transform = Stable)]
+    internal_host: String,
+    /// The port that it listens on.
+    #[schemars(transform = Stable)]
+    port: u32,
+    /// The name of its administrator. Empty for Redis.
+    #[schemars(transform = Stable)]
+    login: String,
+    /// The administrator's password.
+    #[schemars(transform = flags([Secret, Stable]))]
+    password: String,
+    /// Changes whenever the database is written. List it in a `Deployment`'s `triggers`.
+    #[schemars(transform = Recorded)]
+    revision: String,
+}
+
+impl Database {
+    fn databases(&self, cx: &Context) -> Result<Collection> {
+        Collection::new(cx, &KIND, &self.environment_id)
+    }
+
+    fn placement(&self) -> Placement {
+        Placement { stage_id: self.deployment_stage_id.clone(), is_skipped: self.is_skipped }
+    }
+
+    /// The inputs that mean nothing in this mode. Qovery reports values for them all the same.
+    fn unused_fields(&self) -> &'static [&'static str] {
+        if self.mode == DatabaseMode::Managed { &["cpu", "memory"] } else { &["instance_type"] }
+    }
+
+    fn body(&self, base: Json) -> Json {
+        let mut body = Snake.overlay(self, base);
+        body["accessibility"] =
+            self.accessibility.as_ref().unwrap_or(&DatabaseAccessibility::Private).as_str().into();
+        body["annotations_groups"] = references(&self.annotations_group_ids);
+        body["labels_groups"] = references(&self.labels_group_ids);
+        for field in self.unused_fields() {
+            wire::take(&mut body, field);
+        }
+        body
+    }
+
+    fn edit_body(&self, live: &Json) -> Json {
+        let mut body = self.body(only(live, &["disk_type"]));
+        for fixed in ["type", "mode"] {
+            wire::take(&mut body, fixed);
+        }
+        body
+    }
+}
+
+/// The internal host is no field, but one of the environment's built-in variables.
+async fn internal_host(cx: &Context, environment_id: &str, id: &str) -> Result<String> {
+    let qovery = cx.platform::<Qovery>()?;
+    let request = qovery.get(&["variable"]).query("parent_id", environment_id);
+    let variables = request.query("scope", "ENVIRONMENT").fetch(cx).await;
+    let variables = variables.during("reading the database's host")?;
+    let ending = format!("_Z{id:.8}_HOST_INTERNAL").to_uppercase();
+    let mut built_ins = results(&variables).iter().filter(|each| each["scope"] == "BUILT_IN");
+    let host = built_ins.find(|each| text(&each["key"]).ends_with(&ending));
+    Ok(host.map(|host| text(&host["value"]).to_owned()).unwrap_or_default())
+}
+
+#[async_trait]
+impl Resource for Database {
+    type Outputs = Outputs;
+    type Query = InEnvironment;
+
+    fn describe() -> Description {
+        Description::new("qovery", "Database")
+            .alias("qovery:index/database:Database")
+            .unique_by(&["environmentId", "name"])
+            .timeout_minutes(240)
+            .lookup_ignores(&[
+                "accessibility",
+                "annotationsGroupIds",
+                "cpu",
+                "deploymentStageId",
+                "iconUri",
+                "instanceType",
+                "labelsGroupIds",
+                "memory",
+                "storage",
+            ])
+            .example(
+                "environmentId: 8b6d3f20-1e9c-4a74-b3d5-7f0a2c4e6d81\n\
+                 type: POSTGRESQL\n\
+                 version: \"16\"\n\
+                 mode: CONTAINER",
+            )
+    }
+
+    fn check(&self, _: Option<&Self>, findings: &mut Findings) {
+        if self.mode == DatabaseMode::Managed && self.instance_type.is_none() {
+            findings.fail("instanceType", "is required for a MANAGED database").given(&["mode"]);
+        }
+    }
+
+    fn diff(&self, saved: &Saved<Self>, differences: &mut Differences) {
+        let size = saved.last_seen.storage;
+        if self.storage < size && !differences.replaces() {
+            differences.refuse("storage", format!("cannot shrink: set it to {size} or more"));
+        }
+    }
+
+    async fn create(&self, cx: &Context) -> Result<()> {
+        revision::renew(cx);
+        let database = self.databases(cx)?.create(cx, &self.body(Json::Null)).await?;
+        self.placement().write(cx, text(&database["id"]), &Placement::default()).await
+    }
+
+    async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
+        let (id, qovery) = (own_id(cx, saved)?, cx.platform::<Qovery>()?);
+        let databases = Collection::new(cx, &KIND, parent_id(saved, |db| &db.environment_id))?;
+        let Some(object) = databases.find(cx, &id).await? else { return Ok(None) };
+        let mut live: Self = Snake.read(&object)?;
+
+        let host = async {
+            match saved.outputs.internal_host.as_str() {
+                "" => internal_host(cx, &live.environment_id, &id).await,
+                known => Ok(known.to_owned()),
+            }
+        };
+        let credentials = qovery.get(&["database", &id, "masterCredentials"]).fetch(cx);
+        let (internal_host, credentials, placement) =
+            tokio::try_join!(host, credentials, Placement::read(cx, &id))?;
+
+        (live.deployment_stage_id, live.is_skipped) = (placement.stage_id, placement.is_skipped);
+        live.annotations_group_ids = ids_in(&object["annotations_groups"]);
+        live.labels_group_ids = ids_in(&object["labels_groups"]);
+        if live.mode == DatabaseMode::Managed {
+            (live.cpu, live.memory) = (saved.inputs.cpu, saved.inputs.memory);
+        } else {
+            live.instance_type.clone_from(&saved.inputs.instance_type);
+        }
+        let outputs = Outputs {
+            external_host: text(&object["host"]).to_owned(),
+            internal_host,
+            revision: revision::initial(&object),
+            ..Snake.read(&credentials)?
+        };
+        Ok(Some(Live::new(live, outputs).with_id(id).with_raw(object)))
+    }
+
+    async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
+        revision::renew(cx);
+        let body = self.edit_body(&change.raw);
+        if body != change.live.edit_body(&change.raw) {
+            self.databases(cx)?.put(cx, &change.id, &body).await?;
+        }
+        self.placement().write(cx, &change.id, &change.live.placement()).await
+    }
+
+    async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
+        let databases = Collection::new(cx, &KIND, parent_id(saved, |db| &db.environment_id))?;
+        databases.delete_and_wait(cx, &saved.id, &[]).await
+    }
+
+    async fn list(cx: &Context, query: &InEnvironment) -> Result<Vec<Listed>> {
+        Collection::new(cx, &KIND, query.parent())?.listed(cx, |_| true).await
+    }
+}

@@ -1,0 +1,183 @@
+//! A person is first an invitation and then a member, each with an ID of its own. Only the email
+//! address stays the same, so that is what the resource's ID holds.
+
+use std::collections::BTreeMap;
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+
+use super::client::{Collection, InOrganization, Kind, Qovery, id_parts, text, uuid};
+use crate::net::{Progress, wait};
+use crate::operation::{During, Result};
+use crate::resource::Case::Snake;
+use crate::resource::Flag::{IgnoresCase, InId, NotSent, Replaces};
+use crate::resource::{Change, Context, Description, Listed, Live, Resource, Saved, flags};
+
+const INVITATIONS: Kind =
+    Kind::in_organization("member", &["inviteMember"]).list_only().named_by("email");
+const MEMBERS: Kind = Kind::in_organization("member", &["member"]).list_only().named_by("email");
+
+/// A person in an organization. Creating it sends an invitation by email; it does not wait for
+/// the person to accept.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct OrganizationMember {
+    /// The ID of the organization.
+    #[schemars(transform = flags([Replaces, InId, NotSent]))]
+    organization_id: String,
+    /// The address that the invitation goes to.
+    #[schemars(pattern(r"^[^@\s]+@[^@\s]+$"), transform = flags([Replaces, InId, IgnoresCase]))]
+    email: String,
+    /// The ID of a built-in role or a `CustomRole`. Changing it before the person has accepted
+    /// sends a new invitation.
+    role_id: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Outputs {
+    /// `PENDING`, `EXPIRED` or `ACCEPTED`.
+    invitation_status: String,
+    /// The person's ID, once they have accepted.
+    user_id: Option<String>,
+}
+
+enum Person {
+    Invited(Json),
+    Member(Json),
+}
+
+fn id_of(organization: &str, email: &str) -> String {
+    format!("{organization},{}", email.to_lowercase())
+}
+
+impl Person {
+    async fn find(cx: &Context, organization: &str, email: &str) -> Result<Option<Self>> {
+        let email = email.to_lowercase();
+        let is_them = |person: &Json| text(&person["email"]).to_lowercase() == email;
+        // In this order, someone who accepts between the two calls is still found.
+        let invitations = Collection::new(cx, &INVITATIONS, organization)?.list(cx).await?;
+        let members = Collection::new(cx, &MEMBERS, organization)?.list(cx).await?;
+        let member = members.into_iter().find(is_them).map(Self::Member);
+        Ok(member.or_else(|| invitations.into_iter().find(is_them).map(Self::Invited)))
+    }
+}
+
+impl OrganizationMember {
+    fn invitations(&self, cx: &Context) -> Result<Collection> {
+        Collection::new(cx, &INVITATIONS, &self.organization_id)
+    }
+
+    async fn find(&self, cx: &Context) -> Result<Option<Person>> {
+        Person::find(cx, &self.organization_id, &self.email).await
+    }
+
+    async fn change_role(&self, cx: &Context, user_id: &str) -> Result<()> {
+        let body = json!({ "user_id": user_id, "role_id": self.role_id });
+        let path = ["organization", &self.organization_id, "member"];
+        cx.platform::<Qovery>()?.put(&path).json(&body).send(cx).await?;
+        // The list shows the old role for a while.
+        let members = Collection::new(cx, &MEMBERS, &self.organization_id)?;
+        let judge = |member: Option<Json>| match member {
+            Some(member) if member["role_id"] != *self.role_id => {
+                Progress::Waiting("the old one is still shown".to_owned())
+            }
+            _ => Progress::Done(()),
+        };
+        wait(cx, "the new role", || members.find(cx, user_id), judge).await
+    }
+}
+
+#[async_trait]
+impl Resource for OrganizationMember {
+    type Outputs = Outputs;
+    type Query = InOrganization;
+
+    fn describe() -> Description {
+        Description::new("qovery", "OrganizationMember")
+            .imported_by(&["ORGANIZATION_ID,EMAIL"])
+            .unique_by(&["organizationId", "email"])
+            .looked_up_by("email")
+            .example(
+                "organizationId: 5f1c7a52-8e0b-4d6a-9c3e-2b7d4f8a1e60\n\
+                 email: developer@example.com\n\
+                 roleId: 7e2a9c41-5d3b-4b86-a0f7-4c8e1d6b2a95",
+            )
+    }
+
+    async fn create(&self, cx: &Context) -> Result<()> {
+        self.invitations(cx)?.create_once(cx, &Snake.body(self)).await?;
+        cx.created(id_of(&self.organization_id, &self.email));
+        Ok(())
+    }
+
+    async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
+        let [organization, email] = id_parts(cx, &saved.id)?;
+        let organization_id = uuid(cx, organization)?;
+        let (object, outputs) = match Person::find(cx, &organization_id, email).await? {
+            None => return Ok(None),
+            Some(Person::Invited(invitation)) => {
+                let invitation_status = text(&invitation["invitation_status"]).to_owned();
+                (invitation, Outputs { invitation_status, user_id: None })
+            }
+            Some(Person::Member(member)) => {
+                let user_id = Some(text(&member["id"]).to_owned());
+                (member, Outputs { invitation_status: "ACCEPTED".to_owned(), user_id })
+            }
+        };
+        let id = id_of(&organization_id, email);
+        let inputs = Self { organization_id, ..Snake.read(&object)? };
+        Ok(Some(Live::new(inputs, outputs).with_id(id).with_raw(object)))
+    }
+
+    async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
+        if self.role_id == change.live.role_id {
+            return Ok(());
+        }
+        if let Some(user_id) = &change.outputs.user_id {
+            return self.change_role(cx, user_id).await;
+        }
+        let invitations = self.invitations(cx)?;
+        invitations.delete(cx, text(&change.raw["id"])).await?;
+        let Err(error) = invitations.create_once(cx, &Snake.body(self)).await else {
+            return Ok(());
+        };
+        // An invitation cannot be edited, and a role that is refused must not cost the old one.
+        let restored = invitations.create_once(cx, &Snake.body(&change.live)).await;
+        restored
+            .map(drop)
+            .during(format!("{}; then, inviting again as before", error.message()))?;
+        Err(error)
+    }
+
+    async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
+        let person = &saved.inputs;
+        let member = match person.find(cx).await? {
+            Some(Person::Member(member)) => member,
+            Some(Person::Invited(invitation)) => {
+                return person.invitations(cx)?.delete(cx, text(&invitation["id"])).await;
+            }
+            None => return Ok(()),
+        };
+        let qovery = cx.platform::<Qovery>()?;
+        let request = qovery.delete(&["organization", &person.organization_id, "member"]);
+        match request.json(&json!({ "user_id": member["id"] })).send(cx).await {
+            Err(error) if person.find(cx).await?.is_some() => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    async fn list(cx: &Context, query: &InOrganization) -> Result<Vec<Listed>> {
+        let mut emails = BTreeMap::new();
+        for kind in [&INVITATIONS, &MEMBERS] {
+            for people in Collection::new(cx, kind, query.parent())?.by_parent(cx).await? {
+                for person in people.listed(cx, |_| true).await? {
+                    emails.insert(id_of(people.parent(), &person.name), person.name);
+                }
+            }
+        }
+        Ok(emails.into_iter().map(|(id, name)| Listed { id, name }).collect())
+    }
+}

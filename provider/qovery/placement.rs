@@ -1,0 +1,43 @@
+//! Which deployment stage a service is in, and whether deployments skip it.
+
+use serde_json::json;
+
+use super::client::{Qovery, items, text};
+use crate::operation::{During, Result};
+use crate::resource::Context;
+
+/// The default is that of a new service: wherever Qovery put it, and not skipped.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Placement {
+    pub stage_id: Option<String>,
+    pub is_skipped: bool,
+}
+
+impl Placement {
+    pub async fn read(cx: &Context, service_id: &str) -> Result<Self> {
+        let qovery = cx.platform::<Qovery>()?;
+        let stage = qovery.get(&["service", service_id, "deploymentStage"]).fetch(cx).await;
+        let stage = stage.during("reading the deployment stage")?;
+        let entry = items(&stage["services"]).iter().find(|each| each["service_id"] == service_id);
+        Ok(Self {
+            stage_id: Some(text(&stage["id"]).to_owned()),
+            is_skipped: entry.is_some_and(|entry| entry["is_skipped"] == true),
+        })
+    }
+
+    /// Puts the service here, unless `live` says that it is.
+    pub async fn write(&self, cx: &Context, service_id: &str, live: &Self) -> Result<()> {
+        if self == live {
+            return Ok(());
+        }
+        // Skipping is a property of the place in a stage, so it needs one.
+        let stage_id = match &self.stage_id {
+            Some(id) => id.clone(),
+            None => Self::read(cx, service_id).await?.stage_id.unwrap_or_default(),
+        };
+        let qovery = cx.platform::<Qovery>()?;
+        let request = qovery.put(&["deploymentStage", &stage_id, "service", service_id]);
+        let placed = request.json(&json!({ "is_skipped": self.is_skipped })).send(cx).await;
+        placed.map(drop).during("placing the service in its deployment stage")
+    }
+}
