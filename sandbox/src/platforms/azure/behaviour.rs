@@ -1,0 +1,83 @@
+//! What a test can choose: how Azure behaves where that is not known, and what goes wrong.
+//! `docs/azure.md` describes each choice.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+
+use crate::platform::Result;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Behaviour {
+    pub operations: OperationForm,
+    pub all_writes_are_long: bool,
+    pub retry_after: Option<u32>,
+    pub honours_if_none_match: bool,
+    pub fills_defaults: bool,
+    pub members_block_deletion: bool,
+    pub idle_runs_end_skipped: bool,
+    pub token_seconds: u64,
+    /// By the name of a fleet or member: why its operations fail.
+    pub failing_operations: BTreeMap<String, String>,
+    /// By the name of a cluster.
+    pub clusters: BTreeMap<String, Trouble>,
+}
+
+/// How a client is to learn that an operation has ended.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum OperationForm {
+    AsyncOperation,
+    Location,
+    ProvisioningState,
+    /// As `AsyncOperation`, to a caller whose role does not reach the operation's URL.
+    Forbidden,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Trouble {
+    /// Its upgrade fails with this message.
+    Fails(String),
+    /// Its upgrade is pending with this message.
+    Pending(String),
+    /// Its upgrade begins and does not end.
+    Slow,
+    /// It cannot join or leave a fleet.
+    Busy,
+}
+
+impl Default for Behaviour {
+    fn default() -> Self {
+        Self {
+            operations: OperationForm::AsyncOperation,
+            all_writes_are_long: false,
+            retry_after: None,
+            honours_if_none_match: true,
+            fills_defaults: true,
+            members_block_deletion: false,
+            idle_runs_end_skipped: false,
+            token_seconds: 3599,
+            failing_operations: BTreeMap::new(),
+            clusters: BTreeMap::new(),
+        }
+    }
+}
+
+impl Behaviour {
+    /// Replaces the choices that `changes` names.
+    pub fn amend(&mut self, changes: &Json) -> Result<()> {
+        let mut all = json!(self);
+        for (name, value) in changes.as_object().ok_or("the body must be a JSON object")? {
+            all[name] = value.clone();
+        }
+        *self = serde_json::from_value(all)?;
+        Ok(())
+    }
+
+    pub fn trouble_of(&self, cluster_id: &str) -> Option<&Trouble> {
+        self.clusters.get(cluster_id.rsplit('/').next()?)
+    }
+}

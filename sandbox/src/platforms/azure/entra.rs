@@ -1,0 +1,189 @@
+//! Everything that hands out tokens: Entra ID, managed identity, GitHub Actions, Azure Pipelines.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+use jsonwebtoken::{Algorithm, DecodingKey, Validation};
+use serde_json::{Value as Json, json};
+
+use super::TENANT;
+use super::reply::{Answer, Refusal, guid};
+use crate::message::{Request, Response};
+use crate::platform::Result;
+
+pub const CLIENT_ID: &str = "22222222-2222-2222-2222-222222222222";
+pub const CLIENT_SECRET: &str = "sandbox~client+secret";
+/// What a CI job shows to get a federated token.
+pub const JOB_TOKEN: &str = "sandbox-job-token";
+const JWT_BEARER: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
+const FEDERATED_LIFETIME: Duration = Duration::from_secs(300);
+
+/// An AADSTS number and its reason.
+type Denial = (u32, &'static str);
+
+pub struct Entra {
+    audience: String,
+    /// Tokens by when they expire.
+    access_tokens: HashMap<String, Instant>,
+    federated_tokens: HashMap<String, Instant>,
+    /// Public keys by their certificates' thumbprints.
+    certificates: HashMap<String, DecodingKey>,
+    used_assertions: HashSet<String>,
+}
+
+impl Entra {
+    pub fn new(audience: &str) -> Self {
+        Self {
+            audience: audience.to_owned(),
+            access_tokens: HashMap::new(),
+            federated_tokens: HashMap::new(),
+            certificates: HashMap::new(),
+            used_assertions: HashSet::new(),
+        }
+    }
+
+    pub fn issue_token(&mut self, seconds: u64) -> String {
+        issue(&mut self.access_tokens, "access", Duration::from_secs(seconds.min(86_400)))
+    }
+
+    pub fn issue_federated_token(&mut self) -> String {
+        issue(&mut self.federated_tokens, "federated", FEDERATED_LIFETIME)
+    }
+
+    pub fn expire_tokens(&mut self) {
+        let expiries = self.access_tokens.values_mut().chain(self.federated_tokens.values_mut());
+        expiries.for_each(|expiry| *expiry = Instant::now());
+    }
+
+    /// Gives the application a certificate.
+    pub fn register(&mut self, body: &Json) -> Result<()> {
+        let text = |name| body[name].as_str().ok_or("give `thumbprint` and `publicKey`");
+        let key = DecodingKey::from_rsa_pem(text("publicKey")?.as_bytes())?;
+        self.certificates.insert(text("thumbprint")?.to_owned(), key);
+        Ok(())
+    }
+
+    /// Resource Manager's look at a request's token.
+    pub fn verify(&self, request: &Request) -> Answer<()> {
+        let (code, message) = match bearer(request).and_then(|token| self.access_tokens.get(token))
+        {
+            Some(expiry) if Instant::now() < *expiry => return Ok(()),
+            Some(_) => ("ExpiredAuthenticationToken", "The access token has expired."),
+            None => ("InvalidAuthenticationToken", "The access token is missing or invalid."),
+        };
+        Err(Refusal::new(401, code, message))
+    }
+
+    pub fn handle(&mut self, request: &Request, lifetime: u64) -> Response {
+        let asks = |name, value| request.query(name).as_deref() == Some(value);
+        let is_job = bearer(request) == Some(JOB_TOKEN);
+        let (allowed, key) = match (request.method(), &request.segments()[..]) {
+            ("POST", [tenant, "oauth2", "v2.0", "token"]) => {
+                return self.token(request, tenant, lifetime);
+            }
+            ("GET", ["metadata", "identity", "oauth2", "token"]) => {
+                return self.managed_identity(request, lifetime);
+            }
+            ("GET", ["github", "idtoken"]) => {
+                (asks("audience", "api://AzureADTokenExchange"), "value")
+            }
+            ("POST", ["pipelines", "oidctoken"]) => (
+                asks("api-version", "7.1") && request.query("serviceConnectionId").is_some(),
+                "oidcToken",
+            ),
+            _ => return Response::no_route(request),
+        };
+        match (is_job, allowed) {
+            (true, true) => Response::json(200, json!({ key: self.issue_federated_token() })),
+            (true, false) => Response::json(400, json!({ "message": "A parameter is missing." })),
+            (false, _) => {
+                Response::json(401, json!({ "message": "That is not this job's token." }))
+            }
+        }
+    }
+
+    fn token(&mut self, request: &Request, tenant: &str, lifetime: u64) -> Response {
+        let Err((number, reason)) = self.authenticate(request, tenant) else {
+            let token = self.issue_token(lifetime);
+            let body = json!({
+                "token_type": "Bearer", "access_token": token,
+                "expires_in": lifetime, "ext_expires_in": lifetime,
+            });
+            return Response::json(200, body);
+        };
+        let description = format!("AADSTS{number}: {reason}\r\nTrace ID: {}", guid());
+        let (status, error) =
+            if number > 700_000 { (401, "invalid_client") } else { (400, "invalid_request") };
+        Response::json(
+            status,
+            json!({ "error": error, "error_description": description, "error_codes": [number] }),
+        )
+    }
+
+    fn authenticate(&mut self, request: &Request, tenant: &str) -> std::result::Result<(), Denial> {
+        let form: BTreeMap<_, _> = request.form();
+        let field = |name: &str| form.get(name).map_or("", String::as_str);
+        let assertion = field("client_assertion");
+        let is_asserted = field("client_assertion_type") == JWT_BEARER;
+        Err(match () {
+            () if tenant != TENANT => (90002, "No such tenant."),
+            () if field("grant_type") != "client_credentials" => (70003, "Unsupported grant."),
+            () if field("scope") != format!("{}/.default", self.audience) => {
+                (70011, "Invalid scope.")
+            }
+            () if field("client_id") != CLIENT_ID => (700016, "No such application."),
+            () if !is_asserted && field("client_secret") == CLIENT_SECRET => return Ok(()),
+            () if !is_asserted => (7000215, "The client secret is wrong."),
+            () => match self.federated_tokens.get(assertion).copied() {
+                Some(expiry) if Instant::now() < expiry => return Ok(()),
+                Some(_) => (700024, "The assertion has expired."),
+                None if self.is_signed(assertion, request).is_some() => return Ok(()),
+                None => (700027, "The assertion matches no certificate or federated credential."),
+            },
+        })
+    }
+
+    fn is_signed(&mut self, assertion: &str, request: &Request) -> Option<()> {
+        let header = jsonwebtoken::decode_header(assertion).ok()?;
+        let key = self.certificates.get(&header.x5t.or(header.kid)?)?;
+        let mut rules = Validation::new(Algorithm::RS256);
+        rules.set_required_spec_claims(&["aud", "exp", "iss", "nbf", "sub"]);
+        rules.set_audience(&[format!("{}{}", request.origin, request.path())]);
+        rules.set_issuer(&[CLIENT_ID]);
+        rules.sub = Some(CLIENT_ID.to_owned());
+        rules.validate_nbf = true;
+        let claims = jsonwebtoken::decode::<Json>(assertion, key, &rules).ok()?.claims;
+        self.used_assertions.insert(claims["jti"].as_str()?.to_owned()).then_some(())
+    }
+
+    fn managed_identity(&mut self, request: &Request, lifetime: u64) -> Response {
+        let resource = request.query("resource").unwrap_or_default();
+        if request.header("metadata") != Some("true")
+            || request.query("api-version").is_none()
+            || resource.trim_end_matches('/') != self.audience
+            || request.query("client_id").is_some_and(|id| id != CLIENT_ID)
+        {
+            let body =
+                json!({ "error": "invalid_request", "error_description": "No such identity." });
+            return Response::json(400, body);
+        }
+        let expires_on = jiff::Timestamp::now().as_second().saturating_add_unsigned(lifetime);
+        Response::json(
+            200,
+            json!({
+                "token_type": "Bearer", "access_token": self.issue_token(lifetime), "resource": resource,
+                "expires_in": lifetime.to_string(), "expires_on": expires_on.to_string(),
+            }),
+        )
+    }
+}
+
+fn issue(tokens: &mut HashMap<String, Instant>, kind: &str, lifetime: Duration) -> String {
+    let token = format!("sandbox-{kind}-token-{}", guid());
+    tokens.insert(token.clone(), Instant::now() + lifetime);
+    token
+}
+
+fn bearer(request: &Request) -> Option<&str> {
+    request.header("authorization")?.strip_prefix("Bearer ")
+}
