@@ -1,5 +1,28 @@
-//! Azure Kubernetes Fleet Manager.
+//! Azure Kubernetes Fleet Manager: fleets, their members, and the runs that upgrade them.
+
+mod arm;
+mod auto_upgrade_profile;
+mod credentials;
+mod fields;
+mod fleet;
+mod member;
+mod settings;
+mod sign_in;
+mod stages;
+mod update_run;
+mod update_strategy;
 
 use crate::resource::Package;
 
-pub fn register(_package: &mut Package) {}
+const MODULE: &str = "azure";
+
+pub fn register(package: &mut Package) {
+    package
+        .platform::<arm::Arm>()
+        .resource::<fleet::Fleet>()
+        .resource::<member::FleetMember>()
+        .resource::<update_strategy::FleetUpdateStrategy>()
+        .resource::<update_run::FleetUpdateRun>()
+        .resource::<auto_upgrade_profile::FleetAutoUpgradeProfile>()
+        .function::<credentials::GetFleetCredentials>();
+}

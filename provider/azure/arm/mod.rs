@@ -1,0 +1,126 @@
+//! The one client of Azure Resource Manager.
+
+mod id;
+mod operation;
+mod vendor;
+mod write;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use http::Method;
+use serde_json::Value as Json;
+use tokio::sync::OnceCell;
+
+pub use self::id::{ArmId, Collection, fleets_path};
+pub use self::vendor::describe;
+use super::settings::Settings;
+use super::sign_in::SignIn;
+use crate::net::{Api, Http, Request};
+use crate::operation::{During, Error, Operation, Result};
+use crate::resource::{Listed, Platform};
+
+const API_VERSION: &str = "2026-06-01";
+const RESOURCE_GROUPS_API_VERSION: &str = "2021-04-01";
+
+pub struct Arm {
+    api: Api,
+    sign_in: Arc<SignIn>,
+    subscription: OnceCell<String>,
+}
+
+impl Platform for Arm {
+    const KEY: &'static str = "azure";
+    type Settings = Settings;
+
+    fn connect(settings: Settings, http: &Http) -> Result<Self> {
+        // Ignoring it would send a private cloud's credentials to the public one.
+        let discovers =
+            std::env::var_os("ARM_METADATA_HOSTNAME").is_some_and(|host| !host.is_empty());
+        if discovers && settings.endpoint.is_none() {
+            return Err(Error::new("ARM_METADATA_HOSTNAME is set, but clouds are not discovered")
+                .with_hint("Set `endpoint` and `authorityHost` in `flotilla:azure`."));
+        }
+        let cloud = settings.cloud()?;
+        let sign_in = Arc::new(SignIn::new(settings, &cloud, http)?);
+        let api = Api::new(http, cloud.resource_manager, sign_in.clone())?;
+        Ok(Self { api, sign_in, subscription: OnceCell::new() })
+    }
+}
+
+impl Arm {
+    /// The subscription for new fleets. Everything else has its own in its ID.
+    pub async fn subscription(&self, op: &Operation) -> Result<&str> {
+        Ok(self.subscription.get_or_try_init(|| self.sign_in.subscription(op)).await?)
+    }
+
+    /// The configured region, or else that of the fleet's resource group.
+    pub async fn default_location(&self, op: &Operation, fleet: &ArmId) -> Result<String> {
+        if let Some(location) = &self.sign_in.settings().location {
+            return Ok(location.clone());
+        }
+        let path = ["subscriptions", &fleet.subscription, "resourceGroups", &fleet.resource_group];
+        let request = self.api.get(&path).query("api-version", RESOURCE_GROUPS_API_VERSION);
+        let group = request.fetch(op).await.during("looking up the resource group's location")?;
+        Ok(group["location"].as_str().unwrap_or_default().to_owned())
+    }
+
+    /// The object, or `None` if it is certainly gone.
+    pub async fn get(&self, op: &Operation, id: &ArmId) -> Result<Option<Json>> {
+        unless_gone(self.request(Method::GET, &id.segments()).fetch(op).await)
+    }
+
+    /// An object that must be there.
+    pub async fn get_existing(&self, op: &Operation, id: &ArmId) -> Result<Json> {
+        self.get(op, id).await?.ok_or_else(|| vanished(id))
+    }
+
+    /// Every item of the collection at `path`, across pages.
+    pub async fn list(
+        &self,
+        op: &Operation,
+        path: &[&str],
+        collection: Option<Collection>,
+    ) -> Result<Vec<Listed>> {
+        let (mut listed, mut followed) = (Vec::new(), HashSet::new());
+        let mut page = self.request(Method::GET, path).fetch(op).await?;
+        loop {
+            let items = page["value"].as_array().into_iter().flatten();
+            let ids = items.filter_map(|item| ArmId::parse(item["id"].as_str()?, collection));
+            listed.extend(ids.map(|id| Listed { id: id.to_string(), name: id.name().to_owned() }));
+            let Some(link) = page["nextLink"].as_str().filter(|link| !link.is_empty()) else {
+                return Ok(listed);
+            };
+            if !followed.insert(link.to_owned()) {
+                return Err(Error::new("Azure's list leads back to a page that it gave before"));
+            }
+            page = self.api.follow(link).fetch(op).await?;
+        }
+    }
+
+    /// A POST to the action `name` of an object.
+    pub fn action(&self, id: &ArmId, name: &str) -> Request<'_> {
+        self.request(Method::POST, &[id.segments(), vec![name]].concat())
+    }
+
+    pub fn request(&self, method: Method, path: &[&str]) -> Request<'_> {
+        self.api.request(method, path).query("api-version", API_VERSION)
+    }
+}
+
+fn vanished(id: &ArmId) -> Error {
+    Error::new(format!("{id} no longer exists"))
+        .with_hint("Run `pulumi up --refresh` to create it again.")
+}
+
+fn unless_gone<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(error) if vendor::is_gone(&error) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// The version of an object, quotes included. It is in the body, not in a header.
+pub fn etag(object: &Json) -> &str {
+    object["eTag"].as_str().unwrap_or("*")
+}

@@ -1,0 +1,84 @@
+//! How Resource Manager signs requests, words its errors and reports its rate limit.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use http::HeaderMap;
+use serde_json::Value as Json;
+
+use crate::azure::sign_in::SignIn;
+use crate::net::{Budget, Vendor, secret_header};
+use crate::operation::{Error, Operation, Result};
+
+/// The size of the bucket of reads, and how long an empty one takes to fill.
+const READS: (u32, Duration) = (250, Duration::from_secs(10));
+
+#[async_trait]
+impl Vendor for SignIn {
+    fn name(&self) -> &'static str {
+        "Azure"
+    }
+
+    async fn authorize(&self, op: &Operation, renew: bool) -> Result<HeaderMap> {
+        let bearer = secret_header("Bearer ", &self.token(op, renew).await?)?;
+        Ok(HeaderMap::from_iter([(http::header::AUTHORIZATION, bearer)]))
+    }
+
+    fn message(&self, body: &Json) -> Option<String> {
+        describe(&body["error"])
+    }
+
+    fn hint(&self, status: u16, body: &Json) -> Option<String> {
+        let hint = match (status, body["error"]["code"].as_str()?) {
+            (_, "SubscriptionNotFound") | (401, _) => {
+                "Check that `environment`, `tenantId` and the sign-in fit this subscription."
+            }
+            (_, "LinkedAuthorizationFailed") => {
+                "The identity needs a role on the linked resource too."
+            }
+            (403, _) => {
+                "Give the identity a role such as Azure Kubernetes Fleet Manager Contributor Role."
+            }
+            (_, "MissingSubscriptionRegistration") => {
+                "Run `az provider register --namespace Microsoft.ContainerService`."
+            }
+            (_, "ScopeLocked") => "Remove the lock, which `az lock list` shows.",
+            (_, "ClusterAlreadyJoinedAnotherFleet") => "Take the cluster out of that fleet first.",
+            _ => return None,
+        };
+        Some(hint.to_owned())
+    }
+
+    fn budget(&self, headers: &HeaderMap) -> Option<Budget> {
+        let remaining = headers.get("x-ms-ratelimit-remaining-subscription-reads")?;
+        let remaining = remaining.to_str().ok()?.parse().ok()?;
+        Some(Budget { limit: READS.0, remaining, resets_in: READS.1 })
+    }
+}
+
+/// An error object as one line, with the details where the real cause often is.
+pub fn describe(error: &Json) -> Option<String> {
+    let own: Vec<_> = ["code", "message"].iter().filter_map(|key| error[key].as_str()).collect();
+    let details = error["details"].as_array().into_iter().flatten().filter_map(describe);
+    let details: String = details.map(|detail| format!(" ({detail})")).collect();
+    (!own.is_empty()).then(|| own.join(": ") + &details)
+}
+
+fn code(error: &Error) -> Option<&str> {
+    error.body()["error"]["code"].as_str()
+}
+
+/// Whether the object, or what held it, is gone. Other 404s are a wrong sign-in or a proxy's.
+pub fn is_gone(error: &Error) -> bool {
+    const CODES: [&str; 4] =
+        ["ResourceNotFound", "NotFound", "ParentResourceNotFound", "ResourceGroupNotFound"];
+    error.status() == Some(404) && code(error).is_some_and(|code| CODES.contains(&code))
+}
+
+/// Whether a write may have run into another operation. Azure documents no code for that, so this
+/// is every conflict but those known to last.
+pub fn is_clash(error: &Error) -> bool {
+    const LASTING: [&str; 3] =
+        ["ClusterAlreadyJoinedAnotherFleet", "MissingSubscriptionRegistration", "ScopeLocked"];
+    error.status() == Some(409) && code(error).is_some_and(|code| !LASTING.contains(&code))
+}
