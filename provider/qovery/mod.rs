@@ -10,14 +10,18 @@ mod custom_role;
 mod database;
 mod deployment;
 mod deployment_stage;
+mod environment;
 mod git_token;
 mod groups;
 mod organization;
 mod organization_member;
 mod placement;
+mod project;
 mod record;
 mod registry;
 mod revision;
+mod service;
+mod variables;
 
 use self::record::Stored;
 use crate::resource::Package;
@@ -43,7 +47,10 @@ pub fn register(package: &mut Package) {
         .resource::<cluster::ClusterDnsProvider>()
         .resource::<argocd::ArgocdCredentials>()
         .resource::<argocd::ArgocdDestinationClusterMapping>()
+        .resource::<project::Project>()
+        .resource::<environment::Environment>()
         .resource::<database::Database>()
         .resource::<deployment_stage::DeploymentStage>()
         .resource::<deployment::Deployment>();
+    service::register(package);
 }

@@ -1,0 +1,199 @@
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+
+use super::client::{
+    Action, Collection, ENVIRONMENT, Qovery, Status, Watch, items, own_id, parent_id, results, text,
+};
+use super::revision;
+use super::variables::{self, ExternalSecrets, Overrides, Owner, OwnerOutputs, Plan, Variables};
+use crate::operation::{During, Error, Result};
+use crate::resource::Flag::*;
+use crate::resource::{
+    Case, Change, Context, Description, Findings, Listed, Live, NameStyle, Resource, Saved,
+    choices, flags,
+};
+
+const SCOPE: &str = "ENVIRONMENT";
+const MOST_SERVICES_NAMED: usize = 5;
+
+/// A set of services that are deployed together, in one namespace of a cluster.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Environment {
+    /// The ID of the project.
+    #[schemars(length(min = 1), transform = flags([Replaces, ReadFrom("project.id"), NotSent]))]
+    project_id: String,
+    /// The ID of the cluster that it runs on.
+    #[schemars(length(min = 1))]
+    #[schemars(transform = flags([Replaces, Wire("cluster"), ReadFrom("cluster_id")]))]
+    cluster_id: String,
+    /// Its name, which is unique in the project.
+    #[schemars(length(min = 1, max = 255), transform = AutoNamed(NameStyle::Free))]
+    name: String,
+    /// What it is used for, which decides what each role may do in it.
+    #[schemars(extend("default" = "DEVELOPMENT"))]
+    mode: EnvironmentMode,
+    /// Deploys the environment again when its variables change, if it is running.
+    #[schemars(transform = Local)]
+    redeploy_on_change: Option<bool>,
+    /// Allows replacing the environment, and deleting it while it holds services. Either deletes
+    /// them and their data.
+    #[schemars(transform = flags([Local, AllowsReplacement]))]
+    force_destroy: Option<bool>,
+    #[serde(flatten)]
+    variables: Variables,
+    #[serde(flatten)]
+    overrides: Overrides,
+    #[serde(flatten)]
+    external_secrets: ExternalSecrets,
+}
+
+choices! {
+    /// What an environment is used for.
+    enum EnvironmentMode {
+        Development = "DEVELOPMENT",
+        Staging = "STAGING",
+        Production = "PRODUCTION",
+        /// Made by Qovery for a pull request. Such an environment can only be imported.
+        Preview = "PREVIEW",
+    }
+}
+
+/// Where to look.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct InProject {
+    /// The ID of the project. Unset, every project that the token sees is searched.
+    #[schemars(transform = Parent("flotilla:qovery:Project"))]
+    project_id: Option<String>,
+}
+
+#[async_trait]
+impl Resource for Environment {
+    type Outputs = OwnerOutputs;
+    type Query = InProject;
+
+    fn describe() -> Description {
+        Description::new("qovery", "Environment")
+            .alias("qovery:index/environment:Environment")
+            .unique_by(&["projectId", "name"])
+            .timeout_minutes(60)
+            .lookup_ignores(&[
+                "environmentVariableAliases",
+                "environmentVariableOverrides",
+                "environmentVariables",
+                "mode",
+                "secretAliases",
+                "secretOverrides",
+                "secrets",
+            ])
+            .example(
+                "projectId: 9a6b2c84-1d5f-4e37-b0a8-7c6d5e4f3a21
+clusterId: 4c1d8e63-7a29-4f50-9b3e-2d1c0b9a8f76
+name: production
+mode: PRODUCTION
+environmentVariables:
+  - key: LOG_LEVEL
+    value: warn",
+            )
+    }
+
+    fn check(&self, old: Option<&Self>, findings: &mut Findings) {
+        variables::check(self, old, findings);
+        if self.mode == EnvironmentMode::Preview && old.is_none_or(|old| old.mode != self.mode) {
+            findings.fail("mode", "cannot be PREVIEW: only Qovery makes preview environments");
+        }
+    }
+
+    async fn create(&self, cx: &Context) -> Result<()> {
+        let variables = Plan::new(self, None, &[])?;
+        let environments = Collection::new(cx, &ENVIRONMENT, &self.project_id)?;
+        revision::renew(cx);
+        let environment = environments.create(cx, &Case::Snake.body(self)).await?;
+        variables.apply(cx, &Owner::new(cx, SCOPE, text(&environment["id"]))?).await
+    }
+
+    async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
+        let environments =
+            Collection::new(cx, &ENVIRONMENT, parent_id(saved, |it| &it.project_id))?;
+        Owner::new(cx, SCOPE, &own_id(cx, saved)?)?.read(cx, &environments).await
+    }
+
+    async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
+        let Change { id, live, raw, resumed, .. } = change;
+        let variables = Plan::new(self, Some(live), items(raw))?;
+        revision::renew(cx);
+        if (&self.name, &self.mode) != (&live.name, &live.mode) {
+            let mut body = json!({ "name": self.name });
+            if self.mode != EnvironmentMode::Preview {
+                body["mode"] = self.mode.as_str().into();
+            }
+            let environments = Collection::new(cx, &ENVIRONMENT, &live.project_id)?;
+            environments.put(cx, id, &body).await.during("saving the environment")?;
+        }
+        variables.apply(cx, &Owner::new(cx, SCOPE, id)?).await?;
+
+        // The attempt that is resumed may have saved the variables and then failed to deploy.
+        if self.redeploy_on_change == Some(true) && (*resumed || !variables.is_empty()) {
+            let choose =
+                |status: &Status| is_meant_to_run(status, *resumed).then_some(Action::Deploy);
+            Watch::environment(cx, id)?.run(cx, choose).await?;
+        }
+        Ok(())
+    }
+
+    async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
+        let environments =
+            Collection::new(cx, &ENVIRONMENT, parent_id(saved, |it| &it.project_id))?;
+        if saved.inputs.force_destroy != Some(true)
+            && let Some(environment) = environments.find(cx, &saved.id).await?
+        {
+            refuse_unless_empty(cx, &environment, ENVIRONMENT.noun).await?;
+        }
+        environments.delete_and_wait(cx, &saved.id, &[]).await
+    }
+
+    async fn list(cx: &Context, query: &InProject) -> Result<Vec<Listed>> {
+        let project = query.project_id.as_deref().unwrap_or_default();
+        Collection::new(cx, &ENVIRONMENT, project)?.listed(cx, |_| true).await
+    }
+}
+
+/// Whether the last thing asked of the environment was to run. Nothing stopped starts unasked.
+fn is_meant_to_run(status: &Status, resumed: bool) -> bool {
+    match status.state.as_str() {
+        "BUILD_ERROR" | "DEPLOYMENT_ERROR" | "RESTART_ERROR" => true,
+        "CANCELED" => resumed,
+        _ => status.state.is_running(),
+    }
+}
+
+/// Qovery deletes an environment's services with it, also those that no program knows of.
+/// `doomed` is what is about to be deleted: the environment, or its project.
+pub(super) async fn refuse_unless_empty(
+    cx: &Context,
+    environment: &Json,
+    doomed: &str,
+) -> Result<()> {
+    let qovery = cx.platform::<Qovery>()?;
+    let answer = qovery.get(&["environment", text(&environment["id"]), "services"]).fetch(cx).await;
+    let answer = answer.during("looking for services that would be deleted with it")?;
+    let services = results(&answer);
+    if services.is_empty() {
+        return Ok(());
+    }
+    let named = services.iter().take(MOST_SERVICES_NAMED);
+    let mut names: Vec<_> = named.map(|service| format!("`{}`", text(&service["name"]))).collect();
+    if services.len() > names.len() {
+        names.push(format!("and {} more", services.len() - names.len()));
+    }
+    let (name, names) = (text(&environment["name"]), names.join(", "));
+    Err(Error::new(format!("the environment `{name}` still holds services: {names}")).with_hint(
+        format!(
+            "Delete them first. To delete them and their data with the {doomed}, set \
+             `forceDestroy: true` on it and run `pulumi up` before you delete it."
+        ),
+    ))
+}

@@ -1,0 +1,74 @@
+//! The volumes of an application or container.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::resource::Flag::*;
+use crate::resource::{Differences, choices, flags};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Volumes {
+    /// Persistent volumes. Removing one, or changing its `mountPoint`, erases its data.
+    #[serde(default)]
+    #[schemars(transform = flags([KeyedBy(&["mountPoint"]), Wire("storage")]))]
+    storages: Vec<Storage>,
+    /// Allows an edit that erases a volume. Without it such an edit fails in preview.
+    #[schemars(transform = Local)]
+    force_destroy: Option<bool>,
+}
+
+/// A persistent volume.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Storage {
+    /// The volume's ID.
+    // Sent back with every update: without it Qovery replaces the volume with an empty one.
+    #[schemars(transform = flags([Output, Stable]))]
+    id: Option<String>,
+    /// The kind of disk.
+    r#type: StorageType,
+    /// The size in GB, which can only grow.
+    #[schemars(range(min = 1))]
+    size: u32,
+    /// Where it appears in the container.
+    #[schemars(length(min = 1))]
+    mount_point: String,
+}
+
+choices! {
+    /// The kind of disk behind a volume.
+    open enum StorageType {
+        FastSsd = "FAST_SSD",
+    }
+}
+
+impl Volumes {
+    /// Refuses to erase a volume that was `last_seen`, by dropping it or by moving the service.
+    pub fn protect(&self, asked_before: &Self, last_seen: &Self, differences: &mut Differences) {
+        if self.force_destroy == Some(true) {
+            return;
+        }
+        let mut refuse = |path: &str, lost: Vec<&str>| {
+            if !lost.is_empty() {
+                let reason = format!(
+                    "cannot change like this without erasing the data at {}. \
+                     To do it on purpose, set `forceDestroy: true`.",
+                    lost.join(", ")
+                );
+                differences.refuse(path, reason);
+            }
+        };
+        let is_dropped = |path: &&str| asked_before.mounts(path) && !self.mounts(path);
+        refuse("storages", last_seen.mount_points().filter(is_dropped).collect());
+        refuse("environmentId", last_seen.mount_points().collect());
+    }
+
+    fn mount_points(&self) -> impl Iterator<Item = &str> {
+        self.storages.iter().map(|storage| storage.mount_point.as_str())
+    }
+
+    fn mounts(&self, path: &str) -> bool {
+        self.mount_points().any(|mount_point| mount_point == path)
+    }
+}
