@@ -41,14 +41,6 @@ pub async fn observed(
     Ok(seen)
 }
 
-/// Whether the two differ in anything but the server's own bookkeeping.
-pub fn differs(applied: &Json, live: &Json) -> bool {
-    let [mut applied, mut live] = [applied.clone(), live.clone()];
-    fields::remove_server_metadata(&mut applied);
-    fields::remove_server_metadata(&mut live);
-    applied != live
-}
-
 fn overlay(manifest: &Json, applied: &Json, live: &Json) -> Json {
     match (manifest, applied, live) {
         (Json::Object(manifest), Json::Object(applied), Json::Object(live)) => {

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use http::HeaderMap;
 use serde_json::Value as Json;
 
-use super::kubeconfig::Kubeconfigs;
+use super::manifest::Clients;
 use super::settings::{Credentials, Settings};
 use crate::net::{Api, Http, Progress, Vendor, secret_header, wait};
 use crate::operation::{Error, Operation, Result, redact};
@@ -17,7 +17,7 @@ use crate::resource::Platform;
 pub struct Oks {
     pub api: Api,
     pub region: String,
-    pub(super) kubeconfigs: Kubeconfigs,
+    pub(super) clients: Clients,
 }
 
 impl Platform for Oks {
@@ -28,7 +28,7 @@ impl Platform for Oks {
         let home = std::env::home_dir().unwrap_or_default();
         let account = settings.resolve(|name| std::env::var(name).ok(), &home)?;
         let api = Api::new(http, account.endpoint, Arc::new(account.credentials))?;
-        Ok(Self { api, region: account.region, kubeconfigs: Kubeconfigs::default() })
+        Ok(Self { api, region: account.region, clients: Clients::default() })
     }
 }
 

@@ -1,49 +1,15 @@
 //! Kubeconfigs. OKS issues a new client certificate for each one that is asked for.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
-
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
-use tokio::time::Instant;
 
 use super::client::{Oks, patiently, unless_gone};
-use crate::operation::{Error, Operation, Result, lock, redact};
+use crate::operation::{Error, Operation, Result, redact};
 use crate::resource::Flag::{CheckedBy, Secret};
 use crate::resource::{Context, Function};
-
-/// How long the provider's own certificates last.
-const SHORT_TTL: &str = "5h";
-/// After this, a very long run gets a new one, so that every operation has hours left.
-const SHARED_FOR: Duration = Duration::from_secs(3600);
-
-type Slot = tokio::sync::Mutex<Option<(Instant, String)>>;
-
-/// The kubeconfigs of this run, by cluster ID.
-#[derive(Default)]
-pub(super) struct Kubeconfigs(Mutex<HashMap<String, Arc<Slot>>>);
-
-impl Oks {
-    /// A short-lived kubeconfig, fetched once per cluster and run. `None` if the cluster is gone.
-    pub async fn kubeconfig(&self, op: &Operation, cluster_id: &str) -> Result<Option<String>> {
-        let slot = lock(&self.kubeconfigs.0).entry(cluster_id.to_owned()).or_default().clone();
-        let mut slot = op.interruptible(slot.lock()).await?;
-        if slot.as_ref().is_none_or(|(issued, _)| issued.elapsed() > SHARED_FOR) {
-            let wish = GetOksKubeconfig { ttl: Some(SHORT_TTL.to_owned()), ..wish_for(cluster_id) };
-            *slot = wish.issue(self, op).await?.map(|text| (Instant::now(), text));
-        }
-        Ok(slot.as_ref().map(|(_, text)| text.clone()))
-    }
-
-    /// Makes the next [`Self::kubeconfig`] ask OKS again, and so learn whether the cluster is gone.
-    pub fn forget_kubeconfig(&self, cluster_id: &str) {
-        lock(&self.kubeconfigs.0).remove(cluster_id);
-    }
-}
 
 /// Issues a kubeconfig for an OKS cluster, with a new client certificate at every call.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -112,6 +78,10 @@ pub fn wish_for(cluster_id: &str) -> GetOksKubeconfig {
 }
 
 impl GetOksKubeconfig {
+    pub fn lasting(self, ttl: &str) -> Self {
+        Self { ttl: Some(ttl.to_owned()), ..self }
+    }
+
     pub async fn issue(&self, oks: &Oks, op: &Operation) -> Result<Option<String>> {
         let path = ["clusters", &self.cluster_id, "kubeconfig"];
         let send = || {

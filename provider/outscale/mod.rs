@@ -4,6 +4,7 @@ mod client;
 mod cluster;
 mod kubeconfig;
 mod lookups;
+mod manifest;
 mod project;
 mod records;
 mod rules;
@@ -16,6 +17,7 @@ pub fn register(package: &mut Package) {
         .platform::<client::Oks>()
         .resource::<project::OksProject>()
         .resource::<cluster::OksCluster>()
+        .resource::<manifest::OksManifest>()
         .function::<kubeconfig::GetOksKubeconfig>()
         .function::<lookups::GetOksQuotas>();
 }

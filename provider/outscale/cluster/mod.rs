@@ -117,9 +117,7 @@ impl Resource for OksCluster {
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
         let clusters = CLUSTERS.open(cx, &saved.outputs.api_region)?;
-        clusters.delete(cx, &saved.id).await?;
-        clusters.oks.forget_kubeconfig(&saved.id);
-        Ok(())
+        clusters.delete(cx, &saved.id).await
     }
 
     async fn list(cx: &Context, query: &Query) -> Result<Vec<Listed>> {

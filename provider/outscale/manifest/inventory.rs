@@ -1,0 +1,215 @@
+//! Which objects a resource owns. A name is not enough, so each is known by its `uid`.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::OksManifest;
+use super::access::Cluster;
+use super::documents::{Document, Documents, Identity};
+use crate::kubernetes::{Address, group_of, is_terminating, uid};
+use crate::operation::{Error, Result};
+use crate::resource::Saved;
+
+/// An object that an `OksManifest` owns.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct OksManifestObject {
+    /// The API version that it was last applied in.
+    pub api_version: String,
+    /// Its kind.
+    pub kind: String,
+    /// Its namespace, unless it is cluster-scoped.
+    pub namespace: Option<String>,
+    /// Its name.
+    pub name: String,
+    /// The cluster's ID for it. An object made later under the same name has another.
+    pub uid: String,
+}
+
+/// The part of an ID that follows the cluster's.
+impl fmt::Display for OksManifestObject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let namespace = self.namespace.as_ref().map(|name| format!("{name}/")).unwrap_or_default();
+        write!(f, "{}/{}/{namespace}{}", self.api_version, self.kind, self.name)
+    }
+}
+
+impl OksManifestObject {
+    pub fn new(address: &Address, live: &Json) -> Self {
+        let Address { kind, namespace, name } = address.clone();
+        let uid = uid(live).to_owned();
+        Self { api_version: kind.api_version, kind: kind.name, namespace, name, uid }
+    }
+
+    /// An API version has one or two segments; the kind is known by its capital.
+    fn parse(text: &str) -> Option<Self> {
+        let segments: Vec<_> = text.split('/').collect();
+        let is_kind = |segment: &&str| segment.starts_with(|c: char| c.is_ascii_uppercase());
+        let at = segments.iter().position(is_kind).filter(|at| (1..=2).contains(at))?;
+        let (kind, namespace, name) = match segments[at..] {
+            _ if segments.contains(&"") => return None,
+            [kind, name] => (kind.into(), None, name.into()),
+            [kind, namespace, name] => (kind.into(), Some(namespace.into()), name.into()),
+            _ => return None,
+        };
+        Some(Self {
+            api_version: segments[..at].join("/"),
+            kind,
+            namespace,
+            name,
+            ..Self::default()
+        })
+    }
+
+    pub fn identity(&self) -> Identity {
+        let Self { api_version, kind, namespace, name, .. } = self.clone();
+        Identity { group: group_of(&api_version).to_owned(), kind, namespace, name }
+    }
+
+    /// `None` if the cluster no longer serves its kind.
+    pub async fn address(&self, cluster: &Cluster<'_>) -> Result<Option<Address>> {
+        let kind =
+            cluster.client.discover_in_any_version(cluster.cx, &self.api_version, &self.kind);
+        let namespace = self.namespace.as_deref().unwrap_or_default();
+        Ok(kind.await?.map(|kind| kind.at(namespace, &self.name)))
+    }
+}
+
+/// `CLUSTER_ID/OBJECT`, with a comma before each further object.
+pub fn format_id(cluster_id: &str, objects: &[OksManifestObject]) -> String {
+    format!(
+        "{cluster_id}/{}",
+        objects.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
+    )
+}
+
+pub fn parse_id(id: &str) -> Option<(&str, Vec<OksManifestObject>)> {
+    let (cluster_id, objects) = id.trim().split_once('/').filter(|(id, _)| !id.is_empty())?;
+    Some((cluster_id, objects.split(',').map(OksManifestObject::parse).collect::<Option<_>>()?))
+}
+
+/// What a cluster holds under a document's name.
+pub struct Found {
+    pub address: Address,
+    pub live: Option<Json>,
+}
+
+impl Found {
+    /// `None` if the cluster does not serve the document's kind in its API version.
+    pub async fn look_up(cluster: &Cluster<'_>, document: &Document) -> Result<Option<Self>> {
+        let (Cluster { cx, client, .. }, identity) = (cluster, &document.identity);
+        let Some(kind) = client.discover(cx, document.api_version(), &identity.kind).await? else {
+            return Ok(None);
+        };
+        let address = kind.at(identity.namespace.as_deref().unwrap_or_default(), &identity.name);
+        Ok(Some(Self { live: client.get(cx, &address).await?, address }))
+    }
+
+    /// An object on its way out is as good as gone.
+    pub fn lasting(&self) -> Option<&Json> {
+        self.live.as_ref().filter(|live| !is_terminating(live))
+    }
+}
+
+#[derive(Default)]
+pub struct Inventory(BTreeMap<Identity, OksManifestObject>);
+
+impl Inventory {
+    pub fn new(objects: impl IntoIterator<Item = OksManifestObject>) -> Self {
+        Self(objects.into_iter().map(|object| (object.identity(), object)).collect())
+    }
+
+    pub fn of(saved: &Saved<OksManifest>) -> Self {
+        if !saved.outputs.api_region.is_empty() {
+            return Self::new(saved.outputs.objects.iter().cloned());
+        }
+        // The `outscale` package applied the first document only, and made its uid the ID.
+        let documents = Documents::parse(&saved.last_seen.manifest).unwrap_or_default();
+        Self::new(documents.0.first().map(|first| OksManifestObject {
+            api_version: first.api_version().to_owned(),
+            kind: first.identity.kind.clone(),
+            namespace: first.identity.namespace.clone(),
+            name: first.identity.name.clone(),
+            uid: saved.id.clone(),
+        }))
+    }
+
+    pub fn objects(&self) -> Vec<OksManifestObject> {
+        self.0.values().cloned().collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn add(&mut self, object: OksManifestObject) {
+        self.0.insert(object.identity(), object);
+    }
+
+    pub fn forget(&mut self, object: &OksManifestObject) {
+        self.0.remove(&object.identity());
+    }
+
+    pub fn find(&self, document: &Document) -> Option<&OksManifestObject> {
+        let cluster_scoped = Identity { namespace: None, ..document.identity.clone() };
+        self.0.get(&document.identity).or_else(|| self.0.get(&cluster_scoped))
+    }
+
+    /// The objects that no document stands for, in the order in which to delete them.
+    pub fn except(&self, documents: &Documents) -> Vec<OksManifestObject> {
+        let kept = documents.0.iter().filter_map(|document| self.find(document));
+        let kept: HashSet<_> = kept.map(OksManifestObject::identity).collect();
+        let mut others: Vec<_> = self.0.iter().filter(|(each, _)| !kept.contains(each)).collect();
+        others.sort_by_key(|(identity, _)| std::cmp::Reverse(identity.rank()));
+        others.into_iter().map(|(_, object)| object.clone()).collect()
+    }
+
+    /// Whether one object gives way to one other.
+    pub fn is_superseded_by(&self, documents: &Documents) -> bool {
+        matches!(&documents.0[..], [only] if self.0.len() == 1 && self.find(only).is_none())
+    }
+
+    /// The live object, if it is somebody else's.
+    pub fn stranger(&self, document: &Document, found: &Found) -> Option<OksManifestObject> {
+        let is_ours = |live: &&Json| self.find(document).is_some_and(|ours| ours.uid == uid(live));
+        let live = found.lasting().filter(|live| !is_ours(live))?;
+        Some(OksManifestObject::new(&found.address, live))
+    }
+}
+
+/// Refuses to adopt `strangers`, if there are any.
+pub fn refuse_strangers(cluster_id: &str, strangers: &[OksManifestObject]) -> Result<()> {
+    let (first, others) = match strangers {
+        [] => return Ok(()),
+        [first] => (first, String::new()),
+        [first, others @ ..] => {
+            (first, format!(", and so do {} more of the objects", others.len()))
+        }
+    };
+    let id = format_id(cluster_id, strangers);
+    Err(Error::new(format!("{} {} already exists{others}", first.kind, first.name)).with_hint(
+        format!(
+            "To manage what is there, run `pulumi import flotilla:outscale:OksManifest NAME {id}`."
+        ),
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_read_back() {
+        for id in ["c/v1/Namespace/a", "c/v1/Secret/a/b", "c/a.io/v1/A/B,apps/v1/Deployment/a/b"] {
+            let (cluster_id, objects) = parse_id(id).unwrap();
+            assert_eq!(format_id(cluster_id, &objects), id);
+        }
+        for id in ["", "c", "/v1/A/b", "c/A/b", "c/v1/a/b", "c/v1/A", "c/v1/A//b", "c/v1/A/b/c/d"] {
+            assert!(parse_id(id).is_none(), "{id}");
+        }
+    }
+}

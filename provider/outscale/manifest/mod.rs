@@ -1,0 +1,204 @@
+//! `OksManifest`: Kubernetes objects on an OKS cluster.
+
+mod access;
+mod documents;
+mod inventory;
+mod observe;
+mod rollout;
+mod trial;
+mod wait_for;
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub(super) use self::access::Clients;
+use self::access::Cluster;
+use self::documents::Documents;
+use self::inventory::{Inventory, OksManifestObject};
+use self::rollout::Rollout;
+use self::wait_for::OksManifestWaitFor;
+use crate::kubernetes::Ownership;
+use crate::operation::Result;
+use crate::resource::Flag::{
+    CheckedBy, ComparedBy, DerivedFrom, InId, Local, Parent, Recorded, Replaces, SecretWhen,
+    Stable, Trigger,
+};
+use crate::resource::{
+    Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved, Timeouts,
+    flags,
+};
+
+const EXAMPLE: &str = "\
+clusterId: 9b2f6c1e-4d7a-4e83-a5c0-71d8e3f2b649
+manifest: |
+  apiVersion: oks.dev/v1beta2
+  kind: NodePool
+  metadata:
+    name: workers
+  spec:
+    desiredNodes: 2
+    nodeType: tinav6.c2r4p3
+    zones: [eu-west-2a]
+waitFor:
+  fields:
+    status.progress.ready: '2'
+    status.state.name: idle
+skipDelete: true
+";
+
+/// Kubernetes objects on an OKS cluster, such as a node pool, kept as a manifest describes them.
+///
+/// They are written with server-side apply, so fields that others add are left alone.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct OksManifest {
+    /// The cluster's ID.
+    #[schemars(transform = flags([Replaces, InId]))]
+    cluster_id: String,
+    /// One or more objects, in YAML or JSON as kubectl reads it. One that is taken out is deleted.
+    /// It is secret if it holds a Secret.
+    #[schemars(transform = flags([
+        CheckedBy(documents::is_manifest),
+        ComparedBy(documents::meaning),
+        SecretWhen(documents::holds_secret),
+    ]))]
+    manifest: String,
+    /// What must be true of an object before a create or update counts as done.
+    #[schemars(transform = Trigger)]
+    wait_for: Option<OksManifestWaitFor>,
+    /// Whether deleting waits until the objects are gone, finalizers and all.
+    #[schemars(transform = Local, extend("default" = false))]
+    wait: bool,
+    /// Whether to leave the objects in the cluster when they leave the program.
+    #[schemars(transform = Local, extend("default" = false))]
+    skip_delete: bool,
+    /// Whether to take a field from whichever field manager owns it. A field that was edited with
+    /// kubectl is taken back in any case.
+    #[schemars(transform = Local, extend("default" = false))]
+    force: bool,
+    /// Whether to delete an object and create it again when an immutable field of it changes.
+    #[schemars(transform = Local, extend("default" = false))]
+    recreate: bool,
+    /// How long each operation may take.
+    #[schemars(transform = Local)]
+    timeouts: Option<Timeouts>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Outputs {
+    /// The objects as the cluster holds them, as YAML documents without `managedFields`.
+    #[schemars(transform = flags([DerivedFrom("manifest"), SecretWhen(documents::holds_secret)]))]
+    object: String,
+    /// The objects that this resource has created or imported. It changes and deletes no others.
+    #[schemars(transform = Recorded)]
+    objects: Vec<OksManifestObject>,
+    /// The region whose OKS API knows the cluster.
+    #[schemars(transform = flags([Recorded, Stable]))]
+    api_region: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Query {
+    /// The cluster's ID.
+    #[schemars(transform = Parent("flotilla:outscale:OksCluster"))]
+    cluster_id: String,
+    /// The objects' API version.
+    #[schemars(extend("default" = "oks.dev/v1beta2"))]
+    api_version: String,
+    /// The objects' kind.
+    #[schemars(extend("default" = "NodePool"))]
+    kind: String,
+    /// The one namespace to look in.
+    namespace: Option<String>,
+    /// A label selector, such as `app=web`.
+    label_selector: Option<String>,
+}
+
+#[async_trait]
+impl Resource for OksManifest {
+    type Outputs = Outputs;
+    type Query = Query;
+
+    fn describe() -> Description {
+        Description::new("outscale", "OksManifest")
+            .imported_by(&[
+                "CLUSTER_ID/API_VERSION/KIND/NAMESPACE/NAME",
+                "CLUSTER_ID/API_VERSION/KIND/NAME",
+            ])
+            .alias("outscale:index/oksManifest:OksManifest")
+            .without_lookup()
+            .example(EXAMPLE)
+    }
+
+    fn check(&self, _: Option<&Self>, findings: &mut Findings) {
+        if self.recreate && self.skip_delete {
+            findings.fail("recreate", "deletes, which `skipDelete` forbids").given(&["skipDelete"]);
+        }
+        if let Some(wait_for) = &self.wait_for {
+            wait_for.check(&self.manifest, findings);
+        }
+    }
+
+    fn diff(&self, saved: &Saved<Self>, differences: &mut Differences) {
+        if differences.changes("manifest")
+            && let Ok(documents) = Documents::parse(&self.manifest)
+            && Inventory::of(saved).is_superseded_by(&documents)
+        {
+            differences.replace_on("manifest");
+        } else if !differences.changes("clusterId") {
+            // For a replacement that the user asks for: the names are taken.
+            differences.delete_before_replace();
+        }
+    }
+
+    async fn preview(&self, cx: &Context, saved: Option<&Saved<Self>>) -> Result<()> {
+        let region = saved.map_or("", |saved| &saved.outputs.api_region);
+        let cluster = Cluster::open(cx, &self.cluster_id, region)?;
+        trial::run(&cluster, self, &saved.map(Inventory::of).unwrap_or_default()).await
+    }
+
+    async fn create(&self, cx: &Context) -> Result<()> {
+        let cluster = Cluster::open(cx, &self.cluster_id, "")?;
+        Rollout::of_create(&cluster, self).run().await
+    }
+
+    async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
+        if saved.is_import {
+            return observe::import(cx, saved).await;
+        }
+        let cluster = Cluster::open(cx, &saved.inputs.cluster_id, &saved.outputs.api_region)?;
+        cluster.unless_gone(observe::refresh(&cluster, saved).await).await
+    }
+
+    async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
+        let cluster = Cluster::open(cx, &self.cluster_id, &change.outputs.api_region)?;
+        Rollout::of_update(&cluster, self, change).run().await
+    }
+
+    async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
+        if saved.inputs.skip_delete {
+            return Ok(());
+        }
+        let cluster = Cluster::open(cx, &saved.inputs.cluster_id, &saved.outputs.api_region)?;
+        let mut inventory = Inventory::of(saved);
+        let everything = inventory.except(&Documents::default());
+        let outcome = rollout::remove(&cluster, &saved.inputs, &mut inventory, everything).await;
+        cluster.unless_gone(outcome.map(Some)).await.map(drop)
+    }
+
+    async fn list(cx: &Context, query: &Query) -> Result<Vec<Listed>> {
+        observe::list(&Cluster::open(cx, &query.cluster_id, "")?, query).await
+    }
+}
+
+impl OksManifest {
+    fn ownership(&self) -> Ownership {
+        Ownership {
+            force: self.force,
+            is_predecessor: |name| name == "terraform-provider-outscale",
+        }
+    }
+}
