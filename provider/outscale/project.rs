@@ -96,7 +96,6 @@ impl Resource for OksProject {
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
         let projects = PROJECTS.open(cx, "")?;
-        projects.record_region(cx);
         let mut changes = changes(Case::Snake.body(self), Case::Snake.body(&change.live));
         let had_quirks = change.earlier.iter().any(|earlier| earlier.quirks.is_some());
         clear_unconfirmed_quirks(&mut changes, change.resumed && had_quirks);

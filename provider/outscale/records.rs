@@ -63,12 +63,8 @@ impl Records {
             || async { self.opened(self.oks.api.post(&[route]).json(body).fetch(cx).await?) };
         let created = patiently(cx, || write_once(cx, send, find)).await?;
         cx.created(text(&created["id"]));
-        self.record_region(cx);
-        self.ready_after(cx, &created).await.map(drop)
-    }
-
-    pub fn record_region(&self, cx: &Context) {
         cx.record("apiRegion", self.oks.region.as_str());
+        self.ready_after(cx, &created).await.map(drop)
     }
 
     /// `None` if it is gone. OKS may keep the record of a deleted object.

@@ -103,7 +103,6 @@ impl Resource for OksCluster {
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
         let clusters = CLUSTERS.open(cx, "")?;
-        clusters.record_region(cx);
         let mut changes = changes(self.body(), change.live.body());
         changes.retain(|name, _| !upgrade::FIELDS.contains(&name.as_str()));
         let had_quirks = change.earlier.iter().any(|earlier| earlier.quirks.is_some());
