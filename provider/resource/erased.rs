@@ -52,6 +52,7 @@ pub struct Start<'a> {
     pub live: &'a Value,
     pub outputs: &'a Value,
     pub raw: Json,
+    pub program: &'a Value,
     pub earlier: &'a [&'a Value],
     pub resumed: bool,
 }
@@ -111,6 +112,7 @@ impl<R: Resource> Handler for Typed<R> {
                 live: decode(start.live)?,
                 outputs: decode(start.outputs)?,
                 raw: start.raw,
+                program: decode(start.program)?,
                 earlier: start.earlier.iter().map(|each| decode(each)).collect::<Result<_>>()?,
                 resumed: start.resumed,
             };

@@ -126,6 +126,8 @@ pub struct Change<R: Resource> {
     pub live: R,
     pub outputs: R::Outputs,
     pub raw: Json,
+    /// The new inputs alone, for APIs that track who set which field.
+    pub program: R,
     /// The saved inputs, then those of each failed attempt since.
     pub earlier: Vec<R>,
     /// The last create or update did not finish. `live` then holds no write-only value or trigger.

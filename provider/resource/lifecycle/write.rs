@@ -85,10 +85,11 @@ impl ResourceType {
         let target = overlay(shape, Some(&live), Some(&state.inputs), &earlier);
         let mut target = target.unwrap_or_else(Value::empty_object);
         keep_ignored(&mut target, &live, &wanted.ignored);
-        let (id, raw) = (state.id.as_str(), found.raw);
-        let start = Start { id, live: &live, outputs: &outputs, raw, earlier: &earlier, resumed };
+        let (id, program, raw) = (state.id.as_str(), &state.inputs, found.raw);
+        let (live, outputs, earlier) = (&live, &outputs, &earlier[..]);
+        let start = Start { id, live, outputs, raw, program, earlier, resumed };
         let outcome = self.handler.update(cx, &target, start).await.during(step);
-        self.conclude(cx, step, state, &earlier, outcome).await
+        self.conclude(cx, step, state, earlier, outcome).await
     }
 
     fn predicted(&self, id: String, inputs: Value, before: Before) -> State {
