@@ -1,10 +1,12 @@
 //! The functions that describe the account and the service.
 
 use async_trait::async_trait;
+use futures::future::try_join_all;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::client::Oks;
+use crate::kubernetes::yaml;
 use crate::operation::Result;
 use crate::resource::Flag::Wire;
 use crate::resource::{Case, Context, Function};
@@ -39,5 +41,33 @@ impl Function for GetOksQuotas {
 
     async fn call(&self, cx: &Context) -> Result<Quotas> {
         Case::Snake.read(&cx.platform::<Oks>()?.api.get(&["quotas"]).fetch(cx).await?["Quotas"])
+    }
+}
+
+/// Fetches Outscale's sample objects, as a starting point for an `OksManifest`.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct GetOksCrdTemplates {}
+
+/// Outscale's sample objects.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Templates {
+    /// A NodePool, a NetPeeringRequest and a NetPeeringAcceptance, as YAML and as OKS gives them.
+    manifests: Vec<String>,
+}
+
+#[async_trait]
+impl Function for GetOksCrdTemplates {
+    const MODULE: &'static str = "outscale";
+    const NAME: &'static str = "getOksCrdTemplates";
+    type Output = Templates;
+
+    async fn call(&self, cx: &Context) -> Result<Templates> {
+        let oks = cx.platform::<Oks>()?;
+        let kinds = ["nodepool", "netpeeringrequest", "netpeeringacceptance"];
+        let answers = kinds.map(|kind| oks.api.get(&["templates", kind]).fetch(cx));
+        let answers = try_join_all(answers).await?;
+        Ok(Templates {
+            manifests: answers.iter().map(|it| yaml::write([&it["Template"]])).collect(),
+        })
     }
 }

@@ -19,5 +19,6 @@ pub fn register(package: &mut Package) {
         .resource::<cluster::OksCluster>()
         .resource::<manifest::OksManifest>()
         .function::<kubeconfig::GetOksKubeconfig>()
-        .function::<lookups::GetOksQuotas>();
+        .function::<lookups::GetOksQuotas>()
+        .function::<lookups::GetOksCrdTemplates>();
 }
