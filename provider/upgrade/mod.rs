@@ -1,5 +1,16 @@
-//! Node upgrades by Rancher's system-upgrade-controller.
+//! Node upgrades through Rancher's system-upgrade-controller, on any Kubernetes cluster.
+
+mod check;
+mod clusters;
+mod digest;
+mod model;
+mod plan;
+mod progress;
+mod rollout;
+mod write;
 
 use crate::resource::Package;
 
-pub fn register(_package: &mut Package) {}
+pub fn register(package: &mut Package) {
+    package.platform::<clusters::Clusters>().resource::<model::Plan>();
+}

@@ -1,0 +1,113 @@
+//! Which cluster a Plan is on, and whether it is still the same one.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::kubernetes::{Client, Kind, Kubeconfig, uid};
+use crate::net::Http;
+use crate::operation::{Error, Operation, Result, lock};
+use crate::resource::Flag::{Recorded, SecretWhen, Stable};
+use crate::resource::{Context, Platform, flags};
+
+/// The Kubernetes cluster for Plans that name none of their own.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "KubernetesSettings")]
+pub struct Settings {
+    /// A kubeconfig's text or its path. Otherwise `KUBECONFIG` is used, and then `~/.kube/config`.
+    #[schemars(transform = SecretWhen(is_kubeconfig_text))]
+    kubeconfig: Option<String>,
+    /// The kubeconfig's context to use, in place of its current one.
+    context: Option<String>,
+}
+
+/// As opposed to a path, which is no secret, and which errors should be able to name.
+pub fn is_kubeconfig_text(source: &str) -> bool {
+    source.trim().contains(['\n', '\r', '{']) || source.len() > 500
+}
+
+/// One client for each kubeconfig and context, so that an exec plugin runs once.
+pub struct Clusters {
+    settings: Settings,
+    clients: Mutex<HashMap<Kubeconfig, Client>>,
+}
+
+impl Platform for Clusters {
+    const KEY: &'static str = "kubernetes";
+    type Settings = Settings;
+
+    fn connect(settings: Settings, _: &Http) -> Result<Self> {
+        Ok(Self { settings, clients: Mutex::default() })
+    }
+}
+
+/// The provider's context belongs to the provider's kubeconfig, and never applies to another.
+pub fn client(
+    cx: &Context,
+    kubeconfig: &Option<String>,
+    context: &Option<String>,
+) -> Result<Client> {
+    let clusters = cx.platform::<Clusters>()?;
+    let (source, context) = match kubeconfig {
+        // Falling back would send the Plan to whichever cluster is current.
+        Some(source) if source.trim().is_empty() => {
+            return Err(Error::new("`kubeconfig` is empty")
+                .with_hint("Give it a value, or remove it to use the provider's cluster."));
+        }
+        Some(_) => (kubeconfig.clone(), context.clone()),
+        None => {
+            let Settings { kubeconfig, context: default } = &clusters.settings;
+            (kubeconfig.clone(), context.clone().or(default.clone()))
+        }
+    };
+    let mut clients = lock(&clusters.clients);
+    let entry = clients.entry(Kubeconfig { source, context });
+    Ok(entry.or_insert_with_key(|kubeconfig| Client::new(kubeconfig.clone())).clone())
+}
+
+/// The cluster that a Plan was made on.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Home {
+    /// The address of the API server that it was created on.
+    #[schemars(transform = flags([Recorded, Stable]))]
+    pub server: String,
+    /// What identifies that cluster: the UID of its `kube-system` namespace, if that can be read.
+    #[schemars(transform = flags([Recorded, Stable]))]
+    pub cluster_uid: Option<String>,
+}
+
+impl Home {
+    pub async fn of(op: &Operation, client: &Client) -> Result<Self> {
+        let system = Kind::cluster_scoped("v1", "Namespace", "namespaces").at("", "kube-system");
+        let system = match client.get(op, &system).await {
+            Err(error) if error.status() == Some(403) => None,
+            found => found?,
+        };
+        let cluster_uid = system.map(|system| uid(&system).to_owned());
+        Ok(Self { server: client.server(op).await?, cluster_uid })
+    }
+
+    /// Fails if `client` leads to another cluster, where a missing Plan would prove nothing.
+    pub async fn expect(&self, op: &Operation, client: &Client) -> Result<()> {
+        let here = Self::of(op, client).await?;
+        let is_same = match (&self.cluster_uid, &here.cluster_uid) {
+            (Some(recorded), Some(found)) => recorded == found,
+            _ => self.server == here.server,
+        };
+        if is_same {
+            return Ok(());
+        }
+        let made_on = if self.server.is_empty() { "" } else { &format!(" ({})", self.server) };
+        Err(Error::new(format!(
+            "the kubeconfig leads to {}, which is not the cluster that this Plan was made on{made_on}",
+            here.server
+        ))
+        .with_hint(
+            "Check `kubeconfig`, `context` and the current context. To move the Plan, run \
+             `pulumi up --replace URN`. If its cluster is gone, run `pulumi state delete URN`.",
+        ))
+    }
+}

@@ -1,0 +1,68 @@
+//! Writes a Plan by server-side apply, claiming only the fields that the program sets.
+
+use serde_json::{Map, Value as Json, json};
+
+use super::model::Plan;
+use crate::kubernetes::{Address, Client, Mode, Ownership, fields, uid};
+use crate::operation::{Operation, Result};
+use crate::resource::{Case, Change};
+
+/// The framework has shown any drift in the preview, so nobody's field is contested.
+const OWNERSHIP: Ownership =
+    Ownership { force: true, is_predecessor: |manager| manager.starts_with("pulumi-kubernetes") };
+
+/// The Kubernetes object for `plan`.
+pub fn object(plan: &Plan) -> Json {
+    let mut object = Case::Camel.body(plan);
+    fields::remove_server_metadata(&mut object);
+    // Today's CRD requires a path. An empty one means the default.
+    if let Some(Json::Array(secrets)) = object["spec"].get_mut("secrets") {
+        for secret in secrets.iter_mut().filter(|secret| secret["path"].is_null()) {
+            secret["path"] = "".into();
+        }
+    }
+    object
+}
+
+/// Turns the live Plan into `target`, and returns the result. Writes nothing if it is so already.
+pub async fn update(
+    op: &Operation,
+    client: &Client,
+    address: &Address,
+    target: &Plan,
+    change: &Change<Plan>,
+) -> Result<Json> {
+    let (mut target, live) = (object(target), object(&change.live));
+    if target == live {
+        return Ok(change.raw.clone());
+    }
+    // Inputs that were taken over may have left the namespace to another default.
+    target["metadata"]["namespace"] = json!(address.namespace);
+    let ours = restricted(&target, &object(&change.program));
+    let applied = client.update(op, address, &change.raw, &ours, &OWNERSHIP, Mode::Real).await?;
+
+    // An apply cannot remove a field that somebody else has set too.
+    let Some(mut removal) = leftovers(&live, &target, &applied) else { return Ok(applied) };
+    removal["metadata"]["uid"] = uid(&applied).into();
+    client.merge_patch(op, address, &removal).await
+}
+
+/// `target` without the keys, finalizers and owners that `program` does not have.
+fn restricted(target: &Json, program: &Json) -> Json {
+    let Json::Object(wanted) = program else { return target.clone() };
+    let kept = wanted.iter().filter_map(|(key, wanted)| match key.as_str() {
+        "finalizers" | "ownerReferences" => Some((key.clone(), wanted.clone())),
+        _ => Some((key.clone(), restricted(target.get(key)?, wanted))),
+    });
+    kept.collect()
+}
+
+/// A merge patch that removes what `live` had, `target` has not, and `applied` still has.
+fn leftovers(live: &Json, target: &Json, applied: &Json) -> Option<Json> {
+    let found = live.as_object()?.iter().filter_map(|(key, live)| {
+        let applied = applied.get(key)?;
+        let patch = target.get(key).map_or(Some(Json::Null), |it| leftovers(live, it, applied));
+        Some((key.clone(), patch?))
+    });
+    Some(found.collect::<Map<_, _>>()).filter(|found| !found.is_empty()).map(Json::Object)
+}
