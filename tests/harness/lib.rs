@@ -4,6 +4,7 @@
 
 pub mod contract;
 mod engine;
+mod lease;
 mod paths;
 mod plugin;
 mod process;
@@ -13,6 +14,7 @@ mod stack;
 pub mod values;
 
 pub use engine::Log;
+pub use lease::Lease;
 pub use paths::{plugin_binary, root, sandbox_binary, specs};
 pub use plugin::{Checked, Diff, Failure, Plugin, State, schema};
 pub use process::{Finished, Running, eventually, isolated};
