@@ -127,7 +127,9 @@ impl Settings {
                 ("https://login.chinacloudapi.cn", "https://management.chinacloudapi.cn")
             }
             _ => {
-                return Err(Error::new("`azure.environment` must be public, usgovernment or china"));
+                return Err(Error::new(
+                    "`azure.environment` must be public, usgovernment or china",
+                ));
             }
         };
         let chosen = |setting: &Option<String>, default, name| {

@@ -31,11 +31,15 @@ pub enum Effect {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Rule {
     platform: Option<String>,
     method: Option<String>,
     path: Option<String>,
     role: Option<Role>,
+    /// Counts down to the first request that can match.
+    #[serde(default)]
+    after_writes: u64,
     nth: Option<std::num::NonZeroU64>,
     /// Zero means no end.
     times: Option<u64>,
@@ -91,7 +95,9 @@ impl Faults {
     pub fn strike(&self, platform: &str, role: Role, request: &Request) -> Option<Effect> {
         let mut due = None;
         for armed in self.armed.lock().unwrap().iter_mut() {
-            if armed.matches(platform, role, request) {
+            if armed.rule.after_writes > 0 {
+                armed.rule.after_writes -= u64::from(role == Role::Write);
+            } else if armed.matches(platform, role, request) {
                 armed.matches_seen += 1;
                 due = due.or_else(|| armed.is_due().then(|| armed.effect.clone()));
             }

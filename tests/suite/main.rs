@@ -1,6 +1,8 @@
 //! Every black-box test, in one binary so that it links once.
 
 mod azure;
+mod cases;
+mod conformance;
 mod contract;
 mod gke;
 mod kubernetes;

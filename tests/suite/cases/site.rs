@@ -1,0 +1,251 @@
+//! A sandbox with one resource's prerequisites in it, ready for instances of that resource.
+
+use std::collections::BTreeMap;
+use std::ops::{Deref, DerefMut};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use harness::values::merged;
+use harness::{Failure, Plugin, Resource, Sandbox, Step, eventually};
+use serde_json::{Value as Json, json};
+
+use super::shape::{Place, assert_valid, places};
+use super::{Case, Verb, substitute};
+
+/// How many objects there are of each kind.
+pub type Census = BTreeMap<String, usize>;
+
+pub struct Site {
+    pub case: Case,
+    pub plugin: Plugin,
+    pub sandbox: Sandbox,
+    prerequisites: BTreeMap<String, Resource>,
+    made: AtomicU32,
+}
+
+impl Site {
+    pub fn new(case: Case) -> Self {
+        let sandbox = Self::sandbox_for(&case);
+        let mut command = sandbox.plugin_command();
+        let plugin = Plugin::launch(command.env("FLOTILLA_LOG", "trace"), json!({}));
+        let mut site =
+            Self { case, plugin, sandbox, prerequisites: BTreeMap::new(), made: 0.into() };
+        for call in &site.case.setup {
+            let [path, body] = [&call.path, &call.body].map(|part| site.resolve(part, 0, None));
+            site.sandbox.control(&call.method, path.as_str().unwrap(), body);
+        }
+        for (key, case) in site.case.prerequisites() {
+            let mut resource = site.plugin.resource(&case.token(), &key);
+            let number = site.next_number();
+            let made = match &case.existing {
+                Some(id) => resource.import(site.resolve(id, 0, None).as_str().unwrap()).map(drop),
+                None => resource.up(&site.resolve(&case.inputs, number, None)).map(drop),
+            };
+            made.unwrap_or_else(|failure| panic!("the prerequisite `{key}`: {failure:?}"));
+            site.prerequisites.insert(key, resource);
+        }
+        site
+    }
+
+    /// One in which long operations take no time.
+    pub fn sandbox_for(case: &Case) -> Sandbox {
+        let sandbox = match &*case.name {
+            "OksProject" | "OksCluster" => Sandbox::without_kubernetes(&[&case.module]),
+            _ => Sandbox::start(&[&case.module]),
+        };
+        sandbox.instant();
+        sandbox
+    }
+
+    fn next_number(&self) -> u32 {
+        self.made.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    /// What `${name}`, `${number}` and `${env.NAME}` stand for.
+    pub fn constant(sandbox: &Sandbox, number: u32, reference: &str) -> Option<Json> {
+        match reference {
+            "name" => Some(format!("case{number}n").into()),
+            "number" => Some((number % 250 + 1).into()),
+            _ => Some(sandbox.var(reference.strip_prefix("env.")?).into()),
+        }
+    }
+
+    fn resolve(&self, template: &Json, number: u32, own: Option<&Resource>) -> Json {
+        let output = |reference: &str| {
+            let (key, path) = reference.split_once('.').unwrap_or(("self", reference));
+            let resource = if key == "self" { own } else { self.prerequisites.get(key) }?;
+            let properties = merged(&resource.outputs(), &json!({ "id": resource.id() }));
+            properties.pointer(&format!("/{}", path.replace('.', "/"))).cloned()
+        };
+        substitute(template, &|reference| {
+            let found =
+                Self::constant(&self.sandbox, number, reference).or_else(|| output(reference));
+            found.unwrap_or_else(|| panic!("nothing is known of ${{{reference}}}"))
+        })
+    }
+
+    /// An instance that has not been created.
+    pub fn planned(&self) -> Instance<'_> {
+        let number = self.next_number();
+        let resource = self.plugin.resource(&self.case.token(), &format!("subject{number}"));
+        let inputs = self.resolve(&self.case.inputs, number, None);
+        Instance { site: self, resource, inputs, number }
+    }
+
+    #[track_caller]
+    pub fn created(&self) -> Instance<'_> {
+        let mut instance = self.planned();
+        instance.perform(Verb::Create).unwrap();
+        instance
+    }
+
+    /// An instance on which `verb` is the next step.
+    #[track_caller]
+    pub fn ready_for(&self, verb: Verb) -> Instance<'_> {
+        if verb == Verb::Create { self.planned() } else { self.created() }
+    }
+
+    /// The verbs that reach the vendor.
+    pub fn verbs(&self) -> Vec<Verb> {
+        let (owns, changes) = (self.case.existing.is_none(), self.case.change.is_some());
+        let verbs = [(Verb::Create, owns), (Verb::Update, changes), (Verb::Delete, owns)];
+        verbs.into_iter().filter_map(|(verb, applies)| applies.then_some(verb)).collect()
+    }
+
+    pub fn census(&self) -> Census {
+        let mut census = Census::new();
+        for object in self.sandbox.objects() {
+            *census.entry(object.kind).or_default() += 1;
+        }
+        census
+    }
+
+    /// The census while one instance exists.
+    pub fn census_with_one(&self) -> Census {
+        let _one = self.created();
+        self.census()
+    }
+
+    /// Back to a sandbox without faults or delays, and a plugin at the start of a run.
+    pub fn reset(&self) {
+        self.sandbox.clear_faults();
+        self.sandbox.instant();
+        self.plugin.configure(&json!({}));
+    }
+
+    /// Runs `work`, and calls `then` once `has_begun`. Gives whether the work was still going then.
+    pub fn midway<T: Send>(
+        &self,
+        work: impl FnOnce() -> T + Send,
+        has_begun: impl Fn() -> bool,
+        then: impl FnOnce(),
+    ) -> (T, bool) {
+        std::thread::scope(|scope| {
+            let working = scope.spawn(work);
+            eventually("the operation", || (working.is_finished() || has_begun()).then_some(()));
+            let was_going = !working.is_finished();
+            then();
+            (working.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), was_going)
+        })
+    }
+}
+
+/// The resource under test. It is destroyed when dropped.
+pub struct Instance<'a> {
+    site: &'a Site,
+    pub resource: Resource,
+    /// The file's `inputs`, as they are for this instance.
+    pub inputs: Json,
+    number: u32,
+}
+
+impl Instance<'_> {
+    pub fn resolve(&self, template: &Json) -> Json {
+        self.site.resolve(template, self.number, Some(&self.resource))
+    }
+
+    fn patched(&self, patch: &Option<Json>) -> Option<Json> {
+        patch.as_ref().map(|patch| merged(&self.inputs, &self.resolve(patch)))
+    }
+
+    /// The program with the file's `change`.
+    pub fn changed(&self) -> Option<Json> {
+        self.patched(&self.site.case.change)
+    }
+
+    /// The program with the file's `replace`.
+    pub fn replaced(&self) -> Option<Json> {
+        self.patched(&self.site.case.replace)
+    }
+
+    pub fn import_id(&self) -> String {
+        let id = self.site.case.import_id.as_ref().map(|id| self.resolve(id));
+        id.map_or_else(|| self.id(), |id| id.as_str().unwrap().to_owned())
+    }
+
+    /// Every value in the inputs.
+    pub fn places(&self) -> Vec<Place> {
+        places(&self.site.case.schema()["inputProperties"], &self.inputs)
+    }
+
+    /// The same resource in a stack that does not hold it.
+    pub fn stranger(&self) -> Resource {
+        Resource { state: None, seed: self.seed + 100, ..self.resource.clone() }
+    }
+
+    pub fn perform(&mut self, verb: Verb) -> Result<(), Failure> {
+        match verb {
+            Verb::Create => self.apply(&self.inputs.clone()).map(drop),
+            Verb::Update => self.apply(&self.changed().unwrap()).map(drop),
+            Verb::Delete => self.destroy(),
+        }
+    }
+
+    /// `up`, with whatever it saves held against the schema.
+    #[track_caller]
+    pub fn apply(&mut self, program: &Json) -> Result<Step, Failure> {
+        if let (None, Some(id)) = (&self.state, &self.site.case.existing) {
+            let id = self.resolve(id);
+            self.import(id.as_str().unwrap())?;
+        }
+        let outcome = self.up(program);
+        if let Some(state) = &self.state {
+            assert_valid(self.site.case.schema(), &state.outputs);
+        }
+        outcome
+    }
+
+    /// Asserts that the object is finished, and is just as `program` asks.
+    #[track_caller]
+    pub fn assert_converged(&mut self, program: &Json) {
+        let drift = self.refresh().unwrap().expect("the object in state does not exist");
+        assert_eq!(self.saved().init_errors, [""; 0], "the object is unfinished");
+        assert_eq!(drift.paths(), [""; 0], "a refresh finds drift");
+        assert_eq!(self.changes(program).unwrap().paths(), [""; 0], "a preview finds changes");
+    }
+}
+
+impl Deref for Instance<'_> {
+    type Target = Resource;
+
+    fn deref(&self) -> &Resource {
+        &self.resource
+    }
+}
+
+impl DerefMut for Instance<'_> {
+    fn deref_mut(&mut self) -> &mut Resource {
+        &mut self.resource
+    }
+}
+
+impl Drop for Instance<'_> {
+    fn drop(&mut self) {
+        let was_failing = std::thread::panicking();
+        if was_failing {
+            self.site.reset();
+        }
+        self.timeout = 0.0;
+        let destroyed = self.destroy();
+        assert!(was_failing || destroyed.is_ok(), "cleaning up: {destroyed:?}");
+    }
+}

@@ -1,0 +1,122 @@
+//! Rules 10 to 15: Check.
+
+use harness::protocol::check_request::AutonamingOptions;
+use harness::protocol::check_request::autonaming_options::Mode;
+use harness::values::{UNKNOWNS, merged};
+use harness::{Resource, reveal, secret};
+use regex::Regex;
+use serde_json::{Value as Json, json};
+
+use crate::cases::shape::{Place, is_auto_named, misfit, names, places};
+use crate::cases::{Instance, Site};
+
+/// The file's program, then that with `change` and with `replace`.
+pub fn programs(it: &Instance) -> Vec<Json> {
+    [Some(it.inputs.clone()), it.changed(), it.replaced()].into_iter().flatten().collect()
+}
+
+#[track_caller]
+pub fn checked(resource: &Resource, program: &Json) -> Json {
+    resource.check(program).unwrap().accepted().unwrap()
+}
+
+pub fn is_pure(site: &Site, it: &Instance) {
+    let mark = site.sandbox.mark();
+    for program in programs(it) {
+        assert_eq!(it.check(&program), it.check(&program));
+        assert_eq!(it.changes(&program), it.changes(&program));
+    }
+    assert_eq!(site.sandbox.mark(), mark, "Check or Diff called the API");
+}
+
+pub fn is_idempotent(_: &Site, it: &Instance) {
+    for program in programs(it) {
+        let once = checked(&it.stranger(), &program);
+        assert_eq!(checked(&it.stranger(), &once), once);
+    }
+}
+
+pub fn reports_every_mistake(site: &Site, it: &Instance) {
+    let missing = names(&site.case.schema()["requiredInputs"]).next();
+    let mut program = it.inputs.clone();
+    let mut expected: Vec<_> =
+        missing.into_iter().chain(["noSuchInput"]).map(String::from).collect();
+    let scalars =
+        it.places().into_iter().filter(|at| !at.value.is_object() && !at.value.is_array());
+    for place in scalars.filter(|place| Some(place.root()) != missing) {
+        if let Some(wrong) = out_of_range(&place).or_else(|| misfit(place.spec)) {
+            program = place.set(&program, wrong);
+            expected.push(place.path);
+        }
+    }
+    let program = merged(&program, &json!({ missing.unwrap_or_default(): null, "noSuchInput": 1 }));
+    let failures = it.stranger().check(&program).unwrap().failures;
+    for path in expected {
+        let is_named = failures.iter().any(|failure| failure.reason.contains(&format!("`{path}`")));
+        assert!(is_named, "no failure names `{path}`: {failures:?}");
+    }
+}
+
+fn out_of_range(place: &Place) -> Option<Json> {
+    let least = Regex::new(r"(?:From|At least) (-?[0-9]+)(?: to [0-9]+)?\.").unwrap();
+    let text = place.spec["description"].as_str().filter(|_| place.value.is_number())?;
+    Some((least.captures(text)?[1].parse::<i64>().ok()? - 1).into())
+}
+
+pub fn accepts_unknowns_and_secrets(_: &Site, it: &Instance) {
+    let stranger = it.stranger();
+    for (place, sentinel) in it.places().iter().zip(UNKNOWNS.iter().cycle()) {
+        let forms = [secret(place.value.clone()), secret(*sentinel), json!(sentinel)];
+        let [_, _, with_unknown] = forms.map(|form| {
+            let checked = stranger.check(&place.set(&it.inputs, form.clone())).unwrap().accepted();
+            checked.unwrap_or_else(|failure| panic!("`{}` as {form}: {failure:?}", place.path))
+        });
+        let previewed = it.update(&with_unknown, true);
+        previewed.unwrap_or_else(|failure| panic!("previewing `{}`: {failure:?}", place.path));
+    }
+}
+
+pub fn treats_null_as_absent(site: &Site, it: &Instance) {
+    let mut program = it.inputs.clone();
+    let nested = it.places().into_iter();
+    let nested =
+        nested.filter_map(|at| Some((at.pointer.clone(), &at.object_type()?["properties"])));
+    for (pointer, properties) in
+        nested.chain([(String::new(), &site.case.schema()["inputProperties"])])
+    {
+        let object = program.pointer_mut(&pointer).unwrap().as_object_mut().unwrap();
+        for name in properties.as_object().unwrap().keys() {
+            object.entry(name).or_insert(Json::Null);
+        }
+    }
+    assert_eq!(checked(it, &program), checked(it, &it.inputs));
+    assert!(!it.changes(&program).unwrap().changes());
+}
+
+pub fn generates_names(site: &Site) {
+    let mut it = site.planned();
+    let all = places(&site.case.schema()["inputProperties"], &reveal(&checked(&it, &it.inputs)));
+    let Some(name) = all.iter().find(|place| is_auto_named(place.spec)) else { return };
+    let (parent, key) = name.pointer.rsplit_once('/').unwrap();
+    if let Some(Json::Object(parent)) = it.inputs.pointer_mut(parent) {
+        parent.remove(key);
+    }
+    let program = it.inputs.clone();
+    let name_for =
+        |resource: &Resource| checked(resource, &program).pointer(&name.pointer).cloned();
+    assert_eq!(name_for(&it), name_for(&it), "the name does not follow the seed");
+    assert_ne!(name_for(&it), name_for(&it.stranger()), "the name does not follow the seed");
+
+    let under = |mode: Mode| {
+        let options = AutonamingOptions { proposed_name: "proposed".into(), mode: mode.into() };
+        Resource { autonaming: Some(options), ..it.stranger() }
+    };
+    assert_eq!(name_for(&under(Mode::Propose)), Some("proposed".into()));
+    assert_eq!(name_for(&under(Mode::Enforce)), Some("proposed".into()));
+    under(Mode::Disable).check(&program).unwrap().accepted().unwrap_err().mentions(&[&name.path]);
+
+    it.urn += "-With_Capitals-and-a-name-that-is-longer-than-most-vendors-would-ever-allow";
+    it.apply(&program).expect("the vendor refuses a generated name");
+    it.seed += 1;
+    assert_eq!(name_for(&it).as_ref(), it.saved().inputs.pointer(&name.pointer));
+}

@@ -1,0 +1,109 @@
+//! Rules 32 to 37 and 43: nothing is lost when a call fails.
+
+use harness::{Resource, Step};
+use serde_json::json;
+
+use super::write::is_waiting;
+use crate::cases::{Instance, Site, Verb};
+
+/// Performs `verb` against an API that refuses everything after one write.
+fn fail_part_way(site: &Site, it: &mut Instance, verb: Verb) {
+    site.sandbox
+        .fault(json!({ "afterWrites": 1, "times": 0, "effect": "failBefore", "status": 400 }));
+    let failure = it.perform(verb).expect_err("it succeeded with nothing but errors from the API");
+    site.sandbox.clear_faults();
+    assert!(failure.partial.is_some(), "after a write, this must be partial: {failure:?}");
+}
+
+pub fn a_lost_answer_leaves_one_object(site: &Site) {
+    let (before, with_one) = (site.census(), site.census_with_one());
+    let mut it = site.planned();
+    site.sandbox.fault(json!({ "role": "write", "effect": "dropAfter" }));
+    it.perform(Verb::Create).or_else(|_| it.perform(Verb::Create)).unwrap();
+    assert_eq!(site.census(), with_one);
+    drop(it);
+    assert!(site.case.is_exempt(37) || site.census() == before, "a destroy left something");
+}
+
+pub fn an_interruption_is_a_partial_failure(site: &Site) {
+    fail_part_way(site, &mut site.planned(), Verb::Create);
+    if !site.case.waits.contains(&Verb::Create) {
+        return;
+    }
+    let mut it = site.planned();
+    let (urn, first) = (it.urn.clone(), site.plugin.logs().len());
+    site.sandbox.hold();
+    let has_begun = || is_waiting(site, &urn, first);
+    let (outcome, _) = site.midway(|| it.perform(Verb::Create), has_begun, || site.plugin.cancel());
+    site.plugin.configure(&json!({}));
+    let failure = outcome.expect_err("Cancel did not end the wait");
+    assert!(failure.partial.is_some(), "after Cancel, this must be partial: {failure:?}");
+
+    it.timeout = 0.2;
+    it.perform(Verb::Create).expect_err("it is not ready").mentions(&["timed out"]);
+    assert!(!it.saved().init_errors.is_empty());
+    it.timeout = 0.0;
+    site.sandbox.instant();
+    it.perform(Verb::Create).unwrap();
+    it.assert_converged(&it.inputs.clone());
+}
+
+pub fn the_next_up_finishes(site: &Site) {
+    let with_one = site.census_with_one();
+    let mut it = site.planned();
+    fail_part_way(site, &mut it, Verb::Create);
+    let (id, program) = (it.id(), it.inputs.clone());
+    assert_eq!((it.apply(&program).unwrap(), it.id()), (Step::Update, id));
+    it.assert_converged(&program);
+    assert_eq!(site.census(), with_one);
+}
+
+pub fn reverting_undoes_a_partial_update(site: &Site) {
+    let mut it = site.created();
+    if site.case.change.is_none() {
+        return;
+    }
+    // A refresh cannot show write-only values, but the sandbox can.
+    let held = |it: &Instance| {
+        let objects = format!("{:?}", site.sandbox.objects());
+        let texts = it.places().into_iter().filter(|place| place.is_free_text());
+        let held = texts.filter(|place| objects.contains(&format!("{:?}", place.value)));
+        held.map(|place| place.path).collect::<Vec<_>>()
+    };
+    let (before, program) = (held(&it), it.inputs.clone());
+    fail_part_way(site, &mut it, Verb::Update);
+    it.apply(&program).unwrap();
+    it.assert_converged(&program);
+    assert_eq!(held(&it), before, "the vendor no longer holds all of these inputs");
+}
+
+pub fn a_read_honours_its_timeout(site: &Site, it: &Instance) {
+    site.sandbox.fault(json!({ "role": "read", "times": 0, "effect": "hangBefore" }));
+    let outcome = Resource { timeout: 0.05, ..it.resource.clone() }.refresh();
+    site.sandbox.clear_faults();
+    outcome.expect_err("an API that does not answer is an error").mentions(&["timed out"]);
+}
+
+pub fn delete_leaves_nothing(site: &Site) {
+    let before = site.census();
+    let mut it = site.created();
+    let mut again = it.resource.clone();
+    it.destroy().unwrap();
+    assert_eq!(site.census(), before);
+    again.destroy().expect("deleting what is gone must succeed");
+
+    let mut unfinished = site.planned();
+    fail_part_way(site, &mut unfinished, Verb::Create);
+    unfinished.destroy().unwrap();
+    assert_eq!(site.census(), before, "after deleting an unfinished object");
+}
+
+pub fn a_refresh_keeps_the_retry(site: &Site) {
+    let mut it = site.planned();
+    fail_part_way(site, &mut it, Verb::Create);
+    it.refresh().unwrap().expect("the unfinished object left state");
+    assert!(!it.saved().init_errors.is_empty(), "the refresh cleared the failure");
+    let program = it.inputs.clone();
+    assert_eq!(it.apply(&program).unwrap(), Step::Update);
+    it.assert_converged(&program);
+}
