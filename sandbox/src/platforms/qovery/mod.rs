@@ -1,34 +1,141 @@
-//! Qovery's API.
+//! Qovery's API. `docs/sandbox/qovery.md` describes how it behaves and what can be varied.
+//!
+//! A request passes the `gate`, is matched in `routes`, and acts on the `world`. Each kind of object has a function
+//! that reads a request into the document to save.
+
+mod account;
+mod addons;
+mod built_ins;
+mod cluster;
+mod credentials;
+mod database;
+mod environment;
+mod features;
+mod form;
+mod gate;
+mod groups;
+mod helm;
+mod job;
+mod json;
+mod options;
+mod registries;
+mod reply;
+mod roles;
+mod routes;
+mod runs;
+mod service;
+mod settings;
+mod store;
+mod terraform;
+mod variables;
+mod workload;
+mod world;
 
 use async_trait::async_trait;
+use serde_json::{Value, json};
+use tokio::sync::{Mutex, MutexGuard};
 
+use self::json::Json;
+use self::options::Options;
+use self::world::World;
+use crate::clock::Clock;
 use crate::host::Host;
 use crate::message::{Request, Response};
-use crate::platform::{Object, Platform, Result};
+use crate::platform::{Object, Platform, Result, Role};
 
 pub struct Qovery {
     origin: String,
+    clock: Clock,
+    world: Mutex<World>,
 }
 
 pub async fn start(host: &mut Host) -> Result<Qovery> {
-    Ok(Qovery { origin: host.listen_http()? })
+    let mut world = World::default();
+    world.found_organization();
+    Ok(Qovery { origin: host.listen_http()?, clock: host.clock.clone(), world: Mutex::new(world) })
+}
+
+impl Qovery {
+    /// The world as it is now.
+    async fn world(&self) -> MutexGuard<'_, World> {
+        let mut world = self.world.lock().await;
+        world.advance(self.clock.now());
+        world
+    }
 }
 
 #[async_trait]
 impl Platform for Qovery {
     fn variables(&self) -> Vec<(&'static str, String)> {
-        vec![("QOVERY_API_URL", self.origin.clone())]
+        vec![
+            ("QOVERY_API_URL", self.origin.clone()),
+            ("QOVERY_API_TOKEN", gate::TOKEN.into()),
+            ("FLOTILLA_SANDBOX_QOVERY_ORG", account::ORGANIZATION.into()),
+        ]
     }
 
     fn credentials(&self) -> Vec<(&'static str, String)> {
-        Vec::new()
+        vec![("authorization", format!("Bearer {}", gate::CONSOLE_SESSION))]
     }
 
     async fn handle(&self, request: &Request) -> Response {
-        Response::no_route(request)
+        self.world().await.serve(request, self.role(request))
     }
 
     async fn objects(&self) -> Vec<Object> {
-        Vec::new()
+        let world = self.world().await;
+        let live = world.store.all().filter(|object| !object.automatic).map(|object| {
+            let place = json!({"parent": object.parent, "state": object.status.state, "deployment_status": object.status.freshness()});
+            Object::new(format!("{:?}", object.kind), &object.id, object.fields.clone().with(object.extras.clone()).with(place))
+        });
+        live.collect()
     }
+
+    async fn control(&self, request: &Request) -> Response {
+        let mut world = self.world().await;
+        let patch = request.json();
+        match (request.method(), &request.segments()[..]) {
+            ("GET", ["options"]) => {}
+            ("DELETE", ["options"]) => world.options = Options::default(),
+            ("POST", _) if !patch.is_object() => {
+                return self.error(400, "the body must be a JSON object");
+            }
+            ("POST", ["options"]) => {
+                match serde_json::from_value(patched(json!(world.options), patch)) {
+                    Ok(options) => world.options = options,
+                    Err(error) => return self.error(400, &error.to_string()),
+                }
+            }
+            ("POST", ["objects", id]) => {
+                let Some(object) = world.store.get(id) else {
+                    return self.error(404, "no object has this ID");
+                };
+                let fields = patched(object.fields.clone(), patch);
+                world.store.replace(id, fields.clone());
+                return Response::json(200, fields);
+            }
+            _ => return Response::no_route(request),
+        }
+        Response::json(200, json!(world.options))
+    }
+
+    fn error(&self, status: u16, message: &str) -> Response {
+        Response::json(status, json!({"status": status, "detail": message}))
+    }
+
+    fn role(&self, request: &Request) -> Role {
+        if request.path().ends_with("/argoCdConfig/check") {
+            Role::Read
+        } else {
+            Role::of_method(request)
+        }
+    }
+}
+
+/// Replaces the top-level fields that `patch` names, and removes those that it sets to null.
+fn patched(mut document: Value, patch: Value) -> Value {
+    for key in patch.as_object().into_iter().flat_map(|patch| patch.keys()) {
+        document.remove(key);
+    }
+    document.with(patch)
 }

@@ -1,0 +1,90 @@
+//! Databases.
+
+use serde_json::{Value, json};
+
+use super::form::{accept, choice, filled, integer, text};
+use super::groups;
+use super::json::Json;
+use super::reply::{Result, refusal, require};
+use super::service::accept_service;
+use super::store::{Object, short};
+use super::world::Draft;
+
+/// Type, port, default memory and the versions on offer.
+const ENGINES: [(&str, u16, u16, &str); 4] = [
+    ("POSTGRESQL", 5432, 100, "13 14 15 16 17"),
+    ("MYSQL", 3306, 512, "5.7 8 8.0 8.4"),
+    ("MONGODB", 27017, 256, "4.4 5.0 6.0 7.0 8.0"),
+    ("REDIS", 6379, 100, "6 6.2 7 7.0 7.2"),
+];
+const MODES: &str = "CONTAINER MANAGED";
+
+pub fn database(draft: &Draft) -> Result<Value> {
+    // An edit has neither field, so a change of either is silently lost.
+    let fixed = accept(
+        if draft.is_new() { draft.body } else { draft.old },
+        [filled("type"), choice("mode", MODES).required()],
+    )?;
+    let engine = ENGINES.into_iter().find(|engine| fixed["type"] == engine.0);
+    let (engine, port, memory, versions) =
+        engine.ok_or_else(|| refusal(400, "body.type is not a database type"))?;
+    let own = [
+        filled("version"),
+        choice("accessibility", "PRIVATE PUBLIC").or("PRIVATE"),
+        integer("cpu", 250).or(250),
+        integer("memory", 100).or(memory),
+        integer("storage", 10).or(10),
+        text("instance_type"),
+        choice("disk_type", "gp2 gp3"),
+    ];
+    let fields = accept_service(draft, "database", own.into_iter().chain(groups::references()))?;
+
+    let version = fields.text("version");
+    let offered =
+        draft.old["version"] == version || versions.split(' ').any(|offered| offered == version);
+    require(offered, format!("{engine} {version} is not on offer; the versions are: {versions}"))?;
+    require(
+        fields.number("storage") >= draft.old.number("storage"),
+        "A database's storage cannot shrink",
+    )?;
+    let managed = fixed["mode"] == "MANAGED";
+    require(
+        fields.has("instance_type") == managed,
+        "instance_type is for managed databases, which all need one",
+    )?;
+
+    let sizes = if managed {
+        json!({"cpu": 250, "memory": memory})
+    } else {
+        json!({"instance_type": "aws-ebs-gp3-0"})
+    };
+    let host = match fields.text("accessibility") {
+        "PUBLIC" => format!(
+            "z{}-{}.{}",
+            short(draft.id),
+            engine.to_lowercase(),
+            draft.world.domain_of(draft.parent)
+        ),
+        _ => "localhost".into(),
+    };
+    Ok(fields
+        .with(fixed)
+        .with(sizes)
+        .with(json!({"host": host, "port": port, "disk_encrypted": managed})))
+}
+
+pub fn master_credentials(database: &Object) -> Value {
+    let login = if database.fields["type"] == "REDIS" { "" } else { "qoveryadmin" };
+    let password: String = database.id.chars().rev().filter(char::is_ascii_alphanumeric).collect();
+    database
+        .fields
+        .only("host port")
+        .with(json!({"login": login, "password": format!("pw{password}")}))
+}
+
+pub fn configurations() -> impl Iterator<Item = Value> {
+    ENGINES.into_iter().map(|(engine, _, _, versions)| {
+        let in_each_mode = |name| MODES.split(' ').map(move |mode| json!({"name": name, "supported_mode": mode}));
+        json!({"database_type": engine, "version": versions.split(' ').flat_map(in_each_mode).collect::<Value>()})
+    })
+}

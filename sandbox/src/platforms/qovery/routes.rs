@@ -1,0 +1,196 @@
+//! Which call each method and path is.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::json::Json;
+use super::reply::{Reply, Result, ok, refusal};
+use super::runs::Action;
+use super::store::{Kind, Store};
+use super::world::World;
+use super::{credentials, database, settings};
+
+pub struct Call<'a> {
+    pub method: &'a str,
+    pub path: &'a [&'a str],
+    pub query: &'a BTreeMap<String, String>,
+    /// The JSON body, or a string holding a YAML one.
+    pub body: &'a Value,
+}
+
+impl Call<'_> {
+    pub fn parameter(&self, name: &str) -> Result<&str> {
+        self.query
+            .get(name)
+            .map(String::as_str)
+            .ok_or_else(|| refusal(400, format!("Parameter {name} is required")))
+    }
+
+    /// Whether this asks for the list of an organization's, a project's or an environment's children.
+    pub fn is_listing(&self) -> bool {
+        self.method == "GET"
+            && match self.path {
+                ["environment", _, "status" | "statuses"] => false,
+                ["organization"] | ["organization" | "project" | "environment", _, _] => true,
+                path => matches!(path, ["organization", _, _, "credentials"]),
+            }
+    }
+
+    pub fn unknown(&self) -> Result {
+        // Not 404, which a client would take for a deleted object.
+        Err(refusal(
+            405,
+            format!("The sandbox does not serve {} /{}", self.method, self.path.join("/")),
+        ))
+    }
+}
+
+fn service_kind(segment: &str) -> Option<Kind> {
+    Kind::SERVICES.into_iter().find(|kind| kind.lower() == segment)
+}
+
+impl World {
+    pub fn route(&mut self, call: &Call) -> Result {
+        match (call.method, call.path) {
+            ("GET", ["organization"]) => self.list(Kind::Organization, Store::ROOT),
+            ("POST", ["organization"]) => self.create(Kind::Organization, Store::ROOT, call.body),
+            (_, ["organization", id, rest @ ..]) => self.organization_route(call, id, rest),
+            (_, ["cluster", id, rest @ ..]) => self.cluster_addon_route(call, id, rest),
+            (_, ["project", id]) => self.item(call, Kind::Project, id),
+            (_, ["project", id, "environment"]) => {
+                self.find(Kind::Project, id)?;
+                self.collection(call, Kind::Environment, id, &[])
+            }
+            (_, ["environment", id, rest @ ..]) => self.environment_route(call, id, rest),
+            (_, ["deploymentStage", id]) => self.item(call, Kind::DeploymentStage, id),
+            ("PUT", ["deploymentStage", id, "service", service]) => {
+                self.attach_to_stage(id, service, call.body)
+            }
+            ("PUT", ["deploymentStage", id, "moveBefore", other]) => self.move_stage(id, other, 0),
+            ("PUT", ["deploymentStage", id, "moveAfter", other]) => self.move_stage(id, other, 1),
+            ("GET", ["service", id, "deploymentStage"]) => {
+                self.read(Kind::DeploymentStage, self.find_service(id)?.extras.text("stage"))
+            }
+            (_, ["variable", rest @ ..]) => self.variable_route(call, rest),
+            ("GET", [name]) => settings::defaults_at(name).map_or_else(|| call.unknown(), ok),
+            (_, [kind, id, rest @ ..]) => match service_kind(kind) {
+                Some(kind) => self.service_route(call, kind, id, rest),
+                None => call.unknown(),
+            },
+            _ => call.unknown(),
+        }
+    }
+
+    fn organization_route(&mut self, call: &Call, id: &str, rest: &[&str]) -> Result {
+        self.find(Kind::Organization, id)?;
+        match (call.method, rest) {
+            (_, []) => self.item(call, Kind::Organization, id),
+            (_, ["project"]) => self.collection(call, Kind::Project, id, &[]),
+            (_, ["cluster"]) => self.collection(call, Kind::Cluster, id, &[]),
+            (_, ["cluster", cluster, rest @ ..]) => self.cluster_route(call, id, cluster, rest),
+            ("GET", ["credentials"]) => credentials::list_with_clusters(self, id),
+            (_, [cloud @ ("aws" | "gcp" | "scaleway" | "azure"), "credentials", rest @ ..]) => {
+                self.credentials_route(call, id, cloud, rest)
+            }
+            (_, ["containerRegistry", rest @ ..]) => {
+                self.collection(call, Kind::ContainerRegistry, id, rest)
+            }
+            (_, ["helmRepository", rest @ ..]) => {
+                self.collection(call, Kind::HelmRepository, id, rest)
+            }
+            (_, ["gitToken", rest @ ..]) => self.collection(call, Kind::GitToken, id, rest),
+            (_, ["annotationsGroups", rest @ ..]) => {
+                self.collection(call, Kind::AnnotationsGroup, id, rest)
+            }
+            (_, ["labelsGroups", rest @ ..]) => self.collection(call, Kind::LabelsGroup, id, rest),
+            (_, ["customRole", rest @ ..]) => self.collection(call, Kind::CustomRole, id, rest),
+            ("GET", ["availableRole"]) => self.results(self.available_roles(id)),
+            (_, ["apiToken"]) | ("DELETE", ["apiToken", _]) => {
+                self.collection(call, Kind::ApiToken, id, &rest[1..])
+            }
+            ("GET" | "POST" | "DELETE", ["inviteMember", rest @ ..]) => {
+                self.answer_invitations(id);
+                self.collection(call, Kind::Invitation, id, rest)
+            }
+            (_, ["member"]) => self.member_route(call, id),
+            (_, ["argoCdDestinationClusterMapping"]) => self.mapping_route(call, id),
+            ("GET", ["services"]) => self.organization_services(call, id),
+            _ => call.unknown(),
+        }
+    }
+
+    fn environment_route(&mut self, call: &Call, id: &str, rest: &[&str]) -> Result {
+        let kind = Kind::Environment;
+        if (call.method, rest) == ("GET", &["status"]) {
+            return self.status(kind, id);
+        }
+        self.find(kind, id)?;
+        match (call.method, rest) {
+            (_, []) => self.item(call, kind, id),
+            ("GET", ["statuses"]) => self.statuses(id),
+            ("POST", ["deploy"]) => {
+                self.start(kind, id, Action::Deploy).map(|status| Reply::Json(202, status))
+            }
+            ("POST", ["redeploy"]) => {
+                self.start(kind, id, Action::Redeploy).map(|status| Reply::Json(202, status))
+            }
+            ("POST", ["stop"]) => {
+                self.start(kind, id, Action::Stop).map(|status| Reply::Json(202, status))
+            }
+            ("POST", ["cancelDeployment"]) => self.cancel(id),
+            ("GET", ["services"]) => {
+                self.results(self.store.services(id).map(|service| self.view(service)))
+            }
+            ("GET", ["databaseConfiguration"]) => self.results(database::configurations()),
+            (_, ["deploymentStage"]) => self.collection(call, Kind::DeploymentStage, id, &[]),
+            (_, [kind]) => service_kind(kind)
+                .map_or_else(|| call.unknown(), |kind| self.collection(call, kind, id, &[])),
+            _ => call.unknown(),
+        }
+    }
+
+    fn service_route(&mut self, call: &Call, kind: Kind, id: &str, rest: &[&str]) -> Result {
+        use Kind::{Application, Container, Database, Helm, Job, Terraform};
+        if (call.method, rest) == ("GET", &["status"]) && kind != Terraform {
+            return self.status(kind, id);
+        }
+        let service = self.find(kind, id)?;
+        match (kind, rest) {
+            (_, []) => self.item(call, kind, id),
+            (Database, ["masterCredentials"]) if call.method == "GET" => {
+                ok(database::master_credentials(service))
+            }
+            (Database, _) => call.unknown(),
+            (_, ["advancedSettings"]) => self.settings_route(call, kind, id),
+            (Application | Container | Helm, ["customDomain", rest @ ..]) => {
+                self.collection(call, Kind::CustomDomain, id, rest)
+            }
+            (Application | Job | Helm | Terraform, ["deploymentRestriction", rest @ ..]) => {
+                self.collection(call, Kind::DeploymentRestriction, id, rest)
+            }
+            _ => call.unknown(),
+        }
+    }
+
+    fn collection(&mut self, call: &Call, kind: Kind, parent: &str, rest: &[&str]) -> Result {
+        match (call.method, rest) {
+            ("GET", []) => self.list(kind, parent),
+            ("POST", []) => self.create(kind, parent, call.body),
+            (_, [id]) => {
+                self.find_in(parent, kind, id)?;
+                self.item(call, kind, id)
+            }
+            _ => call.unknown(),
+        }
+    }
+
+    fn item(&mut self, call: &Call, kind: Kind, id: &str) -> Result {
+        match call.method {
+            "GET" => self.read(kind, id),
+            "PUT" => self.update(kind, id, call.body),
+            "DELETE" => self.delete(kind, id),
+            _ => call.unknown(),
+        }
+    }
+}
