@@ -52,6 +52,11 @@ impl Api {
         Ok(Self { client: http.client()?, endpoint, vendor, throttle: Arc::default() })
     }
 
+    /// The same client for another of the vendor's hosts, such as a regional one.
+    pub fn at(&self, endpoint: Endpoint) -> Self {
+        Self { endpoint, ..self.clone() }
+    }
+
     pub fn endpoint(&self) -> &Endpoint {
         &self.endpoint
     }

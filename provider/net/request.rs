@@ -107,7 +107,15 @@ impl<'a> Request<'a> {
             let (mut renew, mut renewed) = (false, false);
             loop {
                 self.api.throttle.admit(op, self.api.vendor.name()).await?;
-                let credentials = self.api.vendor.authorize(op, std::mem::take(&mut renew)).await?;
+                let credentials =
+                    match self.api.vendor.authorize(op, std::mem::take(&mut renew)).await {
+                        Ok(credentials) => credentials,
+                        Err(error) => {
+                            let delay = delays.next().filter(|_| error.may_pass());
+                            op.sleep(delay.ok_or(error)?).await?;
+                            continue;
+                        }
+                    };
                 let attempt = self.attempt(&url, credentials, expect);
                 let outcome = match self.method {
                     Method::GET => op.interruptible(attempt).await?,
