@@ -53,6 +53,11 @@ impl Context {
         lock(&self.learnt).id = Some(id).filter(|id| !id.is_empty());
     }
 
+    /// The creation failed and the vendor has removed the object, so there is nothing to save.
+    pub fn rolled_back(&self) {
+        lock(&self.learnt).id = None;
+    }
+
     /// Sets the output `name`, which has the flag `Recorded`. It is saved even if the call fails.
     pub fn record(&self, name: &str, value: impl Into<Json>) {
         lock(&self.learnt).recorded.insert(name.to_owned(), Value::from(value.into()));
