@@ -106,7 +106,12 @@ impl Environment {
                 ("ARM_ENDPOINT", https.clone()),
                 ("AZURE_AUTHORITY_HOST", https),
             ],
-            "gke" => vec![("GOOGLE_CONTAINER_AZURE_CUSTOM_ENDPOINT", format!("{http}/v1/"))],
+            "gke" => vec![
+                ("GOOGLE_CONTAINER_AZURE_CUSTOM_ENDPOINT", http.clone()),
+                ("GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT", http.clone()),
+                ("GOOGLE_RESOURCE_MANAGER_CUSTOM_ENDPOINT", http.clone()),
+                ("GOOGLE_STS_CUSTOM_ENDPOINT", http),
+            ],
             _ => Vec::new(),
         });
     }

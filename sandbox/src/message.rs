@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use axum::body::Body;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, Uri};
 use percent_encoding::percent_decode_str;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
@@ -64,6 +65,19 @@ impl Request {
 
     pub fn parse<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
         serde_json::from_slice(&self.body)
+    }
+
+    /// Sets the fields of `settings` that the body names, and gives all of them.
+    pub fn amend<T: Serialize + DeserializeOwned>(
+        &self,
+        settings: &mut T,
+    ) -> serde_json::Result<Json> {
+        let mut all = json!(settings);
+        for (name, value) in self.parse::<serde_json::Map<_, _>>()? {
+            all[name] = value;
+        }
+        *settings = T::deserialize(&all)?;
+        Ok(all)
     }
 
     /// The body as an HTML form.
