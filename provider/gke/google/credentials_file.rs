@@ -1,0 +1,105 @@
+//! Reads credential and token files, however an editor or a shell saved them.
+
+use std::path::{Path, PathBuf};
+
+use google_cloud_auth::credentials::subject_token::{self, SubjectToken, SubjectTokenProvider};
+use google_cloud_auth::errors::CredentialsError;
+use serde_json::Value as Json;
+
+use crate::net::Endpoint;
+use crate::operation::{Error, Result, redact};
+
+const SECRET_KEYS: [&str; 3] = ["private_key", "client_secret", "refresh_token"];
+const URL_KEYS: [&str; 3] = ["token_uri", "token_url", "service_account_impersonation_url"];
+
+/// The JSON that `setting` is, or whose path it is. No error quotes it: it may be a mangled key.
+pub fn load(setting: &str, origin: &str) -> Result<Json> {
+    let setting = tidy(setting);
+    if setting.starts_with('{') {
+        return parse(setting, origin);
+    }
+    let path = match (setting.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => PathBuf::from(setting),
+    };
+    let text = read_text(&path).map_err(|error| {
+        Error::new(format!("{origin} is neither JSON nor the path of a readable file: {error}"))
+    })?;
+    parse(&text, origin)
+}
+
+/// Where `gcloud auth application-default login` has saved credentials, if it has.
+pub fn saved_by_gcloud() -> Option<PathBuf> {
+    let settings = match cfg!(windows) {
+        true => PathBuf::from(std::env::var_os("APPDATA")?),
+        false => std::env::home_dir()?.join(".config"),
+    };
+    Some(settings.join("gcloud/application_default_credentials.json")).filter(|path| path.exists())
+}
+
+fn parse(text: &str, origin: &str) -> Result<Json> {
+    let file: Json = serde_json::from_str(text).map_err(|error| {
+        Error::new(format!("{origin} is not valid JSON: {error}"))
+            .with_hint("Use the file just as Google or gcloud wrote it.")
+    })?;
+    for part in [&file, &file["source_credentials"]] {
+        SECRET_KEYS.iter().filter_map(|key| part[key].as_str()).for_each(redact::remember);
+        for key in URL_KEYS {
+            if let Some(url) = part[key].as_str() {
+                Endpoint::parse(url, &format!("`{key}` in {origin}"))?;
+            }
+        }
+    }
+    Ok(file)
+}
+
+fn read_text(path: &Path) -> std::io::Result<String> {
+    let bytes = std::fs::read(path)?;
+    let text = match bytes.strip_prefix(b"\xff\xfe") {
+        // What `>` writes in Windows PowerShell.
+        Some(utf16) => {
+            let units = utf16.as_chunks().0.iter().map(|pair| u16::from_le_bytes(*pair));
+            String::from_utf16_lossy(&units.collect::<Vec<_>>())
+        }
+        None => String::from_utf8_lossy(&bytes).into_owned(),
+    };
+    Ok(tidy(&text).to_owned())
+}
+
+fn tidy(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}').trim()
+}
+
+/// Another platform's token, to be exchanged for one of Google's. The library can read such a
+/// file too, but would send its final line break as part of the token.
+#[derive(Debug)]
+pub enum IdentityToken {
+    Given(String),
+    /// Read at each exchange, because its issuer rewrites it. With a `field`, it holds JSON.
+    File {
+        path: PathBuf,
+        field: Option<String>,
+    },
+}
+
+impl SubjectTokenProvider for IdentityToken {
+    type Error = CredentialsError;
+
+    async fn subject_token(&self) -> Result<SubjectToken, CredentialsError> {
+        let token = match self {
+            Self::Given(token) => tidy(token).to_owned(),
+            Self::File { path, field } => token_in(path, field.as_deref()).map_err(|why| {
+                CredentialsError::from_msg(false, format!("{}: {why}", path.display()))
+            })?,
+        };
+        redact::remember(&token);
+        Ok(subject_token::Builder::new(token).build())
+    }
+}
+
+fn token_in(path: &Path, field: Option<&str>) -> Result<String, String> {
+    let text = read_text(path).map_err(|error| error.to_string())?;
+    let Some(field) = field else { return Ok(text) };
+    let json: Json = serde_json::from_str(&text).map_err(|error| format!("not JSON: {error}"))?;
+    json[field].as_str().map(str::to_owned).ok_or_else(|| format!("no text under `{field}`"))
+}

@@ -1,0 +1,142 @@
+//! The client for Google's APIs: where they are, who calls them, and how they refuse.
+
+mod credentials_file;
+mod settings;
+mod sign_in;
+mod tokens;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use http::{HeaderMap, HeaderValue};
+use serde_json::Value as Json;
+
+use self::settings::{GoogleSettings, given};
+use self::tokens::TokenSource;
+use super::address::{Place, is_number, project_in};
+use crate::net::{Api, Http, Vendor};
+use crate::operation::{Error, Operation, Result};
+use crate::resource::Platform;
+
+pub struct Google {
+    settings: GoogleSettings,
+    resource_manager: Api,
+}
+
+impl Platform for Google {
+    const KEY: &'static str = "google";
+    type Settings = GoogleSettings;
+
+    fn connect(settings: GoogleSettings, http: &Http) -> Result<Self> {
+        let quota_project = settings.quota_project().map(HeaderValue::try_from).transpose();
+        let caller = Caller {
+            tokens: sign_in::choose(&settings, http)?,
+            quota_project: quota_project
+                .map_err(|_| Error::new("`flotilla:google.billingProject` is not a project ID"))?,
+        };
+        let resource_manager = Api::new(http, settings.resource_manager()?, Arc::new(caller))?;
+        Ok(Self { settings, resource_manager })
+    }
+}
+
+impl Google {
+    /// A project and region, each taken from the settings if it is not given.
+    pub fn place(&self, project: Option<&str>, location: Option<&str>) -> Result<Place> {
+        let missing = |input: &str, key: &str, variable: &str| {
+            Error::new(format!("no Google Cloud {key} is set"))
+                .with_hint(format!("Set `{input}`, `flotilla:google.{key}` or {variable}."))
+        };
+        let project = project.or(given(&self.settings.project));
+        let location = location.or(given(&self.settings.region));
+        Place::new(
+            project.ok_or_else(|| missing("project", "project", "GOOGLE_PROJECT"))?,
+            location.ok_or_else(|| missing("location", "region", "GOOGLE_REGION"))?,
+        )
+    }
+
+    /// The Multi-Cloud API, which has a host in each region.
+    pub fn api(&self, place: &Place) -> Result<Api> {
+        Ok(self.resource_manager.at(self.settings.multi_cloud(place.location())?))
+    }
+
+    pub async fn server_config(&self, op: &Operation, place: &Place) -> Result<Json> {
+        self.api(place)?.get(&place.path(&["azureServerConfig"])).fetch(op).await
+    }
+
+    /// References between resources are documented with the project's number, not its ID.
+    pub async fn project_number(&self, op: &Operation, place: &Place) -> Result<String> {
+        let project = place.project();
+        if is_number(project) {
+            return Ok(project.to_owned());
+        }
+        // Tried first because it needs no further API or permission.
+        let config = match self.server_config(op, place).await {
+            Err(refusal) if refusal.status() == Some(403) => Json::Null,
+            other => other?,
+        };
+        let named = config["name"].as_str().and_then(project_in);
+        if let Some(number) = named.filter(|named| is_number(named)) {
+            return Ok(number.to_owned());
+        }
+        let found = self.resource_manager.get(&["projects", project]).fetch(op).await;
+        let number = found.and_then(|found| {
+            let number = found["projectNumber"].as_str().map(str::to_owned);
+            number.ok_or_else(|| Error::new("the answer holds none"))
+        });
+        number.map_err(|error| {
+            error
+                .during(format!("finding the number of the project {project}"))
+                .with_hint("Give the project's number in place of its ID.")
+        })
+    }
+}
+
+/// Google's name for a refusal, such as `NOT_FOUND`. An answer from anything but the API has none.
+pub fn status_of(error: &Error) -> &str {
+    error.body()["error"]["status"].as_str().unwrap_or_default()
+}
+
+struct Caller {
+    tokens: Box<dyn TokenSource>,
+    quota_project: Option<HeaderValue>,
+}
+
+#[async_trait]
+impl Vendor for Caller {
+    fn name(&self) -> &'static str {
+        "Google Cloud"
+    }
+
+    async fn authorize(&self, op: &Operation, renew: bool) -> Result<HeaderMap> {
+        let mut headers = self.tokens.headers(op, renew).await?;
+        if let Some(project) = &self.quota_project {
+            headers.insert("x-goog-user-project", project.clone());
+        }
+        Ok(headers)
+    }
+
+    fn message(&self, body: &Json) -> Option<String> {
+        let message = body["error"]["message"].as_str()?;
+        let status = body["error"]["status"].as_str();
+        Some(status.map_or_else(|| message.to_owned(), |status| format!("{status}: {message}")))
+    }
+
+    fn hint(&self, status: u16, body: &Json) -> Option<String> {
+        let mut details = body["error"]["details"].as_array().into_iter().flatten();
+        let hint = match status {
+            401 => "Check the Google credentials. An `accessToken` expires, and cannot be renewed.",
+            403 if details.any(|detail| detail["reason"] == "SERVICE_DISABLED") => {
+                "Enable the API in the project, as with \
+                 `gcloud services enable gkemulticloud.googleapis.com`."
+            }
+            403 => "Check the project, and that the caller has `roles/gkemulticloud.admin` in it.",
+            404 if body["error"]["status"] != "NOT_FOUND" => {
+                "This answer is not the API's own, so nothing is taken as deleted. Check \
+                 `location` and any custom endpoint. GKE on Azure shuts down on 17 March 2027: \
+                 after that, forget the resource with `pulumi state delete`."
+            }
+            _ => return None,
+        };
+        Some(hint.to_owned())
+    }
+}

@@ -1,0 +1,114 @@
+//! Works out the exact update mask, and a body that holds nothing else.
+
+use heck::ToSnakeCase;
+use serde_json::{Value as Json, json};
+
+use crate::resource::wire::put;
+
+/// An update, in the API's own JSON.
+pub struct Revision {
+    /// What can be updated in place, as dotted paths. The first is the version.
+    pub paths: &'static [&'static str],
+    /// The object as it was read when the update was planned.
+    pub planned_from: Json,
+    pub wanted: Json,
+    /// An earlier attempt did not finish, and may have been under way at that read.
+    pub resumed: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Patch {
+    pub mask: String,
+    pub body: Json,
+}
+
+impl Revision {
+    /// What is still to be written to `live`, which others may have changed since the plan.
+    pub fn patch(&self, live: &Json) -> Option<Patch> {
+        // A failed rollout may leave the new version on record, and must still be run again.
+        let roll_again = self.resumed && live["state"] == "DEGRADED";
+        let mut mask = Vec::new();
+        let mut body = json!({});
+        for (index, path) in self.paths.iter().enumerate() {
+            let [planned_from, wanted, live] =
+                [&self.planned_from, &self.wanted, live].map(|object| at(object, path));
+            let is_ours = self.resumed || !same(planned_from, wanted);
+            let wanted = match *path {
+                "annotations" => with_new_entries(wanted, planned_from, live),
+                _ => wanted.clone(),
+            };
+            if (is_ours && !same(&wanted, live)) || (roll_again && index == 0) {
+                mask.push(path.split('.').map(str::to_snake_case).collect::<Vec<_>>().join("."));
+                // A masked field that the body lacks is cleared.
+                if !wanted.is_null() {
+                    put(&mut body, path, wanted);
+                }
+            }
+        }
+        if let Some(etag) = live.get("etag") {
+            body["etag"] = etag.clone();
+        }
+        (!mask.is_empty()).then(|| Patch { mask: mask.join(","), body })
+    }
+}
+
+fn at<'a>(object: &'a Json, path: &str) -> &'a Json {
+    path.split('.').fold(object, |json, key| &json[key])
+}
+
+/// A map is written whole, so what others have added since the plan has to be carried along.
+fn with_new_entries(wanted: &Json, planned_from: &Json, live: &Json) -> Json {
+    let entries = |map: &Json| map.as_object().cloned().unwrap_or_default().into_iter();
+    let added = entries(live).filter(|(key, _)| planned_from.get(key).is_none());
+    added.chain(entries(wanted)).collect()
+}
+
+/// The API leaves out whatever is false or empty, and every list that can be updated is a set.
+fn same(a: &Json, b: &Json) -> bool {
+    let meaning = |value: &Json| match value {
+        Json::Null | Json::Bool(false) => Vec::new(),
+        Json::String(text) if text.is_empty() => Vec::new(),
+        Json::Object(entries) if entries.is_empty() => Vec::new(),
+        Json::Array(items) => {
+            let mut items = items.clone();
+            items.sort_by_cached_key(Json::to_string);
+            items
+        }
+        other => vec![other.clone()],
+    };
+    meaning(a) == meaning(b)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn revision(planned_from: Json, wanted: Json) -> Revision {
+        let paths = &["version", "annotations", "plane.vmSize", "users", "repair"];
+        Revision { paths, planned_from, wanted, resumed: false }
+    }
+
+    #[test]
+    fn what_others_changed_since_the_plan_is_kept() {
+        let planned_from = json!({"annotations": {"old": "1"}, "plane": {"vmSize": "small"}});
+        let wanted = json!({"annotations": {"new": "1"}, "plane": {"vmSize": "small"}});
+        let live = json!({"annotations": {"old": "1", "theirs": "1"}, "plane": {"vmSize": "big"}});
+        let patch = revision(planned_from, wanted).patch(&live).unwrap();
+        assert_eq!(patch.mask, "annotations");
+        assert_eq!(patch.body, json!({"annotations": {"new": "1", "theirs": "1"}}));
+    }
+
+    #[test]
+    fn order_and_omitted_defaults_are_no_difference() {
+        let live = json!({"users": ["a", "b"]});
+        let wanted = json!({"users": ["b", "a"], "repair": false, "annotations": {}});
+        assert_eq!(revision(live.clone(), wanted).patch(&live), None);
+    }
+
+    #[test]
+    fn a_failed_rollout_is_sent_again_although_its_version_is_on_record() {
+        let live = json!({"version": "2", "state": "DEGRADED"});
+        let retry = Revision { resumed: true, ..revision(live.clone(), live.clone()) };
+        assert_eq!(retry.patch(&live).unwrap().mask, "version");
+    }
+}

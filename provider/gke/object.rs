@@ -1,0 +1,262 @@
+//! The life of a client, cluster or node pool. Every write is a long-running operation.
+
+use serde_json::{Value as Json, json};
+
+use super::address::{Address, Id, Kind, last_segment};
+use super::blocks::normalized;
+use super::google::{Google, status_of};
+use super::mask::Revision;
+use crate::net::{Api, Progress, wait, write_once};
+use crate::operation::{Error, ErrorKind, Operation, Result};
+use crate::resource::{Context, Listed};
+
+/// How often a write is sent although nothing was found to be in its way.
+const MOST_UNEXPLAINED_CONFLICTS: u32 = 3;
+
+pub struct Object {
+    api: Api,
+    pub address: Address,
+}
+
+impl Object {
+    pub fn at(cx: &Context, address: Address) -> Result<Self> {
+        Ok(Self { api: cx.platform::<Google>()?.api(&address.place)?, address })
+    }
+
+    pub fn with_id(cx: &Context, kind: Kind, id: &str) -> Result<Self> {
+        let id = Id::parse(id, kind).ok_or_else(|| cx.malformed_id())?;
+        let place = cx.platform::<Google>()?.place(id.project, Some(id.location))?;
+        let cluster = id.cluster.map(str::to_owned);
+        Self::at(cx, Address { cluster, ..Address::new(place, kind, id.name) })
+    }
+
+    /// `None` only if the API itself says so: a 403 or a gateway's 404 is an error.
+    pub async fn get(&self, op: &Operation) -> Result<Option<Json>> {
+        unless_missing(self.api.get(&self.address.path()).fetch(op).await)
+    }
+
+    pub async fn access_token(&self, op: &Operation) -> Result<Json> {
+        self.api.get(&self.address.path()).verb("generateAzureAccessToken").fetch(op).await
+    }
+
+    /// Everything in the collection that this object would be in.
+    pub async fn list(&self, op: &Operation) -> Result<Vec<Listed>> {
+        let listed = |object: &Json| {
+            let name = name_of(object);
+            // The API's own name for it holds the project's number.
+            Listed { id: Address { name: name.clone(), ..self.address.clone() }.to_string(), name }
+        };
+        Ok(self.collection(op).await?.iter().map(listed).collect())
+    }
+
+    pub async fn create(&self, cx: &Context, body: Json) -> Result<()> {
+        let Address { kind, name, .. } = &self.address;
+        // Whatever is found after a lost answer is then known to be ours.
+        if self.get(cx).await?.is_some() {
+            let hint = format!("Choose another name, or import it with the ID {}.", self.address);
+            let error = Error::new(format!("the {} {name} already exists", kind.noun));
+            return Err(error.with_hint(hint));
+        }
+        let body = normalized(body);
+        let send = || {
+            let request = self.api.post(&self.address.collection());
+            request.query(kind.id_parameter, name).json(&body).fetch(cx)
+        };
+        let find =
+            |op: Operation| async move { Ok(self.get(&op).await?.map(|_| nothing_to_follow())) };
+        let operation = self.in_turn(cx, || write_once(cx, send, find)).await?;
+        cx.created(self.address.to_string());
+        let finished = self.finish(cx, "creation", operation).await;
+        if finished.is_err() && matches!(self.get(cx).await, Ok(None)) {
+            cx.rolled_back();
+        }
+        finished
+    }
+
+    pub async fn update(&self, cx: &Context, revision: &Revision) -> Result<()> {
+        // The etag makes a repeated PATCH a conflict, after which there is nothing left to send.
+        let attempt = || async {
+            let live = normalized(self.idle(cx).await?);
+            // One in `ERROR` takes no writes, and its own errors explain more than a refusal.
+            let Some(patch) = revision.patch(&live).filter(|_| live["state"] != "ERROR") else {
+                return Ok(nothing_to_follow());
+            };
+            let request = self.api.patch(&self.address.path()).query("updateMask", &patch.mask);
+            request.json(&patch.body).fetch(cx).await
+        };
+        let operation = self.in_turn(cx, attempt).await?;
+        self.finish(cx, "update", operation).await
+    }
+
+    pub async fn delete(&self, cx: &Context, ignore_errors: bool) -> Result<()> {
+        let attempt = || {
+            let request = self.api.delete(&self.address.path()).query("allowMissing", "true");
+            if ignore_errors { request.query("ignoreErrors", "true") } else { request }.fetch(cx)
+        };
+        let Some(operation) = unless_missing(self.in_turn(cx, attempt).await)? else {
+            return Ok(());
+        };
+        self.follow(cx, "deletion", operation).await?;
+        let goal = format!("the {} to disappear", self.address.kind.noun);
+        let judge = |seen: Option<Json>| match seen {
+            Some(object) => Progress::Waiting(state_of(&object).to_owned()),
+            None => Progress::Done(()),
+        };
+        wait(cx, &goal, || self.get(cx), judge).await
+    }
+
+    /// The object, once no operation is running on it.
+    pub async fn idle(&self, op: &Operation) -> Result<Json> {
+        let noun = self.address.kind.noun;
+        let judge = |seen: Option<Json>| match seen {
+            Some(object) if is_busy(&object) => Progress::Waiting(state_of(&object).to_owned()),
+            Some(object) => Progress::Done(object),
+            None => Progress::Failed(
+                Error::new(format!("the {noun} does not exist"))
+                    .with_hint("Run `pulumi up --refresh` to create it."),
+            ),
+        };
+        wait(op, &format!("the {noun} to be ready"), || self.get(op), judge).await
+    }
+
+    async fn collection(&self, op: &Operation) -> Result<Vec<Json>> {
+        let mut objects = Vec::new();
+        let mut request = self.api.get(&self.address.collection());
+        loop {
+            let page = request.query("pageSize", "200").fetch(op).await?;
+            let items = page[self.address.kind.collection].as_array();
+            objects.extend(items.into_iter().flatten().cloned());
+            // A short or empty page need not be the last.
+            let Some(token) = page["nextPageToken"].as_str().filter(|token| !token.is_empty())
+            else {
+                return Ok(objects);
+            };
+            request = self.api.get(&self.address.collection()).query("pageToken", token);
+        }
+    }
+
+    /// Sends a write, and sends it again after whatever operation was in its way has ended.
+    async fn in_turn<Sent>(&self, op: &Operation, mut send: impl FnMut() -> Sent) -> Result<Json>
+    where
+        Sent: Future<Output = Result<Json>>,
+    {
+        let mut unexplained = 0;
+        loop {
+            let conflict = match send().await {
+                Err(error) if matches!(status_of(&error), "ABORTED" | "FAILED_PRECONDITION") => {
+                    error
+                }
+                other => return other,
+            };
+            unexplained += 1;
+            let judge = |family: Vec<Json>| match family.iter().find(|each| is_busy(each)) {
+                Some(busy) => {
+                    unexplained = 0;
+                    Progress::Waiting(format!("{} is {}", name_of(busy), state_of(busy)))
+                }
+                None => Progress::Done(()),
+            };
+            wait(op, "another operation to end", || self.family(op), judge).await?;
+            if unexplained == MOST_UNEXPLAINED_CONFLICTS {
+                return Err(conflict);
+            }
+        }
+    }
+
+    /// The objects whose operations can hold up this one's: a cluster and its pools.
+    async fn family(&self, op: &Operation) -> Result<Vec<Json>> {
+        let Some(cluster) = self.address.whole_cluster() else {
+            return Ok(Vec::from_iter(self.get(op).await?));
+        };
+        let [pools, cluster] =
+            [cluster.node_pool(""), cluster].map(|address| Self { api: self.api.clone(), address });
+        let pools = unless_missing(pools.collection(op).await)?.unwrap_or_default();
+        Ok(cluster.get(op).await?.into_iter().chain(pools).collect())
+    }
+
+    /// Sees a create or update through, and fails unless it leaves the object healthy.
+    async fn finish(&self, op: &Operation, what: &str, operation: Json) -> Result<()> {
+        if let Err(error) = self.follow(op, what, operation).await {
+            let failed = error.kind() == ErrorKind::Final;
+            let object = if failed { self.get(op).await.ok().flatten() } else { None };
+            let explained = object.and_then(|object| self.ailment(&object));
+            return Err(match explained {
+                Some(ailment) => ailment.during(error.message()),
+                None => error,
+            });
+        }
+        self.ailment(&self.idle(op).await?).map_or(Ok(()), Err)
+    }
+
+    async fn follow(&self, op: &Operation, what: &str, operation: Json) -> Result<()> {
+        let subject = format!("the {}'s {what}", self.address.kind.noun);
+        let judge = |operation: Json| match (operation["done"] == true, operation.get("error")) {
+            (false, _) => {
+                let detail = operation["metadata"]["statusDetail"].as_str();
+                Progress::Waiting(detail.unwrap_or("under way").to_owned())
+            }
+            (true, None) => Progress::Done(()),
+            (true, Some(error)) => {
+                let said =
+                    error["message"].as_str().or(operation["metadata"]["errorDetail"].as_str());
+                let said = said.unwrap_or("no reason was given").trim_end_matches('.');
+                Progress::Failed(
+                    Error::new(format!("{subject} failed with code {}: {said}", error["code"]))
+                        .with_hint("Remove the cause, then run the command again."),
+                )
+            }
+        };
+        let name = operation["name"].as_str().unwrap_or_default().to_owned();
+        let path: Vec<_> = name.split('/').collect();
+        // One that is done at once may never have been stored.
+        match judge(operation) {
+            Progress::Done(()) => Ok(()),
+            Progress::Failed(error) => Err(error),
+            Progress::Waiting(_) => {
+                wait(op, &subject, || self.api.get(&path).fetch(op), judge).await
+            }
+        }
+    }
+
+    fn ailment(&self, object: &Json) -> Option<Error> {
+        let state = state_of(object);
+        let hint = match state {
+            "DEGRADED" => "Remove the cause, then run `pulumi up` again.",
+            "ERROR" => {
+                "It cannot recover. If it never ran, the next `pulumi up` replaces it; otherwise \
+                 use `pulumi up --replace`."
+            }
+            _ => return None,
+        };
+        let errors = object["errors"].as_array().into_iter().flatten();
+        let errors: Vec<_> = errors.filter_map(|error| error["message"].as_str()).collect();
+        let why = if errors.is_empty() { String::new() } else { format!(": {}", errors.join(" ")) };
+        let noun = self.address.kind.noun;
+        Some(Error::new(format!("the {noun} is in state {state}{why}")).with_hint(hint))
+    }
+}
+
+fn unless_missing<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if status_of(&error) == "NOT_FOUND" => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Stands in for an operation that was not needed, or whose name was lost with its answer.
+fn nothing_to_follow() -> Json {
+    json!({"done": true})
+}
+
+fn is_busy(object: &Json) -> bool {
+    object["reconciling"] == true
+        || matches!(object["state"].as_str(), Some("PROVISIONING" | "RECONCILING" | "STOPPING"))
+}
+
+fn state_of(object: &Json) -> &str {
+    object["state"].as_str().unwrap_or("changing")
+}
+
+fn name_of(object: &Json) -> String {
+    last_segment(object["name"].as_str().unwrap_or_default())
+}
