@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::client::{
-    Action, Collection, ENVIRONMENT, InProject, Qovery, State, Status, Watch, own_id, text,
+    Action, Collection, ENVIRONMENT, InProject, Qovery, State, Watch, items, own_id, text,
 };
+use super::deployment_stage::STAGE;
 use crate::operation::Result;
 use crate::resource::Flag::{InId, Local, Replaces, Stable, Trigger};
 use crate::resource::{
@@ -73,40 +74,44 @@ pub struct Outputs {
 }
 
 impl DeploymentDesiredState {
-    fn action(&self, cx: &Context, status: &Status) -> Option<Action> {
-        let state = &status.state;
+    fn action(&self, state: &State) -> Option<Action> {
         match self {
             Self::Stopped => (!state.is_stopped() && !state.is_new()).then_some(Action::Stop),
-            // Qovery would accept the request and never start.
-            _ if status.services().is_empty() => {
-                cx.warn(
-                    "the environment has no services, so nothing was deployed. To deploy after \
-                     they are created, list their `revision` in `triggers`",
-                );
-                None
-            }
             Self::Restarted if state.is_running() => Some(Action::Redeploy),
             _ => Some(Action::Deploy),
         }
     }
 
     async fn reach(&self, cx: &Context, environment_id: &str) -> Result<()> {
-        Watch::environment(cx, environment_id)?.run(cx, |status| self.action(cx, status)).await
+        if has_services(cx, environment_id).await? {
+            let watch = Watch::environment(cx, environment_id)?;
+            return watch.run(cx, |status| self.action(&status.state)).await;
+        }
+        if *self != Self::Stopped {
+            cx.warn(
+                "nothing was deployed: the environment has no services, or skips them all. To \
+                 deploy after services are created, list their `revision` in `triggers`",
+            );
+        }
+        Ok(())
     }
 
-    /// What a program would have to ask for to get `status`. That is `self` wherever it fits.
-    fn seen_in(&self, status: &Status) -> Self {
-        let state = &status.state;
-        let is_idle = state.is_stopped() || state.is_new();
+    /// What a program would have to ask for to get `state`. That is `self` wherever it fits.
+    fn seen_in(&self, state: &State) -> Self {
         match self {
+            _ if state.is_stopped() || state.is_new() => Self::Stopped,
             Self::Stopped if !state.is_running() => Self::Stopped,
-            Self::Running | Self::Restarted if !is_idle || status.services().is_empty() => {
-                self.clone()
-            }
-            _ if is_idle => Self::Stopped,
+            Self::Restarted => Self::Restarted,
             _ => Self::Running,
         }
     }
+}
+
+/// Whether an action has anything to act on. If not, Qovery accepts it and never starts.
+async fn has_services(cx: &Context, environment_id: &str) -> Result<bool> {
+    let stages = Collection::new(cx, &STAGE, environment_id)?.list(cx).await?;
+    let mut services = stages.iter().flat_map(|stage| items(&stage["services"]));
+    Ok(services.any(|service| service["is_skipped"] != true))
 }
 
 /// The environment's ID. A deployment made by pulumi-qovery has a random ID of its own.
@@ -154,9 +159,14 @@ impl Resource for Deployment {
         let Some(environment) = environment(cx, saved).await? else { return Ok(None) };
         let id = text(&environment["id"]);
         let status = Watch::environment(cx, id)?.status(cx).await?;
+        let asked = &saved.inputs.desired_state;
+        let mut desired_state = asked.seen_in(&status.state);
+        if desired_state != *asked && !saved.is_import && !has_services(cx, id).await? {
+            desired_state = asked.clone();
+        }
         let inputs = Self {
             environment_id: id.to_owned(),
-            desired_state: saved.inputs.desired_state.seen_in(&status),
+            desired_state,
             triggers: Vec::new(),
             version: None,
             on_delete: None,

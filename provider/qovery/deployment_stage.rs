@@ -16,7 +16,7 @@ use crate::resource::{
     Change, Context, Description, Listed, Live, NameStyle, Nothing, Resource, Saved, flags,
 };
 
-const KIND: Kind = Kind::in_environment("deployment stage", &["deploymentStage"]);
+pub const STAGE: Kind = Kind::in_environment("deployment stage", &["deploymentStage"]);
 /// A stage goes on counting a service for a moment after it was deleted or moved.
 const PAUSES_FOR_LEAVING_SERVICES: [u64; 6] = [250, 500, 1000, 2000, 4000, 8000];
 
@@ -43,7 +43,7 @@ pub struct DeploymentStage {
 
 impl DeploymentStage {
     fn stages(&self, cx: &Context) -> Result<Collection> {
-        Collection::new(cx, &KIND, &self.environment_id)
+        Collection::new(cx, &STAGE, &self.environment_id)
     }
 
     fn position(&self) -> [Option<&str>; 2] {
@@ -80,12 +80,12 @@ impl DeploymentStage {
 async fn find(cx: &Context, saved: &Saved<DeploymentStage>) -> Result<Option<Json>> {
     if saved.is_import && saved.id.contains(',') {
         let [environment, name] = id_parts(cx, &saved.id)?;
-        let stages = Collection::new(cx, &KIND, &uuid(cx, environment)?)?.list(cx).await?;
+        let stages = Collection::new(cx, &STAGE, &uuid(cx, environment)?)?.list(cx).await?;
         return Ok(stages
             .into_iter()
             .find(|stage| text(&stage["name"]).eq_ignore_ascii_case(name)));
     }
-    let stages = Collection::new(cx, &KIND, parent_id(saved, |stage| &stage.environment_id))?;
+    let stages = Collection::new(cx, &STAGE, parent_id(saved, |stage| &stage.environment_id))?;
     stages.find(cx, &own_id(cx, saved)?).await
 }
 
@@ -130,7 +130,7 @@ impl Resource for DeploymentStage {
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
         let Some(stage) = find(cx, saved).await? else { return Ok(()) };
         let (id, environment) = (&saved.id, text(&stage["environment"]["id"]));
-        let stages = Collection::new(cx, &KIND, environment)?;
+        let stages = Collection::new(cx, &STAGE, environment)?;
         Watch::environment(cx, environment)?.settled(cx).await?;
 
         let mut pauses = PAUSES_FOR_LEAVING_SERVICES.into_iter();
@@ -151,6 +151,6 @@ impl Resource for DeploymentStage {
     }
 
     async fn list(cx: &Context, query: &InEnvironment) -> Result<Vec<Listed>> {
-        Collection::new(cx, &KIND, query.parent())?.listed(cx, |_| true).await
+        Collection::new(cx, &STAGE, query.parent())?.listed(cx, |_| true).await
     }
 }

@@ -1,12 +1,13 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 
-use super::exists_already;
+use super::{exists_already, instance};
 use crate::net::write_once;
-use crate::operation::{Error, Operation, Result};
-use crate::qovery::client::{InOrganization, Qovery, text};
-use crate::qovery::cluster::{Cluster, ClusterPart, PartOutputs};
+use crate::operation::{Error, Result};
+use crate::qovery::client::{CLUSTER, Collection, InOrganization, Qovery, text};
+use crate::qovery::cluster::{Host, PartOutputs};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{InId, NeededToCreate, NotSent, Replaces, Secret, WriteOnly};
 use crate::resource::{Change, Context, Description, Listed, Live, Resource, Saved, flags, needed};
@@ -42,9 +43,20 @@ impl ArgocdCredentials {
             .with_hint("Check `argocdUrl` and `argocdToken`."))
     }
 
-    async fn save(&self, qovery: &Qovery, op: &Operation) -> Result<()> {
+    async fn save(&self, cx: &Context) -> Result<()> {
+ let qovery = cx.platform::<Qovery>()?;
         let request = qovery.post(&["cluster", &self.cluster_id, CALL]).json(&Snake.body(self));
-        request.repeatable(true).send(op).await.map(drop)
+        request.repeatable(true).send(cx).await.map(drop)
+    }
+}
+
+/// The cluster's saved credentials. Their list, for telling a 403 apart, is that of instances.
+async fn find(cx: &Context, host: &Host) -> Result<Option<Json>> {
+    match host.part(cx, CALL).await {
+        Err(error) if error.status() == Some(403) => {
+            instance(cx, host.organization(), &host.id).await?.map_or(Ok(None), |_| Err(error))
+        }
+        found => found,
     }
 }
 
@@ -66,24 +78,22 @@ impl Resource for ArgocdCredentials {
     }
 
     async fn create(&self, cx: &Context) -> Result<()> {
-        if ClusterPart::exists(cx, &self.cluster_id, CALL).await? {
+        let unknown = || Error::new(format!("no cluster has the ID `{}`", self.cluster_id));
+        let host = &Host::locate(cx, "", &self.cluster_id).await?.ok_or_else(unknown)?;
+        if find(cx, host).await?.is_some() {
             return Err(exists_already("the cluster has Argo CD credentials", &self.cluster_id));
         }
         self.try_out(cx).await?;
-        let qovery = cx.platform::<Qovery>()?;
-        let find = |op| async move {
-            let saved = ClusterPart::exists(&cx.with_operation(op), &self.cluster_id, CALL).await?;
-            Ok(saved.then_some(()))
-        };
-        write_once(cx, || self.save(&qovery, cx), find).await?;
+        let look = |op| async move { Ok(find(&cx.with_operation(op), host).await?.map(drop)) };
+        write_once(cx, || self.save(cx), look).await?;
         cx.created(&self.cluster_id);
         Ok(())
     }
 
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
-        let Some(part) = ClusterPart::find(cx, saved, CALL).await? else { return Ok(None) };
-        let live = Self { cluster_id: part.cluster_id.clone(), ..Snake.read(&part.answer)? };
-        Ok(Some(part.into_live(live)))
+        let Some(host) = Host::of(cx, saved).await? else { return Ok(None) };
+        let Some(answer) = find(cx, &host).await? else { return Ok(None) };
+        Ok(Some(host.live(Snake.read(&answer)?)))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
@@ -91,21 +101,25 @@ impl Resource for ArgocdCredentials {
             return Ok(());
         }
         self.try_out(cx).await?;
-        self.save(&*cx.platform::<Qovery>()?, cx).await
+        self.save(cx).await
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
         match cx.platform::<Qovery>()?.delete(&["cluster", &saved.id, CALL]).send(cx).await {
-            Err(error) if ClusterPart::find(cx, saved, CALL).await?.is_some() => Err(error),
+            Err(error) if Self::read(cx, saved).await?.is_some() => Err(error),
             _ => Ok(()),
         }
     }
 
     async fn list(cx: &Context, query: &InOrganization) -> Result<Vec<Listed>> {
         let mut listed = Vec::new();
-        for cluster in Cluster::list(cx, query).await? {
-            if ClusterPart::exists(cx, &cluster.id, CALL).await? {
-                listed.push(cluster);
+        for clusters in Collection::new(cx, &CLUSTER, query.parent())?.by_parent(cx).await? {
+            for cluster in clusters.listed(cx, |_| true).await? {
+                if let Some(host) = Host::locate(cx, clusters.parent(), &cluster.id).await?
+                    && find(cx, &host).await?.is_some()
+                {
+                    listed.push(cluster);
+                }
             }
         }
         Ok(listed)

@@ -3,21 +3,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::exists_already;
+use super::{INSTANCES, MAPPINGS, exists_already, instance};
 use crate::net::write_once;
 use crate::operation::Result;
 use crate::qovery::client::{
-    CLUSTER, Collection, InOrganization, Kind, Qovery, id_parts, is_missing, items, text, uuid,
+    CLUSTER, Collection, InOrganization, Qovery, id_parts, is_missing, items, text, uuid,
 };
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{InId, NotSent, Replaces};
 use crate::resource::{
     Change, Context, Description, Listed, Live, Nothing, Resource, Saved, flags,
 };
-
-const CALL: &str = "argoCdDestinationClusterMapping";
-/// The list has an entry for each Argo CD, which holds its mappings.
-const INSTANCES: Kind = Kind::in_organization("Argo CD", &[CALL]);
 
 /// Tells Qovery which of its clusters is meant by a destination of Argo CD.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -53,11 +49,10 @@ impl ArgocdDestinationClusterMapping {
     }
 
     async fn link(&self, cx: &Context) -> Result<Link> {
-        let instances = Collection::new(cx, &INSTANCES, &self.organization_id)?.list(cx).await?;
-        let ours = instances.iter().find(|each| each["agent_cluster_id"] == *self.agent_cluster_id);
+        let ours = instance(cx, &self.organization_id, &self.agent_cluster_id).await?;
         let Some(instance) = ours else { return Ok(Link::Unknown) };
         let url = self.argocd_cluster_url.as_str();
-        let link = links(instance).iter().find(|link| link["argocd_cluster_url"] == url);
+        let link = links(&instance).iter().find(|link| link["argocd_cluster_url"] == url);
         Ok(link.map_or(Link::Absent, |link| Link::To(text(&link["qovery_cluster_id"]).to_owned())))
     }
 
@@ -68,7 +63,7 @@ impl ArgocdDestinationClusterMapping {
 
     async fn save(&self, cx: &Context) -> Result<()> {
         let qovery = cx.platform::<Qovery>()?;
-        let request = qovery.post(&["organization", &self.organization_id, CALL]).repeatable(true);
+        let request = qovery.post(&["organization", &self.organization_id, MAPPINGS]).repeatable(true);
         request.json(&Snake.body(self)).send(cx).await.map(drop)
     }
 }
@@ -130,7 +125,7 @@ impl Resource for ArgocdDestinationClusterMapping {
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
         let (mapping, qovery) = (&saved.inputs, cx.platform::<Qovery>()?);
         let request = qovery
-            .delete(&["organization", &mapping.organization_id, CALL])
+            .delete(&["organization", &mapping.organization_id, MAPPINGS])
             .query("agentClusterId", &mapping.agent_cluster_id)
             .query("argocdClusterUrl", &mapping.argocd_cluster_url);
         match request.send(cx).await {

@@ -6,7 +6,20 @@ mod mapping;
 pub use credentials::ArgocdCredentials;
 pub use mapping::ArgocdDestinationClusterMapping;
 
-use crate::operation::Error;
+use serde_json::Value as Json;
+
+use super::client::{Collection, Kind};
+use crate::operation::{Error, Result};
+use crate::resource::Context;
+
+const MAPPINGS: &str = "argoCdDestinationClusterMapping";
+/// The list of mappings has an entry for each Argo CD that Qovery has read.
+const INSTANCES: Kind = Kind::in_organization("Argo CD", &[MAPPINGS]);
+
+async fn instance(cx: &Context, organization: &str, cluster_id: &str) -> Result<Option<Json>> {
+    let instances = Collection::new(cx, &INSTANCES, organization)?.list(cx).await?;
+    Ok(instances.into_iter().find(|instance| instance["agent_cluster_id"] == cluster_id))
+}
 
 /// Both calls that create would also overwrite, without a word.
 fn exists_already(what: &str, id: &str) -> Error {

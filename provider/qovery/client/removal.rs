@@ -1,7 +1,7 @@
 //! Deletes what takes time to tear down: a cluster, an environment or a service.
 
 use super::kind::{CLUSTER, ENVIRONMENT};
-use super::{Collection, State, Status, Watch, may_be_missing};
+use super::{Collection, Status, Watch, may_be_missing};
 use crate::net::{Progress, wait};
 use crate::operation::{Error, Operation, Result};
 use crate::resource::Context;
@@ -28,7 +28,7 @@ impl Collection {
             for (name, value) in query {
                 request = request.query(name, value);
             }
-            let is_deleted = self.state_in(status, id).is_some_and(|state| state.is_deleted());
+            let is_deleted = self.own_status(status, id).is_some_and(|own| own.state.is_deleted());
             (!is_deleted).then_some(((), request))
         };
         let before = match watch.start(cx, request).await {
@@ -38,27 +38,24 @@ impl Collection {
         };
 
         let noun = self.kind.noun;
-        let state_before = self.state_in(&before, id);
+        let before = self.own_status(&before, id);
         let mut has_begun = false;
         let judge = |status: Option<Status>| {
             let Some(status) = status else { return Progress::Done(()) };
-            let Some(state) = self.state_in(&status, id) else {
+            let Some(own) = self.own_status(&status, id) else {
                 return Progress::Waiting("still there".to_owned());
             };
-            // A service's environment also moves on when a sibling is deleted.
-            let is_over = !self.is_service() || status.state.is_settled();
-            has_begun |= Some(&state) != state_before.as_ref()
-                || (is_over && status.has_moved_on_from(&before));
-            match state.as_str() {
-                "DELETED" => Progress::Done(()),
-                "DELETE_ERROR" | "INVALID_CREDENTIALS" | "CANCELED" if has_begun => {
+            has_begun |= before.is_none_or(|before| own.has_moved_on_from(before));
+            match &own.state {
+                state if state.is_deleted() => Progress::Done(()),
+                state if has_begun && (state.is_failed() || state.as_str() == "CANCELED") => {
                     let error = Error::new(format!("the {noun} was not deleted: it is {state}"));
                     Progress::Failed(error.with_hint(
                         "The deployment logs in the Qovery console give the cause. Once it is \
                          fixed, run the same command again.",
                     ))
                 }
-                _ => Progress::Waiting(state.to_string()),
+                state => Progress::Waiting(state.to_string()),
             }
         };
         let goal = format!("the {noun} to be deleted");
@@ -72,7 +69,7 @@ impl Collection {
         id: &str,
     ) -> Result<Option<Status>> {
         match watch.status(op).await {
-            Ok(status) if self.state_in(&status, id).is_some() => Ok(Some(status)),
+            Ok(status) if self.own_status(&status, id).is_some() => Ok(Some(status)),
             Ok(status) => Ok(self.find(op, id).await?.map(|_| status)),
             Err(error) if may_be_missing(&error) => match self.find(op, id).await? {
                 Some(object) if object["status"] != "DELETED" => Err(error),
@@ -82,14 +79,11 @@ impl Collection {
         }
     }
 
-    fn is_service(&self) -> bool {
-        self.kind.parent == Some(&ENVIRONMENT)
-    }
-
-    fn state_in(&self, status: &Status, id: &str) -> Option<State> {
-        if !self.is_service() {
-            return Some(status.state.clone());
+    /// The object's own part of what its watch shows.
+    fn own_status<'a>(&self, status: &'a Status, id: &str) -> Option<&'a Status> {
+        if self.kind.parent != Some(&ENVIRONMENT) {
+            return Some(status);
         }
-        status.services().into_iter().find(|service| service.id == id).map(|service| service.state)
+        status.services.iter().find(|service| service.id == id).map(|service| &service.status)
     }
 }

@@ -1,7 +1,6 @@
 //! What Qovery says that an environment, a service or a cluster is doing.
 
 use std::fmt;
-use std::sync::Arc;
 
 use serde_json::Value as Json;
 
@@ -68,42 +67,45 @@ impl fmt::Display for State {
     }
 }
 
-/// One look at an environment with its services, or at a cluster.
+/// One look at a cluster, a service, or an environment with its services.
 #[derive(Clone, Debug)]
 pub struct Status {
     pub state: State,
-    /// The ID of the latest action.
+    /// The ID and date of the latest action.
     run: String,
-    answer: Arc<Json>,
+    pub(super) services: Vec<ServiceStatus>,
 }
 
-pub struct ServiceStatus<'a> {
+#[derive(Clone, Debug)]
+pub(super) struct ServiceStatus {
     /// The first segment of the service's path.
     pub kind: &'static str,
-    pub id: &'a str,
-    pub state: State,
+    pub id: String,
+    pub status: Status,
     pub in_last_run: bool,
 }
 
 impl Status {
-    pub(super) fn new(answer: Arc<Json>) -> Self {
-        let (state, run) = match &answer["environment"] {
-            Json::Null => (&answer["status"], &answer["last_execution_id"]),
-            environment => (&environment["state"], &environment["last_deployment_id"]),
-        };
-        Self { state: State::new(text(state)), run: text(run).to_owned(), answer: answer.clone() }
-    }
-
-    pub fn services(&self) -> Vec<ServiceStatus<'_>> {
+    /// Reads a cluster's status, or an environment's statuses.
+    pub(super) fn new(answer: &Json) -> Self {
+        if answer["environment"].is_null() {
+            return Self::of(answer, "status", "last_execution_id");
+        }
         let services = SERVICE_LISTS.iter().flat_map(|(list, kind)| {
-            items(&self.answer[*list]).iter().map(|service| ServiceStatus {
+            items(&answer[*list]).iter().map(|service| ServiceStatus {
                 kind,
-                id: text(&service["id"]),
-                state: State::new(text(&service["state"])),
+                id: text(&service["id"]).to_owned(),
+                status: Self::of(service, "state", "execution_id"),
                 in_last_run: service["is_part_last_deployment"] != false,
             })
         });
-        services.collect()
+        let environment = Self::of(&answer["environment"], "state", "last_deployment_id");
+        Self { services: services.collect(), ..environment }
+    }
+
+    fn of(json: &Json, state_field: &str, run_field: &str) -> Self {
+        let run = format!("{} {}", json[run_field], json["last_deployment_date"]);
+        Self { state: State::new(text(&json[state_field])), run, services: Vec::new() }
     }
 
     /// Whether an action has begun since `before`. Until then Qovery repeats the last outcome.
@@ -115,10 +117,10 @@ impl Status {
 
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let services = self.services();
-        match services.iter().filter(|service| service.state.is_busy()).count() {
+        let all = self.services.len();
+        match self.services.iter().filter(|service| service.status.state.is_busy()).count() {
             0 => write!(f, "{}", self.state),
-            busy => write!(f, "{} ({busy} of {} services to go)", self.state, services.len()),
+            busy => write!(f, "{} ({busy} of {all} services to go)", self.state),
         }
     }
 }

@@ -77,7 +77,7 @@ impl Watch {
         let path = self.path(self.status_call);
         let reading = self.qovery.reads.get(&self.qovery, op, &path, since).await?;
         *lock(&self.seen_until) = reading.asked_at;
-        Ok(Status::new(reading.answer))
+        Ok(Status::new(&reading.answer))
     }
 
     /// Waits until no action is under way.
@@ -150,16 +150,16 @@ impl Watch {
     }
 
     async fn failure(&self, op: &Operation, action: Action, outcome: &Status) -> Error {
-        let mut culprits = outcome.services();
-        culprits.retain(|service| service.state.is_failed() && service.in_last_run);
-        culprits.truncate(MOST_CULPRITS_NAMED);
+        let culprits = outcome.services.iter();
+        let culprits = culprits.filter(|each| each.status.state.is_failed() && each.in_last_run);
+        let culprits: Vec<_> = culprits.take(MOST_CULPRITS_NAMED).collect();
         let mut lookups = Vec::new();
         for service in &culprits {
-            lookups.push(self.qovery.get(&[service.kind, service.id]).fetch(op));
+            lookups.push(self.qovery.get(&[service.kind, &service.id]).fetch(op));
         }
         let named = culprits.iter().zip(join_all(lookups).await).map(|(service, object)| {
-            let name = object.as_ref().map_or(service.id, |object| text(&object["name"]));
-            format!("; the {} `{name}` is {}", service.kind, service.state)
+            let name = object.as_ref().map_or(service.id.as_str(), |object| text(&object["name"]));
+            format!("; the {} `{name}` is {}", service.kind, service.status.state)
         });
         let (noun, verb, state) = (self.noun, action.verb(), &outcome.state);
         let culprits: String = named.collect();

@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::{Cluster, ClusterPart, PartOutputs};
+use super::{Cluster, Host, PartOutputs};
 use crate::operation::Result;
 use crate::qovery::client::{InOrganization, Qovery};
 use crate::resource::Case::Snake;
@@ -153,15 +153,16 @@ impl Resource for ClusterDnsProvider {
     }
 
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
-        let Some(part) = ClusterPart::find(cx, saved, CALL).await? else { return Ok(None) };
-        let provider = &part.answer["dns_provider"];
-        let mut live = Self { cluster_id: part.cluster_id.clone(), ..Snake.read(provider)? };
+        let Some(host) = Host::of(cx, saved).await? else { return Ok(None) };
+        let Some(answer) = host.part(cx, CALL).await? else { return Ok(None) };
+        let provider = &answer["dns_provider"];
+        let mut live = Self { cluster_id: host.id.clone(), ..Snake.read(provider)? };
         match live.provider_type {
             ClusterDnsProviderType::Cloudflare => live.cloudflare = Some(Snake.read(provider)?),
             ClusterDnsProviderType::Route53 => live.route53 = Some(Snake.read(provider)?),
             _ => {}
         }
-        Ok(Some(part.into_live(live)))
+        Ok(Some(host.live(live)))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {

@@ -141,7 +141,10 @@ impl ClusterFeaturesKarpenter {
 
     /// `live`, which is null for a new cluster, with our fields laid over it.
     pub fn request(&self, live: Json) -> Json {
-        let spot_changes = live["spot_enabled"] != self.spot_enabled;
+        // Pools that were told apart in the console stay so while their sum is as asked.
+        let mut own_flags = SPOT_POOLS.iter().map(|pool| &live["qovery_node_pools"][*pool]);
+        let is_mixed = own_flags.any(|pool| pool["spot_enabled"] == false);
+        let keeps_own_flags = is_mixed && self.spot_enabled && live["spot_enabled"] == true;
         let mut whole = self.clone();
         if let Some(pools) = &mut whole.qovery_node_pools {
             // A pool that we have nothing to say about may still hold settings from the console.
@@ -156,7 +159,7 @@ impl ClusterFeaturesKarpenter {
         let mut body = Snake.overlay(&whole, live);
         for pool in SPOT_POOLS {
             let path = |field| format!("qovery_node_pools.{pool}.{field}");
-            if spot_changes {
+            if !keeps_own_flags {
                 wire::take(&mut body, &path("spot_enabled"));
             }
             let limits = &body["qovery_node_pools"][pool]["limits"];

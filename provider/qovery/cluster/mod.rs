@@ -18,7 +18,7 @@ use serde_json::{Value as Json, json};
 pub use self::dns_provider::ClusterDnsProvider;
 pub use self::inputs::Cluster;
 use self::inputs::{ClusterKeda, ClusterKubernetesMode, ClusterState};
-pub use self::part::{ClusterPart, PartOutputs};
+pub use self::part::{Host, PartOutputs};
 use super::advanced_settings::AdvancedSettings;
 use super::client::{
     Action, CLUSTER, Collection, InOrganization, Qovery, State, Status, Watch, ids_in, only,
