@@ -4,9 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::client::{
-    Action, Collection, ENVIRONMENT, InProject, Qovery, State, Watch, items, own_id, text,
+    Action, Collection, ENVIRONMENT, InProject, Qovery, State, Watch, own_id, text,
 };
-use super::deployment_stage::STAGE;
 use crate::operation::Result;
 use crate::resource::Flag::{InId, Local, Replaces, Stable, Trigger};
 use crate::resource::{
@@ -83,17 +82,7 @@ impl DeploymentDesiredState {
     }
 
     async fn reach(&self, cx: &Context, environment_id: &str) -> Result<()> {
-        if has_services(cx, environment_id).await? {
-            let watch = Watch::environment(cx, environment_id)?;
-            return watch.run(cx, |status| self.action(&status.state)).await;
-        }
-        if *self != Self::Stopped {
-            cx.warn(
-                "nothing was deployed: the environment has no services, or skips them all. To \
-                 deploy after services are created, list their `revision` in `triggers`",
-            );
-        }
-        Ok(())
+        Watch::environment(cx, environment_id)?.run(cx, |status| self.action(&status.state)).await
     }
 
     /// What a program would have to ask for to get `state`. That is `self` wherever it fits.
@@ -105,13 +94,6 @@ impl DeploymentDesiredState {
             _ => Self::Running,
         }
     }
-}
-
-/// Whether an action has anything to act on. If not, Qovery accepts it and never starts.
-async fn has_services(cx: &Context, environment_id: &str) -> Result<bool> {
-    let stages = Collection::new(cx, &STAGE, environment_id)?.list(cx).await?;
-    let mut services = stages.iter().flat_map(|stage| items(&stage["services"]));
-    Ok(services.any(|service| service["is_skipped"] != true))
 }
 
 /// The environment's ID. A deployment made by pulumi-qovery has a random ID of its own.
@@ -158,10 +140,11 @@ impl Resource for Deployment {
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
         let Some(environment) = environment(cx, saved).await? else { return Ok(None) };
         let id = text(&environment["id"]);
-        let status = Watch::environment(cx, id)?.status(cx).await?;
+        let watch = Watch::environment(cx, id)?;
+        let status = watch.status(cx).await?;
         let asked = &saved.inputs.desired_state;
         let mut desired_state = asked.seen_in(&status.state);
-        if desired_state != *asked && !saved.is_import && !has_services(cx, id).await? {
+        if desired_state != *asked && !saved.is_import && !watch.has_work(cx).await? {
             desired_state = asked.clone();
         }
         let inputs = Self {

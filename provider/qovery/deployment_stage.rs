@@ -8,7 +8,6 @@ use serde_json::Value as Json;
 use super::client::{
     Collection, InEnvironment, Kind, Qovery, Watch, id_parts, own_id, parent_id, text, uuid,
 };
-use crate::net::{Progress, wait};
 use crate::operation::{During, Result};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{AutoNamed, NotSent, ReadFrom, Replaces};
@@ -16,7 +15,7 @@ use crate::resource::{
     Change, Context, Description, Listed, Live, NameStyle, Nothing, Resource, Saved, flags,
 };
 
-pub const STAGE: Kind = Kind::in_environment("deployment stage", &["deploymentStage"]);
+const KIND: Kind = Kind::in_environment("deployment stage", &["deploymentStage"]);
 /// A stage goes on counting a service for a moment after it was deleted or moved.
 const PAUSES_FOR_LEAVING_SERVICES: [u64; 6] = [250, 500, 1000, 2000, 4000, 8000];
 
@@ -43,7 +42,7 @@ pub struct DeploymentStage {
 
 impl DeploymentStage {
     fn stages(&self, cx: &Context) -> Result<Collection> {
-        Collection::new(cx, &STAGE, &self.environment_id)
+        Collection::new(cx, &KIND, &self.environment_id)
     }
 
     fn position(&self) -> [Option<&str>; 2] {
@@ -80,12 +79,12 @@ impl DeploymentStage {
 async fn find(cx: &Context, saved: &Saved<DeploymentStage>) -> Result<Option<Json>> {
     if saved.is_import && saved.id.contains(',') {
         let [environment, name] = id_parts(cx, &saved.id)?;
-        let stages = Collection::new(cx, &STAGE, &uuid(cx, environment)?)?.list(cx).await?;
+        let stages = Collection::new(cx, &KIND, &uuid(cx, environment)?)?.list(cx).await?;
         return Ok(stages
             .into_iter()
             .find(|stage| text(&stage["name"]).eq_ignore_ascii_case(name)));
     }
-    let stages = Collection::new(cx, &STAGE, parent_id(saved, |stage| &stage.environment_id))?;
+    let stages = Collection::new(cx, &KIND, parent_id(saved, |stage| &stage.environment_id))?;
     stages.find(cx, &own_id(cx, saved)?).await
 }
 
@@ -130,7 +129,7 @@ impl Resource for DeploymentStage {
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
         let Some(stage) = find(cx, saved).await? else { return Ok(()) };
         let (id, environment) = (&saved.id, text(&stage["environment"]["id"]));
-        let stages = Collection::new(cx, &STAGE, environment)?;
+        let stages = Collection::new(cx, &KIND, environment)?;
         Watch::environment(cx, environment)?.settled(cx).await?;
 
         let mut pauses = PAUSES_FOR_LEAVING_SERVICES.into_iter();
@@ -143,14 +142,10 @@ impl Resource for DeploymentStage {
             cx.status("waiting for the stage's services to leave it");
             cx.sleep(Duration::from_millis(pause)).await?;
         }
-        let judge = |stage: Option<Json>| match stage {
-            Some(_) => Progress::Waiting("still there".to_owned()),
-            None => Progress::Done(()),
-        };
-        wait(cx, "the stage to be deleted", || stages.find(cx, id), judge).await
+        stages.wait_until_gone(cx, id).await
     }
 
     async fn list(cx: &Context, query: &InEnvironment) -> Result<Vec<Listed>> {
-        Collection::new(cx, &STAGE, query.parent())?.listed(cx, |_| true).await
+        Collection::new(cx, &KIND, query.parent())?.listed(cx, |_| true).await
     }
 }

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::client::{
-    Action, Collection, ENVIRONMENT, Qovery, Status, Watch, items, own_id, parent_id, results, text,
+    Action, Collection, ENVIRONMENT, InProject, Qovery, Status, Watch, items, own_id, parent_id,
+    results, text,
 };
 use super::revision;
 use super::variables::{self, ExternalSecrets, Overrides, Owner, OwnerOutputs, Plan, Variables};
@@ -59,15 +60,6 @@ choices! {
         /// Made by Qovery for a pull request. Such an environment can only be imported.
         Preview = "PREVIEW",
     }
-}
-
-/// Where to look.
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct InProject {
-    /// The ID of the project. Unset, every project that the token sees is searched.
-    #[schemars(transform = Parent("flotilla:qovery:Project"))]
-    project_id: Option<String>,
 }
 
 #[async_trait]
@@ -156,8 +148,7 @@ environmentVariables:
     }
 
     async fn list(cx: &Context, query: &InProject) -> Result<Vec<Listed>> {
-        let project = query.project_id.as_deref().unwrap_or_default();
-        Collection::new(cx, &ENVIRONMENT, project)?.listed(cx, |_| true).await
+        Collection::new(cx, &ENVIRONMENT, query.parent())?.listed(cx, |_| true).await
     }
 }
 

@@ -8,7 +8,6 @@ use super::client::{
 use super::environment::refuse_unless_empty;
 use super::revision;
 use super::variables::{self, Owner, OwnerOutputs, Plan, Variables};
-use crate::net::{Progress, wait};
 use crate::operation::{During, Result};
 use crate::resource::Flag::*;
 use crate::resource::{
@@ -106,11 +105,7 @@ environmentVariables:
         }
         projects.delete(cx, id).await?;
         // Its environments are torn down first.
-        let judge = |project: Option<_>| match project {
-            Some(_) => Progress::Waiting("still there".to_owned()),
-            None => Progress::Done(()),
-        };
-        wait(cx, "the project to be deleted", || projects.find(cx, id), judge).await
+        projects.wait_until_gone(cx, id).await
     }
 
     async fn list(cx: &Context, query: &InOrganization) -> Result<Vec<Listed>> {

@@ -44,7 +44,7 @@ impl ArgocdCredentials {
     }
 
     async fn save(&self, cx: &Context) -> Result<()> {
- let qovery = cx.platform::<Qovery>()?;
+        let qovery = cx.platform::<Qovery>()?;
         let request = qovery.post(&["cluster", &self.cluster_id, CALL]).json(&Snake.body(self));
         request.repeatable(true).send(cx).await.map(drop)
     }

@@ -63,7 +63,8 @@ impl ArgocdDestinationClusterMapping {
 
     async fn save(&self, cx: &Context) -> Result<()> {
         let qovery = cx.platform::<Qovery>()?;
-        let request = qovery.post(&["organization", &self.organization_id, MAPPINGS]).repeatable(true);
+        let request =
+            qovery.post(&["organization", &self.organization_id, MAPPINGS]).repeatable(true);
         request.json(&Snake.body(self)).send(cx).await.map(drop)
     }
 }

@@ -62,6 +62,16 @@ impl Collection {
         wait(cx, &goal, || self.status_unless_gone(cx, &watch, id), judge).await
     }
 
+    /// For an object that has no status, but may linger after its DELETE.
+    pub async fn wait_until_gone(&self, op: &Operation, id: &str) -> Result<()> {
+        let judge = |object: Option<_>| match object {
+            Some(_) => Progress::Waiting("still there".to_owned()),
+            None => Progress::Done(()),
+        };
+        let goal = format!("the {} to be deleted", self.kind.noun);
+        wait(op, &goal, || self.find(op, id), judge).await
+    }
+
     async fn status_unless_gone(
         &self,
         op: &Operation,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::future::join_all;
 use tokio::time::Instant;
 
-use super::{Qovery, State, Status, text};
+use super::{CLUSTER, ENVIRONMENT, Qovery, State, Status, items, results, text};
 use crate::net::{Progress, Request, wait};
 use crate::operation::{Error, Operation, Result, lock};
 use crate::resource::Context;
@@ -49,11 +49,11 @@ pub struct Watch {
 
 impl Watch {
     pub fn environment(cx: &Context, id: &str) -> Result<Self> {
-        Self::new(cx, "environment", &["environment", id], "statuses")
+        Self::new(cx, ENVIRONMENT.noun, &["environment", id], "statuses")
     }
 
     pub fn cluster(cx: &Context, organization: &str, id: &str) -> Result<Self> {
-        Self::new(cx, "cluster", &["organization", organization, "cluster", id], "status")
+        Self::new(cx, CLUSTER.noun, &["organization", organization, "cluster", id], "status")
     }
 
     fn new(
@@ -90,14 +90,34 @@ impl Watch {
         wait(op, &goal, || self.status(op), judge).await
     }
 
+    /// Whether an action has anything to act on. If not, Qovery accepts it and never starts.
+    pub async fn has_work(&self, op: &Operation) -> Result<bool> {
+        if self.noun != ENVIRONMENT.noun {
+            return Ok(true);
+        }
+        let path = self.path("deploymentStage");
+        let stages = self.qovery.reads.get(&self.qovery, op, &path, Instant::now()).await?.answer;
+        let mut services = results(&stages).iter().flat_map(|stage| items(&stage["services"]));
+        Ok(services.any(|service| service["is_skipped"] != true))
+    }
+
     /// Once settled, runs the action that `choose` picks for that status, if any, to its end.
     pub async fn run(
         &self,
         op: &Operation,
         choose: impl Fn(&Status) -> Option<Action> + Send + Sync,
     ) -> Result<()> {
+        let has_work = self.has_work(op).await?;
         let request = |status: &Status| {
             let action = choose(status)?;
+            if !has_work {
+                op.warn(format!(
+                    "there is nothing to {}: the environment has no services, or skips them all. \
+                     A `Deployment` waits for the services whose `revision` is in its `triggers`",
+                    action.verb()
+                ));
+                return None;
+            }
             // Running an action twice does no harm.
             Some((action, self.qovery.post(&self.path(action.verb())).repeatable(true)))
         };
