@@ -24,8 +24,6 @@ use crate::server::{Listener, reserve_port};
 pub enum Module {
     Qovery,
     Outscale,
-    /// OKS projects and clusters alone, which spares starting a Kubernetes API server.
-    Oks,
     Azure,
     Gke,
     Upgrade,
@@ -36,7 +34,6 @@ impl Module {
         match self {
             Self::Qovery => &["qovery"],
             Self::Outscale => &["outscale", "kubernetes"],
-            Self::Oks => &["outscale"],
             Self::Azure => &["azure"],
             Self::Gke => &["gke"],
             Self::Upgrade => &["kubernetes"],
