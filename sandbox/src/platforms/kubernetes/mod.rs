@@ -6,6 +6,7 @@ mod api_server;
 mod namespaces;
 mod node_pools;
 mod seed;
+mod upgrade_controller;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
@@ -17,6 +18,7 @@ use serde_json::{Value as Json, json};
 
 use self::api_server::{ApiServer, TOKEN};
 use self::node_pools::NodePools;
+use self::upgrade_controller::UpgradeController;
 use crate::authority::{Authority, Identity};
 use crate::host::{Host, Module};
 use crate::message::{Request, Response};
@@ -26,6 +28,7 @@ pub struct Kubernetes {
     kubeconfig: PathBuf,
     api: Arc<ApiServer>,
     node_pools: Arc<NodePools>,
+    upgrade_controller: Arc<UpgradeController>,
     /// By certificate. The proxy ends TLS, so it shows the same one to the API server in turn.
     holders: Mutex<HashMap<Vec<u8>, Holder>>,
     /// The path of each object that a client has created, and the OKS cluster it did so in.
@@ -51,6 +54,7 @@ pub async fn start(host: &mut Host) -> Result<Kubernetes> {
     Ok(Kubernetes {
         kubeconfig: path,
         node_pools: NodePools::control(api.clone(), host.clock.clone()),
+        upgrade_controller: UpgradeController::control(api.clone(), host.clock.clone()),
         api,
         holders: Mutex::default(),
         created: Mutex::default(),
@@ -170,6 +174,7 @@ impl Platform for Kubernetes {
         let outcome = match (request.method(), &request.segments()[..]) {
             ("POST", ["restart"]) => self.api.restart().await,
             ("PUT", ["node-pools", name]) => self.node_pools.script(name, request),
+            ("PUT", ["upgrade-controller"]) => self.upgrade_controller.script(request),
             _ => return Response::no_route(request),
         };
         outcome.map_or_else(|error| self.error(400, &error.to_string()), |()| Response::empty(204))

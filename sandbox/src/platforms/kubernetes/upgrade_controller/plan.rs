@@ -1,0 +1,91 @@
+//! What the controller makes of a Plan's spec.
+
+use jiff::civil::Time;
+use jiff::tz::TimeZone;
+use serde_json::{Value as Json, json};
+use sha2::{Digest, Sha224, Sha256};
+
+use super::{list, name_of, text};
+
+/// `secrets` are those whose updates count.
+pub fn hash(plan: &Json, version: &str, secrets: &[Json]) -> String {
+    let mut hasher = Sha224::new();
+    hasher.update(version);
+    hasher.update(text(&plan["spec"]["serviceAccountName"]));
+    let paths = text(&plan["metadata"]["annotations"]["upgrade.cattle.io/digest"]);
+    for path in paths.split(',').filter(|path| !path.is_empty()) {
+        // Go would print anything but a string in its own way, which no client can rely on.
+        let value = path.trim().split('.').fold(plan, |value, key| &value[key]);
+        hasher.update(value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+    }
+    for secret in secrets {
+        let (data, kind, name) = (&secret["data"], &secret["type"], name_of(secret));
+        let encoded = format!(r#"{{"data":{data},"kind":"Secret","name":"{name}","type":{kind}}}"#);
+        let nibbles = Sha256::digest(encoded).into_iter().take(5).flat_map(|b| [b >> 4, b & 15]);
+        hasher.update(nibbles.map(|n| b"gh2k456789mbcdtf"[usize::from(n)]).collect::<Vec<_>>());
+    }
+    hex::encode(hasher.finalize())
+}
+
+/// An absent selector matches nothing.
+pub fn selects(selector: &Json, labels: &Json) -> bool {
+    let mut exact = selector["matchLabels"].as_object().into_iter().flatten();
+    let holds = |requirement: &Json| {
+        let value = &labels[text(&requirement["key"])];
+        match text(&requirement["operator"]) {
+            "In" => list(&requirement["values"]).contains(value),
+            "NotIn" => !list(&requirement["values"]).contains(value),
+            "Exists" => !value.is_null(),
+            "DoesNotExist" => value.is_null(),
+            _ => false,
+        }
+    };
+    selector.is_object()
+        && exact.all(|(key, value)| labels[key] == *value)
+        && list(&selector["matchExpressions"]).iter().all(holds)
+}
+
+/// Whether a rollout may begin now, by the real time.
+pub fn is_open(window: &Json) -> bool {
+    let [Ok(start), Ok(end)] =
+        ["startTime", "endTime"].map(|key| text(&window[key]).parse::<Time>())
+    else {
+        return window.is_null();
+    };
+    let zone = TimeZone::get(text(&window["timeZone"])).unwrap_or(TimeZone::UTC);
+    let now = jiff::Timestamp::now().to_zoned(zone);
+    let (number, name) =
+        (now.strftime("%w").to_string(), now.strftime("%A").to_string().to_lowercase());
+    let is_today = |day: &Json| *day == number || name.starts_with(text(day));
+    let in_hours = match start <= end {
+        true => (start..=end).contains(&now.time()),
+        false => !(end..start).contains(&now.time()),
+    };
+    in_hours && list(&window["days"]).iter().any(is_today)
+}
+
+/// Sets a condition of a Plan. Its time moves only if something else does.
+pub fn set_condition(status: &mut Json, name: &str, holds: bool, reason: &str, message: &str) {
+    let mut conditions = list(&status["conditions"]).to_vec();
+    let mut new =
+        json!({ "type": name, "status": if holds { "True" } else { "False" }, "reason": reason });
+    if !message.is_empty() {
+        new["message"] = message.into();
+    }
+    let old = conditions.iter().position(|old| old["type"] == name);
+    if old.is_some_and(|at| {
+        ["status", "reason", "message"].iter().all(|key| conditions[at][key] == new[key])
+    }) {
+        return;
+    }
+    new["lastUpdateTime"] = timestamp().into();
+    match old {
+        Some(at) => conditions[at] = new,
+        None => conditions.push(new),
+    }
+    status["conditions"] = conditions.into();
+}
+
+pub fn timestamp() -> String {
+    format!("{:.0}", jiff::Timestamp::now())
+}
