@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;
 
-use crate::{Finished, Running, Sandbox, plugin_binary};
+use crate::{Finished, Running, Sandbox, State, plugin_binary};
 
 /// Goes with the sandbox's passphrase. Writing it spares each stack a `pulumi stack init`.
 const SALT: &str = "v1:9/FwE88VMW8=:v1:JF2M/oioJ5Kju69N:3e7JHF6uKdCtsYeHWmKKDXZycFLQMQ==";
@@ -181,6 +181,30 @@ impl<'a> Stack<'a> {
     pub fn load_state(&self, exported: &Json) {
         self.write("state.json", &exported.to_string());
         self.pulumi(&["stack", "import", "--force", "--file=state.json"]).succeeds();
+    }
+
+    /// Loads the state that another package's default provider would have left, given each
+    /// resource as `(token, name, state)`. That package's plugin is not installed.
+    #[track_caller]
+    pub fn load_foreign_state(&self, resources: &[(&str, &str, State)]) {
+        let urn = |token: &str, name: &str| format!("urn:pulumi:test::test::{token}::{name}");
+        let root = urn("pulumi:pulumi:Stack", "test-test");
+        let kind = format!("pulumi:providers:{}", resources[0].0.split(':').next().unwrap());
+        let (provider, settings) = (urn(&kind, "default_1_0_0"), json!({ "version": "1.0.0" }));
+        let mut all = vec![
+            json!({ "urn": root, "type": "pulumi:pulumi:Stack" }),
+            json!({
+                "urn": provider, "type": kind, "custom": true, "id": "old",
+                "inputs": settings, "outputs": settings,
+            }),
+        ];
+        all.extend(resources.iter().map(|(token, name, State { id, inputs, outputs, .. })| {
+            json!({
+                "urn": urn(token, name), "type": token, "custom": true, "id": id, "parent": root,
+                "provider": format!("{provider}::old"), "inputs": inputs, "outputs": outputs,
+            })
+        }));
+        self.load_state(&json!({ "version": 3, "deployment": { "resources": all } }));
     }
 
     /// The stack's outputs, with secrets shown.
