@@ -1,0 +1,102 @@
+//! Stories with the real CLI.
+
+use harness::values::merged;
+use harness::{Stack, State, root};
+use serde_json::{Value as Json, json};
+
+use super::{Cluster, plan};
+
+#[test]
+fn with_the_real_cli() {
+    let cluster = Cluster::start();
+    the_example_is_upgraded_through_a_failing_node_and_a_restart(&cluster);
+    with_no_controller_in_the_namespace_the_error_says_so(&cluster);
+    a_plan_of_pulumi_kubernetes_is_taken_over(&cluster);
+}
+
+fn the_example_is_upgraded_through_a_failing_node_and_a_restart(cluster: &Cluster) {
+    let program =
+        std::fs::read_to_string(root().join("examples/upgrade-yaml/Pulumi.yaml")).unwrap();
+    let stack = Stack::new(&cluster.sandbox, program);
+    let upgraded = || [cluster.upgraded("k3s-servers"), cluster.upgraded("k3s-agents")].concat();
+    stack.pulumi(&["up", "--yes"]).succeeds();
+    assert_eq!(upgraded(), [1, 2, 3, 4, 5]);
+
+    stack.edit("v1.33.4+k3s1", "v1.34.1+k3s1");
+    stack.edit("concurrency: 2", "concurrency: 1");
+    cluster.script(json!({ "failingNodes": ["node-4"] }));
+    stack
+        .up()
+        .fails_with(&["stopped at 2/4 nodes: the node node-4 failed in the Job", "kubectl logs"]);
+    assert_eq!(upgraded(), [1, 2, 3]);
+    assert!(stack.resources()["agents"]["initErrors"].is_array());
+
+    cluster.script(json!({ "staleSeconds": 0 }));
+    cluster.sandbox.hold();
+    let mut resumed = stack.spawn_up();
+    resumed.wait_for("2/4 nodes, upgrading node-4");
+    let mark = cluster.sandbox.mark();
+    cluster.sandbox.control("POST", "/platforms/kubernetes/restart", Json::Null);
+    cluster.sandbox.wait_for_request(mark, |each| each.status == Some(502));
+    assert!(!resumed.has_ended());
+    cluster.sandbox.resume();
+    resumed.wait().succeeds();
+    assert_eq!(stack.resources()["agents"]["outputs"]["status"]["latestVersion"], "v1.34.1-k3s1");
+    assert_eq!(upgraded(), [1, 2, 3, 4, 5]);
+
+    stack.expect_no_changes();
+    stack.destroy().succeeds();
+    assert_eq!(cluster.sandbox.objects(), []);
+}
+
+fn with_no_controller_in_the_namespace_the_error_says_so(cluster: &Cluster) {
+    let mut properties = plan("lost", json!({}));
+    properties["metadata"]["namespace"] = "default".into();
+    let options = json!({ "customTimeouts": { "create": "5s" } });
+    let lost =
+        json!({ "type": "flotilla:upgrade:Plan", "properties": properties, "options": options });
+    let stack = Stack::new(&cluster.sandbox, json!({ "resources": { "lost": lost } }));
+    let said = "last seen: no system-upgrade-controller in the namespace default has answered";
+    stack.up().fails_with(&[said]);
+    assert_eq!(stack.resources()["lost"]["id"], "default/lost");
+}
+
+fn a_plan_of_pulumi_kubernetes_is_taken_over(cluster: &Cluster) {
+    let mut properties = plan("os-1a2b3c4d", json!({ "cordon": true }));
+    let saved = merged(
+        &properties,
+        &json!({
+            "apiVersion": "upgrade.cattle.io/v1", "kind": "Plan",
+            "metadata": { "namespace": "system-upgrade", "annotations": { "pulumi.com/autonamed": "true" } },
+        }),
+    );
+    let live = cluster.apply_as("pulumi-kubernetes-5e6f7a8b", &saved);
+    let outputs = merged(
+        &live,
+        &json!({ "__inputs": saved, "__fieldManager": "pulumi-kubernetes-5e6f7a8b" }),
+    );
+    let old = State {
+        id: "system-upgrade/os-1a2b3c4d".into(),
+        inputs: saved,
+        outputs,
+        ..State::default()
+    };
+
+    properties["metadata"] = json!({ "namespace": "system-upgrade" });
+    let os = json!({ "type": "flotilla:upgrade:Plan", "properties": properties });
+    let stack = Stack::new(&cluster.sandbox, json!({ "resources": { "os": os } }));
+    stack.load_foreign_state(&[("kubernetes:upgrade.cattle.io/v1:Plan", "os", old)]);
+    let mark = cluster.sandbox.mark();
+    stack.up().succeeds();
+    assert_eq!(cluster.sandbox.writes_since(mark), [""; 0]);
+
+    stack.edit("\"cordon\": true", "\"exclusive\": true");
+    stack.up().succeeds();
+    let changed = cluster.live("os-1a2b3c4d");
+    assert_eq!(changed["metadata"]["uid"], live["metadata"]["uid"]);
+    assert_eq!(
+        (changed["spec"].get("cordon"), &changed["spec"]["exclusive"]),
+        (None, &json!(true))
+    );
+    assert!(!changed["metadata"]["managedFields"].to_string().contains("pulumi-kubernetes"));
+}

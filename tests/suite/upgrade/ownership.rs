@@ -1,0 +1,81 @@
+//! Which Plan, on which cluster, and which of its fields are ours.
+
+use harness::Step;
+use harness::values::{is_secret, merged};
+use serde_json::{Value as Json, json};
+
+use super::{Cluster, PLANS, plan};
+
+pub fn others_fields_survive_and_dropped_ones_go(cluster: &Cluster) {
+    let first =
+        json!({ "cordon": true, "drain": { "force": true }, "postCompleteLabels": { "a": "b" } });
+    let mut shared = cluster.plan("shared").created(plan("shared", first));
+    let edit = json!({
+        "metadata": { "labels": { "team": "ops" } },
+        "spec": { "cordon": false, "priorityClassName": "high" },
+    });
+    cluster.call("PATCH", &format!("{PLANS}/shared?fieldManager=kubectl-edit"), edit);
+    assert_eq!(shared.refresh().unwrap().unwrap().paths(), ["spec.cordon"]);
+
+    let inputs = plan("shared", json!({ "drain": {}, "postCompleteLabels": {} }));
+    assert_eq!(shared.up(&inputs), Ok(Step::Update));
+    let live = cluster.live("shared");
+    assert_eq!(live["spec"], merged(&inputs["spec"], &json!({ "priorityClassName": "high" })));
+    assert_eq!(live["metadata"]["labels"]["team"], "ops");
+    let managers = live["metadata"]["managedFields"].as_array().unwrap();
+    let ours =
+        managers.iter().find(|each| each["manager"] == "pulumi-flotilla").unwrap().to_string();
+    assert!(!ours.contains("team") && !ours.contains("priorityClassName"), "{ours}");
+    shared.destroy().unwrap();
+}
+
+pub fn new_credentials_write_nothing(cluster: &Cluster) {
+    let mut inputs = plan("moved", json!({}));
+    let mut moved = cluster.plan("moved").created(inputs.clone());
+    let text = std::fs::read_to_string(cluster.sandbox.var("KUBECONFIG")).unwrap();
+    let saved_on_windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let path = cluster.sandbox.home().join("windows.yaml");
+    std::fs::write(&path, &saved_on_windows).unwrap();
+
+    let mark = cluster.sandbox.mark();
+    let by_another_name = text.replace("127.0.0.1", "localhost");
+    for kubeconfig in [path.display().to_string(), saved_on_windows, by_another_name] {
+        inputs["kubeconfig"] = kubeconfig.into();
+        assert_eq!(moved.up(&inputs), Ok(Step::Update));
+    }
+    assert_eq!(cluster.sandbox.writes_since(mark), [""; 0]);
+    assert!(is_secret(&moved.saved().inputs["kubeconfig"]));
+
+    let arguments = json!({ "name": "moved", "kubeconfig": text });
+    assert_eq!(
+        cluster.plugin.invoke("upgrade:getPlan", arguments).unwrap()["id"],
+        "system-upgrade/moved"
+    );
+    inputs["kubeconfig"] = "".into();
+    moved.up(&inputs).unwrap_err().mentions(&["`kubeconfig` is empty"]);
+    moved.destroy().unwrap();
+}
+
+pub fn another_cluster_or_plan_is_never_written_to(cluster: &Cluster) {
+    let (inputs, newer) = (plan("twin", json!({})), plan("twin", json!({ "version": "v2" })));
+    let mut ours = cluster.plan("twin").created(inputs.clone());
+    cluster.call("DELETE", &format!("{PLANS}/twin"), Json::Null);
+    cluster.apply_as("somebody", &inputs);
+    let mark = cluster.sandbox.mark();
+
+    // State that was made elsewhere stands in for a context that leads elsewhere.
+    let mut elsewhere = ours.clone();
+    elsewhere.state.as_mut().unwrap().outputs["clusterUid"] = "another".into();
+    for failure in
+        [elsewhere.up(&newer).err(), elsewhere.refresh().err(), elsewhere.destroy().err()]
+    {
+        failure.unwrap().mentions(&["not the cluster that this Plan was made on"]);
+    }
+
+    ours.up(&newer).unwrap_err().mentions(&["no longer exists"]);
+    ours.destroy().unwrap();
+    ours.up(&newer)
+        .unwrap_err()
+        .mentions(&["pulumi import flotilla:upgrade:Plan NAME system-upgrade/twin"]);
+    assert_eq!(cluster.sandbox.writes_since(mark), [""; 0]);
+}
