@@ -233,10 +233,12 @@ variables:
             }
         }
 
+        // An import has no value for a secret, nor for a variable that is empty.
         let old = old.into_iter().flat_map(|old| &old.variables);
-        let known: HashSet<_> = old.filter(|it| it.is_secret).map(|it| &it.key).collect();
-        for (at, variable) in self.variables.iter().enumerate() {
-            if variable.value.is_none() && !(variable.is_secret && known.contains(&variable.key)) {
+        let unvalued = old.filter(|it| it.is_secret || it.value.is_none());
+        let unvalued: HashSet<_> = unvalued.map(|it| (&it.key, it.is_secret)).collect();
+        for (at, it) in self.variables.iter().enumerate() {
+            if it.value.is_none() && !unvalued.contains(&(&it.key, it.is_secret)) {
                 findings.fail(&format!("variables[{at}].value"), "is required");
             }
         }

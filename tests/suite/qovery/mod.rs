@@ -1,1 +1,3 @@
 //! Qovery.
+
+mod services;
