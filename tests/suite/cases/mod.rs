@@ -1,13 +1,17 @@
 //! The files in `tests/conformance`, and what the tests that they drive have in common.
 
 mod file;
+mod instance;
+mod program;
 pub mod shape;
 mod site;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use file::{Case, Verb, substitute};
-pub use site::{Instance, Site};
+pub use instance::Instance;
+pub use program::Program;
+pub use site::{Census, Site};
 
 /// Runs `test`, and gives what it panicked with, so that one failure does not hide the next.
 pub fn failure_of(test: impl FnOnce()) -> Option<String> {

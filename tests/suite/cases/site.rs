@@ -1,18 +1,16 @@
 //! A sandbox with one resource's prerequisites in it, ready for instances of that resource.
 
 use std::collections::BTreeMap;
-use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use harness::values::merged;
-use harness::{Failure, Plugin, Resource, Sandbox, Step, eventually};
+use harness::{Plugin, Resource, Sandbox, eventually};
 use serde_json::{Value as Json, json};
 
-use super::shape::{Place, assert_valid, places};
-use super::{Case, Verb, substitute};
+use super::{Case, Instance, Verb, substitute};
 
 /// How many objects there are of each kind.
-pub type Census = BTreeMap<String, usize>;
+pub type Census = BTreeMap<String, i64>;
 
 pub struct Site {
     pub case: Case,
@@ -69,7 +67,7 @@ impl Site {
         }
     }
 
-    fn resolve(&self, template: &Json, number: u32, own: Option<&Resource>) -> Json {
+    pub(super) fn resolve(&self, template: &Json, number: u32, own: Option<&Resource>) -> Json {
         let output = |reference: &str| {
             let (key, path) = reference.split_once('.').unwrap_or(("self", reference));
             let resource = if key == "self" { own } else { self.prerequisites.get(key) }?;
@@ -85,10 +83,7 @@ impl Site {
 
     /// An instance that has not been created.
     pub fn planned(&self) -> Instance<'_> {
-        let number = self.next_number();
-        let resource = self.plugin.resource(&self.case.token(), &format!("subject{number}"));
-        let inputs = self.resolve(&self.case.inputs, number, None);
-        Instance { site: self, resource, inputs, number }
+        Instance::new(self, self.next_number())
     }
 
     #[track_caller]
@@ -146,106 +141,5 @@ impl Site {
             then();
             (working.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), was_going)
         })
-    }
-}
-
-/// The resource under test. It is destroyed when dropped.
-pub struct Instance<'a> {
-    site: &'a Site,
-    pub resource: Resource,
-    /// The file's `inputs`, as they are for this instance.
-    pub inputs: Json,
-    number: u32,
-}
-
-impl Instance<'_> {
-    pub fn resolve(&self, template: &Json) -> Json {
-        self.site.resolve(template, self.number, Some(&self.resource))
-    }
-
-    fn patched(&self, patch: &Option<Json>) -> Option<Json> {
-        patch.as_ref().map(|patch| merged(&self.inputs, &self.resolve(patch)))
-    }
-
-    /// The program with the file's `change`.
-    pub fn changed(&self) -> Option<Json> {
-        self.patched(&self.site.case.change)
-    }
-
-    /// The program with the file's `replace`.
-    pub fn replaced(&self) -> Option<Json> {
-        self.patched(&self.site.case.replace)
-    }
-
-    pub fn import_id(&self) -> String {
-        let id = self.site.case.import_id.as_ref().map(|id| self.resolve(id));
-        id.map_or_else(|| self.id(), |id| id.as_str().unwrap().to_owned())
-    }
-
-    /// Every value in the inputs.
-    pub fn places(&self) -> Vec<Place> {
-        places(&self.site.case.schema()["inputProperties"], &self.inputs)
-    }
-
-    /// The same resource in a stack that does not hold it.
-    pub fn stranger(&self) -> Resource {
-        Resource { state: None, seed: self.seed + 100, ..self.resource.clone() }
-    }
-
-    pub fn perform(&mut self, verb: Verb) -> Result<(), Failure> {
-        match verb {
-            Verb::Create => self.apply(&self.inputs.clone()).map(drop),
-            Verb::Update => self.apply(&self.changed().unwrap()).map(drop),
-            Verb::Delete => self.destroy(),
-        }
-    }
-
-    /// `up`, with whatever it saves held against the schema.
-    #[track_caller]
-    pub fn apply(&mut self, program: &Json) -> Result<Step, Failure> {
-        if let (None, Some(id)) = (&self.state, &self.site.case.existing) {
-            let id = self.resolve(id);
-            self.import(id.as_str().unwrap())?;
-        }
-        let outcome = self.up(program);
-        if let Some(state) = &self.state {
-            assert_valid(self.site.case.schema(), &state.outputs);
-        }
-        outcome
-    }
-
-    /// Asserts that the object is finished, and is just as `program` asks.
-    #[track_caller]
-    pub fn assert_converged(&mut self, program: &Json) {
-        let drift = self.refresh().unwrap().expect("the object in state does not exist");
-        assert_eq!(self.saved().init_errors, [""; 0], "the object is unfinished");
-        assert_eq!(drift.paths(), [""; 0], "a refresh finds drift");
-        assert_eq!(self.changes(program).unwrap().paths(), [""; 0], "a preview finds changes");
-    }
-}
-
-impl Deref for Instance<'_> {
-    type Target = Resource;
-
-    fn deref(&self) -> &Resource {
-        &self.resource
-    }
-}
-
-impl DerefMut for Instance<'_> {
-    fn deref_mut(&mut self) -> &mut Resource {
-        &mut self.resource
-    }
-}
-
-impl Drop for Instance<'_> {
-    fn drop(&mut self) {
-        let was_failing = std::thread::panicking();
-        if was_failing {
-            self.site.reset();
-        }
-        self.timeout = 0.0;
-        let destroyed = self.destroy();
-        assert!(was_failing || destroyed.is_ok(), "cleaning up: {destroyed:?}");
     }
 }

@@ -2,7 +2,7 @@
 
 use harness::protocol::check_request::AutonamingOptions;
 use harness::protocol::check_request::autonaming_options::Mode;
-use harness::values::{UNKNOWNS, merged};
+use harness::values::{UNKNOWNS, map_children, merged};
 use harness::{Resource, reveal, secret};
 use regex::Regex;
 use serde_json::{Value as Json, json};
@@ -63,17 +63,24 @@ fn out_of_range(place: &Place) -> Option<Json> {
     Some((least.captures(text)?[1].parse::<i64>().ok()? - 1).into())
 }
 
-pub fn accepts_unknowns_and_secrets(_: &Site, it: &Instance) {
+pub fn accepts_unknowns_and_secrets(site: &Site) {
+    let it = site.created();
     let stranger = it.stranger();
-    for (place, sentinel) in it.places().iter().zip(UNKNOWNS.iter().cycle()) {
-        let forms = [secret(place.value.clone()), secret(*sentinel), json!(sentinel)];
-        let [_, _, with_unknown] = forms.map(|form| {
-            let checked = stranger.check(&place.set(&it.inputs, form.clone())).unwrap().accepted();
-            checked.unwrap_or_else(|failure| panic!("`{}` as {form}: {failure:?}", place.path))
+    checked(&stranger, &map_children(&it.inputs, secret_throughout));
+    // One at a time, so that a rule that spans inputs sees the others.
+    let forms = UNKNOWNS.iter().flat_map(|sentinel| [json!(sentinel), secret(*sentinel)]);
+    for (place, form) in it.places().iter().zip(forms.cycle()) {
+        let checked = stranger.check(&place.set(&it.inputs, form)).unwrap().accepted();
+        let outcome = checked.and_then(|checked| match place.is_top_level() {
+            true => it.update(&checked, true).map(drop),
+            false => Ok(()),
         });
-        let previewed = it.update(&with_unknown, true);
-        previewed.unwrap_or_else(|failure| panic!("previewing `{}`: {failure:?}", place.path));
+        outcome.unwrap_or_else(|failure| panic!("with `{}` unknown: {failure:?}", place.path));
     }
+}
+
+fn secret_throughout(value: &Json) -> Json {
+    secret(map_children(value, secret_throughout))
 }
 
 pub fn treats_null_as_absent(site: &Site, it: &Instance) {

@@ -8,7 +8,7 @@ use harness::{Diff, Step, reveal, secret, unknown};
 use serde_json::{Value as Json, json};
 
 use super::check::{checked, programs};
-use crate::cases::shape::{Place, anywhere, join, places, root_of, says};
+use crate::cases::shape::{anywhere, join, places, root_of, says};
 use crate::cases::{Instance, Site};
 
 pub fn roots(diff: &Diff) -> BTreeSet<&str> {
@@ -30,26 +30,6 @@ pub fn agrees_with_itself(_: &Site, it: &Instance) {
     }
 }
 
-/// For each scalar input that can take another value, the diff of that one edit.
-fn single_edits(it: &Instance) -> Vec<(Place, Diff)> {
-    let edited = |place: Place| {
-        let others = match &place.value {
-            Json::Bool(flag) => vec![json!(!flag)],
-            Json::Number(number) => {
-                [1.0, -1.0].map(|by| json!(number.as_f64().unwrap() + by)).into()
-            }
-            Json::String(text) if place.is_free_text() => {
-                vec![json!(format!("{text}1")), json!(text.replace(['0', '1'], "2"))]
-            }
-            _ => place.choices().into_iter().cloned().collect(),
-        };
-        let mut others = others.into_iter().filter(|other| *other != place.value);
-        let diff = others.find_map(|other| it.changes(&place.set(&it.inputs, other)).ok())?;
-        Some((place, diff))
-    };
-    it.places().into_iter().filter_map(edited).collect()
-}
-
 pub fn names_what_changed(site: &Site, it: &Instance) {
     match it.changed() {
         Some(changed) => {
@@ -66,7 +46,7 @@ pub fn names_what_changed(site: &Site, it: &Instance) {
             assert_eq!(mutable.map(|input| input.0), None, "the file needs a `change`");
         }
     }
-    for (place, diff) in single_edits(it) {
+    for (place, diff) in it.single_edits() {
         // An edit inside a set is told as the set's change, or as one item going and one coming.
         let outside_lists = |path: &str| path.split('[').next().unwrap().to_owned();
         let (edited, paths) = (outside_lists(&place.path), diff.paths());
@@ -91,7 +71,7 @@ pub fn replaces_as_the_schema_says(site: &Site, it: &Instance) {
     let can_replace = inputs.any(|spec| anywhere(spec, &will_replace));
     let has_example = site.case.replace.is_some() || site.case.existing.is_some();
     assert!(has_example || !can_replace, "the file needs a `replace`");
-    for (place, diff) in single_edits(it).iter().filter(|(_, diff)| diff.changes()) {
+    for (place, diff) in it.single_edits().iter().filter(|(_, diff)| diff.changes()) {
         assert_eq!(diff.replaces(), place.replaces, "editing `{}`: {:?}", place.path, diff.kinds);
     }
 }

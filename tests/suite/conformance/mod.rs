@@ -23,7 +23,6 @@ const INSPECTIONS: &[(u8, Inspection)] = &[
     (10, check::is_pure),
     (11, check::is_idempotent),
     (12, check::reports_every_mistake),
-    (13, check::accepts_unknowns_and_secrets),
     (14, check::treats_null_as_absent),
     (16, diff::agrees_with_itself),
     (17, diff::names_what_changed),
@@ -44,7 +43,6 @@ const INSPECTIONS: &[(u8, Inspection)] = &[
 
 const STORIES: &[(u8, Story)] = &[
     (15, check::generates_names),
-    (20, diff::an_equivalent_program_writes_nothing),
     (21, diff::honours_ignore_changes),
     (22, write::a_replacement_does_not_collide),
     (24, write::a_preview_predicts_the_outputs),
@@ -65,8 +63,11 @@ const STORIES: &[(u8, Story)] = &[
     (43, failure::a_refresh_keeps_the_retry),
     (46, text::an_id_stays_text),
     (47, read::list_pages),
-    (49, secrets::no_marker_escapes),
     (53, text::an_input_stays_text),
+    // Last, because the plugin masks every secret that it has seen in all later messages.
+    (49, secrets::no_marker_escapes),
+    (20, diff::an_equivalent_program_writes_nothing),
+    (13, check::accepts_unknowns_and_secrets),
 ];
 
 /// These are about creating or deleting, which a resource with `existing` never does.

@@ -23,7 +23,7 @@ pub fn a_replacement_does_not_collide(site: &Site) {
     let mut old = it.resource.clone();
     assert_eq!(it.apply(&replaced).unwrap(), Step::Replace, "`replace` is no replacement");
     it.assert_converged(&replaced);
-    assert_eq!(site.census().values().sum::<usize>(), census.values().sum::<usize>());
+    assert_eq!(site.census().values().sum::<i64>(), census.values().sum::<i64>());
     if old.id() != it.id() && !site.case.is_exempt(41) {
         assert_eq!(old.refresh(), Ok(None), "the old object is still there");
     }
