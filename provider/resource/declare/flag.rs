@@ -51,6 +51,8 @@ pub enum Flag {
     // Outputs.
     /// An update cannot change it, so it stays known in previews.
     Stable,
+    /// As `Stable`, as long as this input of the same object does not change.
+    StableWhile(&'static str),
     /// State keeps what `Context::record` gave it. What `read` returns is used on import only.
     Recorded,
     /// Secret whenever this top-level input holds a secret.

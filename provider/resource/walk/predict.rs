@@ -1,7 +1,7 @@
 //! The outputs of a preview: what is certain now, and unknowns for the rest.
 
-use super::compare::{Members, is_blank};
-use crate::resource::shape::{Field, Kind, Shape, has};
+use super::compare::{Members, is_blank, same};
+use crate::resource::shape::{Field, Kind, Shape, flag_value, has};
 use crate::resource::value::Value;
 
 /// What an update starts from. Both are `None` for a create.
@@ -18,7 +18,15 @@ pub fn predict(shape: &Shape, wanted: &Value, before: Before) -> Value {
     let predicted = match (&shape.kind, wanted.peek()) {
         (Kind::Object(object), Value::Object(_)) => {
             let fields = object.fields.iter().filter_map(|field| {
-                let within = before.map(|side| side.get(&field.name));
+                let mut within = before.map(|side| side.get(&field.name));
+                let source = flag_value!(field.shape, StableWhile).and_then(|it| shape.field(it));
+                within.state_only |= source.is_some_and(|source| {
+                    same(
+                        &source.shape,
+                        source.value_in(before.inputs),
+                        source.value_in(Some(wanted)),
+                    )
+                });
                 let predicted = match wanted.get(&field.name).filter(|_| !has!(field.shape, Output))
                 {
                     Some(wanted) => predict(&field.shape, wanted, within),
