@@ -57,10 +57,10 @@ struct FleetIdentity {
     #[schemars(transform = flags([Set, IgnoresCase, AlwaysManaged, NotSent]))]
     user_assigned_identities: Vec<String>,
     /// The object ID of the system-assigned identity.
-    #[schemars(transform = flags([Output, NotSent]))]
+    #[schemars(transform = flags([Output, NotSent, StableWhile("type")]))]
     principal_id: Option<String>,
     /// The tenant of the system-assigned identity.
-    #[schemars(transform = flags([Output, NotSent]))]
+    #[schemars(transform = flags([Output, NotSent, StableWhile("type")]))]
     tenant_id: Option<String>,
 }
 
@@ -96,7 +96,7 @@ struct FleetHubProfile {
     #[schemars(transform = flags([Output, NotSent, Stable]))]
     portal_fqdn: Option<String>,
     /// The hub's Kubernetes version, which Azure keeps current.
-    #[schemars(transform = flags([Output, NotSent]))]
+    #[schemars(transform = flags([Output, NotSent, Stable]))]
     kubernetes_version: Option<String>,
 }
 

@@ -103,15 +103,10 @@ impl Resource for FleetMember {
         .await
     }
 
-    /// A PUT, because a PATCH can neither clear the group nor drop a label.
+    /// A PUT, because a PATCH can neither clear the group nor drop a label. Azure puts its own back.
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
-        let mut body = fields::body(self);
+        let (id, body) = (own_id(cx, &change.id, Some(Members))?, fields::body(self));
         let differs = body != fields::body(&change.live);
-        let labels = change.raw["properties"]["labels"].as_object().into_iter().flatten();
-        for (key, value) in labels.filter(|(key, _)| key.starts_with(AZURES_OWN)) {
-            body["properties"]["labels"][key] = value.clone();
-        }
-        let id = own_id(cx, &change.id, Some(Members))?;
         cx.platform::<Arm>()?.update(cx, &id, &change.raw, &body, differs).await
     }
 

@@ -80,19 +80,21 @@ choices! {
     }
 }
 
-/// Whether both mean the same, whichever of them spells out Azure's defaults.
-pub fn same(a: &[FleetStage], b: &[FleetStage]) -> bool {
-    let without_defaults = |stages: &[FleetStage]| {
-        let mut stages = stages.to_vec();
-        for stage in &mut stages {
-            stage.max_concurrency.take_if(|text| unless::<MOST_AT_ONCE>(text).is_empty());
-            for group in &mut stage.groups {
-                group.max_concurrency.take_if(|text| unless::<1>(text).is_empty());
-            }
+/// Unsets the limits that only spell out Azure's defaults.
+pub fn drop_defaults(stages: &mut [FleetStage]) {
+    for stage in stages {
+        stage.max_concurrency.take_if(|text| unless::<MOST_AT_ONCE>(text).is_empty());
+        for group in &mut stage.groups {
+            group.max_concurrency.take_if(|text| unless::<1>(text).is_empty());
         }
-        stages
-    };
-    without_defaults(a) == without_defaults(b)
+    }
+}
+
+pub fn same(a: &[FleetStage], b: &[FleetStage]) -> bool {
+    let (mut a, mut b) = (a.to_vec(), b.to_vec());
+    drop_defaults(&mut a);
+    drop_defaults(&mut b);
+    a == b
 }
 
 /// The rules that span the items of `stages`.

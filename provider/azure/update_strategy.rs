@@ -75,6 +75,7 @@ stages:
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
         fields::read(cx, saved, Some(UpdateStrategies), |live, id| {
             live.inputs.kubernetes_fleet_manager_id = id.fleet_id();
+            stages::drop_defaults(&mut live.inputs.stages);
         })
         .await
     }

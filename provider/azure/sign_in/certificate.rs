@@ -7,7 +7,7 @@ use serde_json::json;
 use sha1::{Digest, Sha1};
 use url::Url;
 
-use super::read_file;
+use super::sources::read_file;
 use crate::azure::settings::Settings;
 use crate::operation::{Error, Result};
 

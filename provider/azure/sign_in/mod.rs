@@ -3,9 +3,9 @@
 mod assertion;
 mod certificate;
 mod cli;
+mod sources;
 mod transport;
 
-use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,7 +20,8 @@ use tokio::sync::Mutex;
 use url::Url;
 
 use self::assertion::Assertion;
-use self::transport::Transport;
+use self::sources::{given_or_read, identity_endpoint, read_text, required, variable};
+use self::transport::{Route, Transport};
 use super::settings::{Cloud, Settings};
 use crate::net::{Endpoint, Http};
 use crate::operation::{During, Error, ErrorKind, Operation, Result, redact};
@@ -147,15 +148,18 @@ impl SignIn {
 
     fn transport(&self) -> Result<Transport> {
         Ok(match self.method {
-            Method::Cli => Transport::new(self.client.clone(), None),
+            Method::Cli => Transport::new(self.client.clone(), Route::AsAsked),
             Method::ManagedIdentity => {
                 // A proxy cannot reach this machine's identity service.
                 let direct = reqwest::Client::builder().no_proxy().timeout(Duration::from_secs(30));
                 let direct = direct.build().map_err(|error| Error::from_cause(&error))?;
                 let endpoint = self.settings.msi_endpoint.as_deref().map(identity_endpoint);
-                Transport::new(direct, endpoint.transpose()?)
+                Transport::new(
+                    direct,
+                    endpoint.transpose()?.map_or(Route::AsAsked, Route::Identity),
+                )
             }
-            _ => Transport::new(self.client.clone(), Some(self.token_url()?)),
+            _ => Transport::new(self.client.clone(), Route::Entra(self.token_url()?)),
         })
     }
 
@@ -246,49 +250,6 @@ impl SignIn {
     }
 }
 
-/// Identity services speak plain http on link-local addresses, which never leave the machine.
-fn identity_endpoint(text: &str) -> Result<Url> {
-    let is_link_local = |url: &Url| {
-        url.host_str()
-            .and_then(|host| host.parse().ok())
-            .is_some_and(|address: Ipv4Addr| address.is_link_local())
-    };
-    match Url::parse(text.trim()).ok().filter(is_link_local) {
-        Some(url) => Ok(url),
-        None => Ok(Endpoint::parse(text, "`azure.msiEndpoint`")?.url().clone()),
-    }
-}
-
 fn explained(error: azure_core::Error) -> Error {
     Error::from_cause(&error)
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
-}
-
-fn required(value: Option<String>, name: &str) -> Result<String> {
-    let value = value.map(|value| value.trim().to_owned());
-    value.ok_or_else(|| Error::new(format!("{name} must be set")))
-}
-
-fn given_or_read(value: &Option<String>, path: &Option<String>) -> Result<Option<String>> {
-    match (value, path) {
-        (Some(value), _) => Ok(Some(value.trim().to_owned())),
-        (None, path) => path.as_deref().map(read_text).transpose(),
-    }
-}
-
-fn read_file(path: &str) -> Result<Vec<u8>> {
-    std::fs::read(path).map_err(|error| Error::new(format!("{path} cannot be read: {error}")))
-}
-
-/// A one-line file, without what editors put around the line.
-fn read_text(path: &str) -> Result<String> {
-    let text = String::from_utf8(read_file(path)?)
-        .map_err(|_| Error::new(format!("{path} is not UTF-8 text")))?;
-    match text.trim_start_matches('\u{feff}').trim() {
-        "" => Err(Error::new(format!("{path} is empty"))),
-        line => Ok(line.to_owned()),
-    }
 }

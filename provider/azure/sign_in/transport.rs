@@ -13,17 +13,29 @@ use azure_core::http::{
 use azure_core::{Bytes, Error, Result};
 use url::Url;
 
+/// Where the crate believes Entra ID to be.
+const PUBLIC_AUTHORITY: &str = "login.microsoftonline.com";
+
+/// Where requests really go: the crate takes no loopback authority and no identity endpoint.
+#[derive(Debug)]
+pub enum Route {
+    AsAsked,
+    /// Those to Entra ID go to this token URL.
+    Entra(Url),
+    /// All go to this identity endpoint.
+    Identity(Url),
+}
+
 #[derive(Debug)]
 pub struct Transport {
     client: reqwest::Client,
-    /// Where token requests go. The crate takes no loopback authority and no identity endpoint.
-    token_url: Option<Url>,
+    route: Route,
     met_outage: AtomicBool,
 }
 
 impl Transport {
-    pub fn new(client: reqwest::Client, token_url: Option<Url>) -> Self {
-        Self { client, token_url, met_outage: AtomicBool::new(false) }
+    pub fn new(client: reqwest::Client, route: Route) -> Self {
+        Self { client, route, met_outage: AtomicBool::new(false) }
     }
 
     pub fn client_options(self: &Arc<Self>) -> ClientOptions {
@@ -31,7 +43,7 @@ impl Transport {
         ClientOptions {
             transport: Some(azure_core::http::Transport::new(self.clone())),
             retry: RetryOptions::exponential(retries),
-            // Keeps the crate from judging AZURE_AUTHORITY_HOST: `token_url` has decided.
+            // Keeps the crate from judging AZURE_AUTHORITY_HOST: the route has decided.
             cloud: Some(Arc::new(CloudConfiguration::AzurePublic)),
             ..ClientOptions::default()
         }
@@ -43,11 +55,11 @@ impl Transport {
     }
 
     fn destination(&self, asked: &Url) -> Url {
-        let Some(token_url) = self.token_url.as_ref().filter(|_| asked.path().ends_with("/token"))
-        else {
-            return asked.clone();
+        let mut url = match &self.route {
+            Route::Entra(url) if asked.host_str() == Some(PUBLIC_AUTHORITY) => url.clone(),
+            Route::Identity(url) => url.clone(),
+            _ => return asked.clone(),
         };
-        let mut url = token_url.clone();
         url.set_query(asked.query());
         url
     }

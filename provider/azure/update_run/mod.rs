@@ -164,6 +164,7 @@ desiredState: Completed"
             if run.fleet_update_strategy_id.is_some() {
                 run.stages.clear();
             }
+            stages::drop_defaults(&mut run.stages);
             live.outputs.run_key = run.key();
         })
         .await

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use self::FleetUpdateState as State;
 use super::upgrade::FleetNodeImageVersion;
-use crate::resource::Flag::ReadFrom;
+use crate::resource::Flag::{ReadFrom, StableWhile};
 use crate::resource::choices;
 
 /// A status line names this many members, and counts the rest.
@@ -52,6 +52,7 @@ impl State {
 #[serde(rename_all = "camelCase")]
 pub struct RunStatus {
     /// What an entry of `skips` or `approvedGates` must give as its `run`, such as `prod@1.33.2`.
+    #[schemars(transform = StableWhile("managedClusterUpdate"))]
     pub run_key: String,
     /// Where the run stands.
     #[schemars(transform = ReadFrom("properties.status.status.state"))]

@@ -1,0 +1,51 @@
+//! Reads what a sign-in needs from settings, variables and files.
+
+use std::net::Ipv4Addr;
+
+use url::Url;
+
+use crate::net::Endpoint;
+use crate::operation::{Error, Result};
+
+/// Identity services speak plain http on link-local addresses, which never leave the machine.
+pub fn identity_endpoint(text: &str) -> Result<Url> {
+    let is_link_local = |url: &Url| {
+        url.host_str()
+            .and_then(|host| host.parse().ok())
+            .is_some_and(|address: Ipv4Addr| address.is_link_local())
+    };
+    match Url::parse(text.trim()).ok().filter(is_link_local) {
+        Some(url) => Ok(url),
+        None => Ok(Endpoint::parse(text, "`azure.msiEndpoint`")?.url().clone()),
+    }
+}
+
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+pub fn required(value: Option<String>, name: &str) -> Result<String> {
+    let value = value.map(|value| value.trim().to_owned());
+    value.ok_or_else(|| Error::new(format!("{name} must be set")))
+}
+
+pub fn given_or_read(value: &Option<String>, path: &Option<String>) -> Result<Option<String>> {
+    match (value, path) {
+        (Some(value), _) => Ok(Some(value.trim().to_owned())),
+        (None, path) => path.as_deref().map(read_text).transpose(),
+    }
+}
+
+pub fn read_file(path: &str) -> Result<Vec<u8>> {
+    std::fs::read(path).map_err(|error| Error::new(format!("{path} cannot be read: {error}")))
+}
+
+/// A one-line file, without what editors put around the line.
+pub fn read_text(path: &str) -> Result<String> {
+    let text = String::from_utf8(read_file(path)?)
+        .map_err(|_| Error::new(format!("{path} is not UTF-8 text")))?;
+    match text.trim_start_matches('\u{feff}').trim() {
+        "" => Err(Error::new(format!("{path} is empty"))),
+        line => Ok(line.to_owned()),
+    }
+}
