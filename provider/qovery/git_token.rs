@@ -47,7 +47,7 @@ impl Record for GitToken {
     fn describe() -> Description {
         Description::new("qovery", "GitToken")
             .alias("qovery:index/gitToken:GitToken")
-            .lookup_ignores(&["bitbucketWorkspace", "description"])
+            .lookup_ignores(&["bitbucketWorkspace", "description", "token"])
             .example(
                 "organizationId: 5f1c7a52-8e0b-4d6a-9c3e-2b7d4f8a1e60\n\
                  type: GITHUB\n\
