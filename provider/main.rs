@@ -1,5 +1,7 @@
 //! The command line: the engine's, and the few commands for people.
 
+mod legacy;
+
 use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -7,7 +9,7 @@ use std::sync::Arc;
 use clap::{Parser, Subcommand};
 use flotilla::operation::{Error, Result};
 use flotilla::resource::discover::{Discovery, Search, discover};
-use flotilla::resource::{Provider, generate_schema};
+use flotilla::resource::{Provider, Service, generate_schema};
 
 /// The Flotilla provider for Pulumi, which starts it as needed.
 ///
@@ -64,7 +66,9 @@ async fn run() -> Result<()> {
     let arguments = std::env::args_os().skip(1).map(|each| each.to_string_lossy().into_owned());
     let arguments: Vec<_> = arguments.collect();
     let provider = Provider::new(flotilla::package());
+    let stands_in = std::env::args_os().next().is_some_and(|name| legacy::is_asked_for(&name));
     match is_for_people(&arguments).then(Cli::parse).and_then(|cli| cli.command) {
+        Some(Command::Schema) if stands_in => print(&legacy::schema(&provider)),
         Some(Command::Schema) => print(&generate_schema(provider.package()).json),
         Some(Command::Discover { module, filters, only, skipped }) => {
             let search = Search { module, filters: filters.into_iter().collect(), only, skipped };
@@ -72,7 +76,9 @@ async fn run() -> Result<()> {
         }
         None => {
             let engine = arguments.last().filter(|last| is_address(last));
-            flotilla::rpc::serve(Arc::new(provider), engine.map(String::as_str)).await
+            let service: Arc<dyn Service> =
+                if stands_in { Arc::new(legacy::StandIn(provider)) } else { Arc::new(provider) };
+            flotilla::rpc::serve(service, engine.map(String::as_str)).await
         }
     }
 }

@@ -1,0 +1,154 @@
+//! Stands in for pulumi-qovery, whose SDKs then run unchanged. See `docs/migrating.md`.
+//!
+//! The properties and IDs are ours already, so only tokens, the one setting and two defaults are
+//! translated.
+
+mod schema;
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use async_trait::async_trait;
+use flotilla::operation::{Error, Result};
+use flotilla::resource::{
+    Call, Checked, Differences, Existing, Failure, Listed, Naming, Provider, Rejection, Service,
+    State, Value, Wanted, generate_schema,
+};
+use serde_json::Value as Json;
+
+/// pulumi-qovery's last release. The engine warns of a plugin older than the SDK.
+const VERSION: &str = "0.41.0";
+const OLD_MODULE: &str = "qovery:index/";
+const OUR_MODULE: &str = "flotilla:qovery:";
+
+/// Nothing that the engine sends names the package, so the binary goes by its own file name.
+pub fn is_asked_for(program: &OsStr) -> bool {
+    Path::new(program).file_stem().is_some_and(|name| name == "pulumi-resource-qovery")
+}
+
+pub fn schema(provider: &Provider) -> Json {
+    schema::translate(&generate_schema(provider.package()).json)
+}
+
+pub struct StandIn(pub Provider);
+
+/// `qovery:index/gitToken:GitToken` is `flotilla:qovery:GitToken`, and likewise for functions.
+fn ours(mut call: Call) -> Call {
+    if let Some((_, name)) = call.token.strip_prefix(OLD_MODULE).and_then(|it| it.split_once(':')) {
+        call.token = format!("{OUR_MODULE}{name}");
+    }
+    call
+}
+
+/// Moves `token` to `qovery.token`.
+fn our_config(config: &Value) -> Value {
+    let (mut qovery, mut ours) = (Value::empty_object(), Value::empty_object());
+    qovery.set("token", config.get("token").cloned());
+    ours.set("qovery", Some(qovery));
+    ours
+}
+
+/// Fills in what pulumi-qovery did unasked and Flotilla does not.
+fn with_old_defaults(token: &str, is_new: bool, mut inputs: Value) -> Value {
+    let (key, default) = match token.strip_prefix(OUR_MODULE) {
+        Some("Environment") => ("redeployOnChange", Value::Bool(true)),
+        // Only a new one: a database that has since been made private must stay so.
+        Some("Database") if is_new => ("accessibility", Value::Text("PUBLIC".to_owned())),
+        _ => return inputs,
+    };
+    if inputs.get(key).is_none() {
+        inputs.set(key, Some(default));
+    }
+    inputs
+}
+
+/// Advice must name the setting that this package reads.
+fn reworded(text: &str) -> String {
+    text.replace("--path flotilla:qovery.token", "qovery:token")
+        .replace("flotilla:qovery.token", "qovery:token")
+}
+
+fn old_error(error: Error) -> Error {
+    Error::new(reworded(&error.to_string())).with_kind(error.kind())
+}
+
+fn old_failure(failure: Failure) -> Failure {
+    match failure {
+        Failure::Plain(error) => old_error(error).into(),
+        Failure::Partial { state, reasons } => {
+            Failure::Partial { state, reasons: reasons.iter().map(|it| reworded(it)).collect() }
+        }
+    }
+}
+
+#[async_trait]
+impl Service for StandIn {
+    fn version(&self) -> &str {
+        VERSION
+    }
+
+    fn schema(&self) -> String {
+        schema(&self.0).to_string()
+    }
+
+    fn check_config(&self, mut config: Value) -> Checked {
+        let mut rejections = self.0.check_config(our_config(&config)).rejections;
+        rejections.iter_mut().for_each(|each| each.reason = reworded(&each.reason));
+        config.set("token", config.get("token").cloned().map(Value::into_secret));
+        Checked { inputs: config, rejections }
+    }
+
+    fn diff_config(&self, old: Value, new: Value) -> Differences {
+        let mut differences = Differences::default();
+        for key in ["token", "version"] {
+            if old.get(key).map(Value::peek) != new.get(key).map(Value::peek) {
+                differences.force_update(key);
+            }
+        }
+        differences
+    }
+
+    fn configure(&self, config: Value) {
+        self.0.configure(our_config(&config));
+    }
+
+    fn check(&self, call: Call, old: Value, new: Value, naming: Naming) -> Result<Checked> {
+        let call = ours(call);
+        let new = with_old_defaults(&call.token, old.entries().is_empty(), new);
+        self.0.check(call, old, new, naming)
+    }
+
+    fn diff(&self, call: Call, existing: Existing, wanted: Wanted) -> Result<Differences> {
+        self.0.diff(ours(call), existing, wanted)
+    }
+
+    async fn create(&self, call: Call, inputs: Value, preview: bool) -> Result<State, Failure> {
+        self.0.create(ours(call), inputs, preview).await.map_err(old_failure)
+    }
+
+    async fn read(&self, call: Call, existing: Existing) -> Result<Option<State>, Failure> {
+        self.0.read(ours(call), existing).await.map_err(old_failure)
+    }
+
+    async fn update(
+        &self,
+        call: Call,
+        existing: Existing,
+        wanted: Wanted,
+        preview: bool,
+    ) -> Result<State, Failure> {
+        self.0.update(ours(call), existing, wanted, preview).await.map_err(old_failure)
+    }
+
+    async fn delete(&self, call: Call, existing: Existing) -> Result<()> {
+        self.0.delete(ours(call), existing).await.map_err(old_error)
+    }
+
+    async fn invoke(&self, call: Call, arguments: Value) -> Result<Result<Value, Vec<Rejection>>> {
+        self.0.invoke(ours(call), arguments).await.map_err(old_error)
+    }
+
+    async fn list(&self, call: Call, query: Value) -> Result<Vec<Listed>> {
+        self.0.list(ours(call), query).await.map_err(old_error)
+    }
+}
