@@ -1,3 +1,5 @@
 //! Qovery.
 
+mod parity;
 mod services;
+mod simulator;

@@ -1,0 +1,138 @@
+//! The simulator is as awkward as its page says. A lenient one would let the provider pass unearned.
+
+use harness::Sandbox;
+use serde_json::{Value as Json, json};
+
+/// An environment that holds one container, made through the API alone.
+struct Account {
+    sandbox: Sandbox,
+    project: String,
+    environment: String,
+    container: String,
+    request: Json,
+}
+
+impl Account {
+    fn new() -> Self {
+        let sandbox = Sandbox::start(&["qovery"]);
+        sandbox.hold();
+        let create = |path: String, body: &Json| {
+            let created = sandbox.vendor("qovery", "POST", &path, body.clone()).ok();
+            created["id"].as_str().unwrap().to_owned()
+        };
+        let organization = format!("/organization/{}", sandbox.var("FLOTILLA_SANDBOX_QOVERY_ORG"));
+        let cluster = json!({ "name": "main", "cloud_provider": "SCW", "region": "fr-par" });
+        let cluster = create(format!("{organization}/cluster"), &cluster);
+        let registry = json!({ "name": "hub", "kind": "DOCKER_HUB", "config": {} });
+        let registry = create(format!("{organization}/containerRegistry"), &registry);
+        let project = create(format!("{organization}/project"), &json!({ "name": "shop" }));
+        let environment = json!({ "name": "live", "cluster": cluster });
+        let environment = create(format!("/project/{project}/environment"), &environment);
+        let request = json!({
+            "name": "web", "registry_id": registry, "image_name": "shop", "tag": "1", "healthchecks": {},
+            "storage": [{ "type": "FAST_SSD", "size": 4, "mount_point": "/data" }],
+            "ports": [
+                { "internal_port": 80, "publicly_accessible": true, "is_default": false },
+                { "internal_port": 81, "publicly_accessible": false, "external_port": 81 },
+            ],
+        });
+        let container = create(format!("/environment/{environment}/container"), &request);
+        Self { sandbox, project, environment, container, request }
+    }
+
+    fn call(&self, method: &str, path: &str, body: Json) -> harness::Answer {
+        let path = path.replace("PROJECT_ID", &self.project);
+        let path = path.replace("ENVIRONMENT_ID", &self.environment);
+        self.sandbox.vendor("qovery", method, &path.replace("CONTAINER_ID", &self.container), body)
+    }
+
+    fn get(&self, path: &str) -> Json {
+        self.call("GET", path, Json::Null).ok()
+    }
+
+    fn set_options(&self, options: Json) {
+        self.sandbox.control("POST", "/platforms/qovery/options", options);
+    }
+}
+
+#[test]
+fn a_put_resets_what_it_omits_and_ports_are_rewritten() {
+    let account = Account::new();
+    let path = "/container/CONTAINER_ID";
+    let mut described = account.request.clone();
+    described["description"] = "by hand".into();
+    let before = account.call("PUT", path, described).ok();
+    let after = account.call("PUT", path, account.request.clone()).ok();
+    assert_eq!([&before["description"], &after["description"]], ["by hand", ""]);
+    assert_ne!(before["storage"][0]["id"], after["storage"][0]["id"]);
+
+    let [private, public] = [&after["ports"][0], &after["ports"][1]];
+    assert_eq!((&private["name"], &private["external_port"]), (&json!("p81"), &Json::Null));
+    assert_eq!((&public["is_default"], &public["external_port"]), (&json!(true), &json!(443)));
+
+    let mut twin = account.request.clone();
+    twin["name"] = "WEB".into();
+    assert_eq!(account.call("POST", "/environment/ENVIRONMENT_ID/container", twin).status, 409);
+}
+
+#[test]
+fn a_run_starts_stale_refuses_others_and_ends_as_scripted() {
+    let account = Account::new();
+    let deploy = || account.call("POST", "/environment/ENVIRONMENT_ID/deploy", Json::Null).status;
+    let state_after = |seconds: f64| {
+        account.sandbox.advance(seconds);
+        account.get("/environment/ENVIRONMENT_ID/status")["state"].take()
+    };
+    assert_eq!([deploy(), deploy()], [202, 409]);
+    let states = [0.1, 0.2, 0.25, 0.25, 0.25].map(state_after);
+    assert_eq!(states, ["READY", "QUEUED", "BUILDING", "DEPLOYING", "DEPLOYED"]);
+
+    account.set_options(json!({ "outcomes": { "web": "BUILD_ERROR" }, "staleReads": 1 }));
+    deploy();
+    assert_eq!([2.0, 0.0].map(state_after), ["DEPLOYED", "BUILD_ERROR"]);
+    let statuses = account.get("/environment/ENVIRONMENT_ID/statuses");
+    assert_eq!(statuses["containers"][0]["state"], "BUILD_ERROR");
+}
+
+#[test]
+fn a_secret_is_hidden_and_takes_its_aliases_with_it() {
+    let account = Account::new();
+    let secret = json!({
+        "key": "LICENCE", "value": "hush", "is_secret": true,
+        "variable_scope": "PROJECT", "variable_parent_id": account.project,
+    });
+    let id = account.call("POST", "/variable", secret).ok()["id"].as_str().unwrap().to_owned();
+    let alias =
+        json!({ "key": "KEY", "alias_scope": "CONTAINER", "alias_parent_id": account.container });
+    account.call("POST", &format!("/variable/{id}/alias"), alias).ok();
+    let secrets = || account.get("/variable?parent_id=CONTAINER_ID&scope=CONTAINER&is_secret=true");
+    let values: Vec<_> =
+        secrets()["results"].as_array().unwrap().iter().map(|it| it["value"].clone()).collect();
+    assert_eq!(values, [Json::Null, Json::Null]);
+
+    account.call("DELETE", &format!("/variable/{id}"), Json::Null).ok();
+    assert_eq!(secrets()["results"], json!([]));
+}
+
+#[test]
+fn a_deleted_project_takes_its_services_which_go_missing_in_three_ways() {
+    let account = Account::new();
+    account.call("DELETE", "/project/PROJECT_ID", Json::Null).ok();
+    let statuses = ["notFound", "forbidden", "badRequest"].map(|missing| {
+        account.set_options(json!({ "missing": missing }));
+        account.call("GET", "/container/CONTAINER_ID", Json::Null).status
+    });
+    assert_eq!(statuses, [404, 403, 400]);
+}
+
+#[test]
+fn every_option_is_documented_and_a_misspelt_one_is_refused() {
+    let sandbox = Sandbox::start(&["qovery"]);
+    let page = std::fs::read_to_string(harness::root().join("docs/sandbox/qovery.md")).unwrap();
+    let options = sandbox.control("GET", "/platforms/qovery/options", Json::Null);
+    for name in options.as_object().unwrap().keys() {
+        assert!(page.contains(&format!("| `{name}` |")), "{name}");
+    }
+    let misspelt = sandbox.call("POST", "/platforms/qovery/options", &[], json!({ "mising": 1 }));
+    assert_eq!(misspelt.status, 400);
+}
