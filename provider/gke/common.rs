@@ -180,7 +180,8 @@ pub async fn revise<R: Resource>(
         cx.record(CREATION_UNFINISHED, false);
     }
     let [planned_from, wanted] = [&change.live, wanted].map(|r| normalized(Case::Camel.body(r)));
-    object.update(cx, &Revision { paths, planned_from, wanted, resumed: change.resumed }).await
+    let resumed_from = change.resumed.then(|| normalized(change.raw.clone()));
+    object.update(cx, &Revision { paths, planned_from, wanted, resumed_from }).await
 }
 
 /// Reads an object. `adapt` moves whatever the API keeps in another shape than the resource.
@@ -208,7 +209,7 @@ pub async fn read<R: Resource>(
     }
     adapt(&mut answer);
     let live = Live::new(Case::Camel.read(&answer)?, Case::Camel.read(&answer)?);
-    Ok(Some(live.with_id(object.address.to_string())))
+    Ok(Some(live.with_id(object.address.to_string()).with_raw(answer)))
 }
 
 /// A project and region to look in.

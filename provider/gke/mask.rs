@@ -9,11 +9,11 @@ use crate::resource::wire::put;
 pub struct Revision {
     /// What can be updated in place, as dotted paths. The first is the version.
     pub paths: &'static [&'static str],
-    /// The object as it was read when the update was planned.
+    /// The object as it was read when the update was planned, in the program's spelling.
     pub planned_from: Json,
     pub wanted: Json,
-    /// An earlier attempt did not finish, and may have been under way at that read.
-    pub resumed: bool,
+    /// That same reading in the API's spelling, if an unfinished attempt may have been under way.
+    pub resumed_from: Option<Json>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -26,13 +26,14 @@ impl Revision {
     /// What is still to be written to `live`, which others may have changed since the plan.
     pub fn patch(&self, live: &Json) -> Option<Patch> {
         // A failed rollout may leave the new version on record, and must still be run again.
-        let roll_again = self.resumed && live["state"] == "DEGRADED";
+        let roll_again = self.resumed_from.is_some() && live["state"] == "DEGRADED";
         let mut mask = Vec::new();
         let mut body = json!({});
         for (index, path) in self.paths.iter().enumerate() {
             let [planned_from, wanted, live] =
                 [&self.planned_from, &self.wanted, live].map(|object| at(object, path));
-            let is_ours = self.resumed || !same(planned_from, wanted);
+            let has_moved = |read: &Json| !same(at(read, path), live);
+            let is_ours = !same(planned_from, wanted) || self.resumed_from.iter().any(has_moved);
             let wanted = match *path {
                 "annotations" => with_new_entries(wanted, planned_from, live),
                 _ => wanted.clone(),
@@ -85,7 +86,7 @@ mod tests {
 
     fn revision(planned_from: Json, wanted: Json) -> Revision {
         let paths = &["version", "annotations", "plane.vmSize", "users", "repair"];
-        Revision { paths, planned_from, wanted, resumed: false }
+        Revision { paths, planned_from, wanted, resumed_from: None }
     }
 
     #[test]
@@ -108,7 +109,17 @@ mod tests {
     #[test]
     fn a_failed_rollout_is_sent_again_although_its_version_is_on_record() {
         let live = json!({"version": "2", "state": "DEGRADED"});
-        let retry = Revision { resumed: true, ..revision(live.clone(), live.clone()) };
+        let retry =
+            Revision { resumed_from: Some(live.clone()), ..revision(live.clone(), live.clone()) };
+        assert_eq!(retry.patch(&live).unwrap().mask, "version");
+    }
+
+    #[test]
+    fn a_resumed_update_rewrites_what_was_rolled_back_and_not_what_is_spelt_otherwise() {
+        let wanted = json!({"version": "2", "plane": {"vmSize": "BIG"}});
+        let resumed_from = Some(json!({"version": "2", "plane": {"vmSize": "big"}}));
+        let retry = Revision { resumed_from, ..revision(wanted.clone(), wanted) };
+        let live = json!({"version": "1", "plane": {"vmSize": "big"}});
         assert_eq!(retry.patch(&live).unwrap().mask, "version");
     }
 }

@@ -107,7 +107,7 @@ pub struct AzureClusterOutputs {
     #[schemars(transform = Stable)]
     workload_identity_configs: Vec<AzureClusterWorkloadIdentityConfig>,
     /// The Azure resources that Google has made for it.
-    #[schemars(transform = Stable)]
+    #[schemars(transform = flags([Stable, DerivedFrom("resourceGroupId")]))]
     managed_resources: Option<AzureClusterManagedResources>,
 }
 
@@ -201,7 +201,7 @@ impl Resource for AzureCluster {
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
         let cluster = Object::with_id(cx, CLUSTER, &change.id)?;
-        let wanted = match self.client == change.live.client {
+        let wanted = match self.client == change.live.client && !change.resumed {
             true => self.clone(),
             false => self.with_client_in(cx, &cluster.address.place).await?,
         };

@@ -112,3 +112,19 @@ fn the_deletion_policy_can_prevent_or_skip_a_deletion() {
     assert_eq!(gke.sandbox.writes_since(mark), [""; 0]);
     gke.client().up(&client(json!({}))).unwrap_err().mentions(&["already exists", "import"]);
 }
+
+#[test]
+fn an_operation_that_someone_cancels_fails_the_update() {
+    let gke = Gke::start();
+    let mut shop = gke.cluster().created(cluster(json!({})));
+    let mark = gke.sandbox.mark();
+    gke.sandbox.hold();
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            shop.up(&cluster_at(NEW)).unwrap_err().mentions(&["update failed with code 1"])
+        });
+        let poll = gke.sandbox.wait_for_request(mark, |each| each.path.contains("/operations/"));
+        gke.sandbox.vendor("gke", "POST", &format!("{}:cancel", poll.path), json!({})).ok();
+        gke.sandbox.resume();
+    });
+}

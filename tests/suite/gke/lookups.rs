@@ -72,7 +72,13 @@ fn a_location_is_discovered_across_pages_and_imports_with_no_change() {
         gke.pool().created(pool(json!({ "name": format!("workers-{index}") })));
     }
     gke.client().created(client(json!({ "location": "us-east4" })));
-    let found = Finished::of(gke.sandbox.plugin_command().args(["discover", "gke"])).json();
+    let found = Finished::of(
+        gke.sandbox
+            .plugin_command()
+            .args(["discover", "gke", "location=us-west1"])
+            .env_remove("GOOGLE_REGION"),
+    )
+    .json();
     let found = found["resources"].as_array().unwrap().iter();
     let found = found.map(|each| ["type", "name", "id"].map(|key| each[key].as_str().unwrap()));
     let found: Vec<_> = found.map(Into::into).collect();

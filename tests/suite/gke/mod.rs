@@ -4,6 +4,7 @@ mod contract;
 mod failures;
 mod lookups;
 mod sign_in;
+mod simulator;
 mod stories;
 mod updates;
 

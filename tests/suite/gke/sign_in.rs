@@ -117,6 +117,15 @@ fn configured_credentials_outrank_a_token_in_the_environment() {
 }
 
 #[test]
+fn a_workforce_user_refreshes_their_token() {
+    let machine = Machine::start();
+    let user = machine.credentials("external_account_authorized_user").to_string();
+    let variables = [("GCLOUD_KEYFILE_JSON", &*user), ("USER_PROJECT_OVERRIDE", "true")];
+    assert_eq!(machine.sign_ins(json!({}), &variables), [REFRESH]);
+    assert_eq!(machine.last_request().headers["x-goog-user-project"], "sandbox-project");
+}
+
+#[test]
 fn an_external_account_exchanges_a_token_file_and_may_impersonate() {
     let machine = Machine::start();
     let from = |source: Json| {

@@ -162,6 +162,22 @@ fn an_update_waits_for_another_tools_and_keeps_its_annotation() {
 }
 
 #[test]
+fn a_change_between_reading_and_writing_is_not_overwritten() {
+    let gke = Gke::start();
+    let mut shop = gke.cluster().created(cluster(json!({})));
+    let (same_cluster, mark) = (shop.clone(), gke.sandbox.mark());
+    gke.sandbox.fault(json!({ "method": "PATCH", "effect": "hangBefore" }));
+    std::thread::scope(|scope| {
+        scope.spawn(|| shop.up(&cluster(json!({ "annotations": { "ours": "1" } }))).unwrap());
+        gke.sandbox.wait_for_request(mark, |request| request.method == "PATCH");
+        gke.patch(&same_cluster, "annotations", json!({ "annotations": { "theirs": "1" } }));
+        gke.settle();
+        gke.sandbox.clear_faults();
+    });
+    assert_eq!(gke.live("AzureCluster")["annotations"], json!({ "ours": "1", "theirs": "1" }));
+}
+
+#[test]
 fn a_pool_waits_for_its_clusters_upgrade_however_it_is_refused() {
     for conflict in ["ABORTED", "FAILED_PRECONDITION"] {
         let gke = Gke::behaving(json!({ "conflict": conflict }));

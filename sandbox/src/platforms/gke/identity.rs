@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use jiff::{SignedDuration, Timestamp};
 use jsonwebtoken::{Algorithm, DecodingKey, Validation};
 use rcgen::{KeyPair, PKCS_RSA_SHA256};
@@ -85,6 +86,10 @@ impl Identity {
                 "client_id": "sandbox", "client_secret": CLIENT_SECRET,
                 "refresh_token": REFRESH_TOKEN, "token_uri": format!("{origin}/token"),
             }),
+            "external_account_authorized_user" => json!({
+                "client_id": "sandbox", "client_secret": CLIENT_SECRET,
+                "refresh_token": REFRESH_TOKEN, "token_url": format!("{origin}/token"),
+            }),
             "external_account" => json!({
                 "audience": AUDIENCE,
                 "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
@@ -113,8 +118,10 @@ impl Identity {
 
     fn refresh(&mut self, request: &Request) -> Response {
         let asked = request.parse().unwrap_or_else(|_| json!(request.form()));
+        let basic = format!("Basic {}", BASE64_STANDARD.encode(format!("sandbox:{CLIENT_SECRET}")));
         let is_known = asked["grant_type"] == "refresh_token"
-            && asked["client_secret"] == CLIENT_SECRET
+            && (asked["client_secret"] == CLIENT_SECRET
+                || request.header("authorization") == Some(&basic))
             && asked["refresh_token"] == REFRESH_TOKEN;
         if is_known { self.grant() } else { invalid_grant("Token has been expired or revoked.") }
     }
