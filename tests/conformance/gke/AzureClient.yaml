@@ -9,3 +9,5 @@ replace:
 outputs:
   reconciling: false
 waits: [create]
+exempt:
+  17: The API has no update for clients. The only inputs that change in place are never sent.
