@@ -27,7 +27,10 @@ pub fn mark_declared(shape: &Shape, value: &Value) -> Value {
 pub fn protect(shape: &Shape, value: &Value, inputs: &Value) -> Value {
     let mut marked = mark_declared(shape, value);
     for field in shape.fields() {
-        let source = flag_value!(field.shape, DerivedFrom).and_then(|name| inputs.get(name));
+        let source = flag_value!(field.shape, DerivedFrom).and_then(|path| {
+            path.split('.')
+                .try_fold(inputs, |at, key| if at.is_secret() { Some(at) } else { at.get(key) })
+        });
         if source.is_some_and(Value::holds_secret) {
             marked.set(&field.name, marked.get(&field.name).cloned().map(Value::into_secret));
         }
@@ -87,11 +90,25 @@ pub fn exposes(saved: &Value, marked: &Value) -> bool {
 
 /// Has every secret in `value` masked in errors and logs from now on.
 pub fn conceal(shape: &Shape, value: &Value) {
-    visit_texts(&mark_declared(shape, value), false, &mut |text, is_secret| {
-        if is_secret {
-            redact::remember(text);
-        }
-    });
+    let marked = mark_declared(shape, value);
+    if !marked.holds_secret() {
+        return;
+    }
+    // A vendor may be sent, or may quote, the spelling that values are compared in.
+    for value in [&marked, &respelt(shape, &marked)] {
+        visit_texts(value, false, &mut |text, is_secret| {
+            if is_secret {
+                redact::remember(text);
+            }
+        });
+    }
+}
+
+fn respelt(shape: &Shape, value: &Value) -> Value {
+    match flag_value!(shape, ComparedBy).zip(value.text()) {
+        Some((respell, text)) => Value::Text(respell(text)).secret_if(value.is_secret()),
+        None => shape.map_children(value, &mut |shape, child| Some(respelt(shape, child))),
+    }
 }
 
 fn visit_texts<'a>(value: &'a Value, secret: bool, visit: &mut dyn FnMut(&'a str, bool)) {
