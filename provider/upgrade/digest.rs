@@ -10,6 +10,11 @@ use crate::operation::{Operation, Result};
 /// Names further fields to hash, which the controller formats in ways that only Go knows.
 pub const DIGEST_ANNOTATION: &str = "upgrade.cattle.io/digest";
 
+/// The parts of a Plan whose change can change its hash.
+pub fn hashed_parts(plan: &Json) -> [&Json; 2] {
+    [&plan["spec"], &plan["metadata"]["annotations"][DIGEST_ANNOTATION]]
+}
+
 /// The version that the status must show. A channel's is known only to the controller.
 pub fn expected_version(plan: &Json) -> String {
     match text(&plan["spec"]["version"]) {

@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 use tokio::time::Instant;
 
 use super::clusters::{Home, client};
+use super::digest::hashed_parts;
 use super::model::{Plan, Query};
 use super::progress::{INSTALL_HINT, SILENCE};
 use super::rollout::{RETRY_ANNOTATION, Rollout};
@@ -127,7 +128,7 @@ impl Resource for Plan {
         if self.spec.version.is_none() && self.spec.channel != change.live.spec.channel {
             cx.warn("the controller may follow the new channel only at its next poll, in up to 15 minutes");
         }
-        let is_rewritten = plan["spec"] != change.raw["spec"];
+        let is_rewritten = hashed_parts(&plan) != hashed_parts(&change.raw);
         if self.wait { rollout.follow(is_rewritten).await } else { Ok(()) }
     }
 

@@ -26,7 +26,7 @@ fn jobs() -> Kind {
 }
 
 impl Rollout<'_> {
-    /// Returns when every selected node is upgraded. `is_rewritten` says that `spec` just changed.
+    /// Returns when every selected node is upgraded. `is_rewritten` says that the hash may be old.
     pub async fn follow(&self, is_rewritten: bool) -> Result<()> {
         let mut judge = Judge::new(self.plan, is_rewritten);
         let outcome = wait(self.op, "the upgrade", || self.observe(), |seen| judge.verdict(&seen));

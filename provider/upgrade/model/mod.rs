@@ -33,7 +33,7 @@ pub struct Plan {
     /// Which nodes to upgrade, to what, and how.
     pub spec: PlanSpec,
     /// What the controller reports.
-    #[schemars(transform = Output)]
+    #[schemars(transform = flags([Output, DerivedFrom("spec.version")]))]
     pub status: Option<PlanStatus>,
     /// The cluster's kubeconfig, as text or a path, in place of the provider's. It can change as
     /// long as it leads to the same cluster.

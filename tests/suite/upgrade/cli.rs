@@ -1,5 +1,6 @@
 //! Stories with the real CLI.
 
+use harness::contract::load;
 use harness::values::merged;
 use harness::{Stack, State, root};
 use serde_json::{Value as Json, json};
@@ -12,6 +13,7 @@ fn with_the_real_cli() {
     the_example_is_upgraded_through_a_failing_node_and_a_restart(&cluster);
     with_no_controller_in_the_namespace_the_error_says_so(&cluster);
     a_plan_of_pulumi_kubernetes_is_taken_over(&cluster);
+    a_plan_runs_on_a_cluster_made_in_the_same_run(&cluster);
 }
 
 fn the_example_is_upgraded_through_a_failing_node_and_a_restart(cluster: &Cluster) {
@@ -99,4 +101,16 @@ fn a_plan_of_pulumi_kubernetes_is_taken_over(cluster: &Cluster) {
         (None, &json!(true))
     );
     assert!(!changed["metadata"]["managedFields"].to_string().contains("pulumi-kubernetes"));
+}
+
+fn a_plan_runs_on_a_cluster_made_in_the_same_run(cluster: &Cluster) {
+    let mut program = load(root().join("examples/outscale-yaml/Pulumi.yaml"));
+    let mut properties = plan("fresh", json!({}));
+    properties["kubeconfig"] = "${cluster.kubeconfig}".into();
+    program["resources"]["workers"] =
+        json!({ "type": "flotilla:upgrade:Plan", "properties": properties });
+    let mut stack = Stack::new(&cluster.sandbox, program);
+    stack.set_env("KUBECONFIG", None);
+    stack.pulumi(&["up", "--yes"]).succeeds();
+    assert_eq!(cluster.upgraded("fresh"), [2]);
 }

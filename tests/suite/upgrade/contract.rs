@@ -5,10 +5,7 @@ use harness::values::merged;
 use harness::{Step, eventually, root, schema, specs};
 use serde_json::{Value as Json, json};
 
-use super::{Cluster, PLANS};
-
-const DEFINITION: &str =
-    "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/plans.upgrade.cattle.io";
+use super::{Cluster, DEFINITION, PLANS};
 
 /// Every property below `node` with its type, from a CRD or from a Pulumi schema.
 fn fields(node: &Json, path: &str) -> Vec<String> {

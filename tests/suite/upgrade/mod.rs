@@ -10,6 +10,8 @@ use harness::values::merged;
 use harness::{Plugin, Resource, Sandbox};
 use serde_json::{Value as Json, json};
 
+const DEFINITION: &str =
+    "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/plans.upgrade.cattle.io";
 const PLANS: &str = "/apis/upgrade.cattle.io/v1/namespaces/system-upgrade/plans";
 
 /// A sandbox with a running API server, and a plugin.
@@ -20,7 +22,7 @@ struct Cluster {
 
 impl Cluster {
     fn start() -> Self {
-        let sandbox = Sandbox::start(&["upgrade"]);
+        let sandbox = Sandbox::start(&["upgrade", "outscale"]);
         Self { plugin: Plugin::start(&sandbox), sandbox }
     }
 
@@ -79,7 +81,7 @@ fn plan(name: &str, spec: Json) -> Json {
 #[test]
 fn plans_on_a_real_api_server() {
     let cluster = Cluster::start();
-    let stories: [fn(&Cluster); 8] = [
+    let stories: [fn(&Cluster); 11] = [
         rollouts::a_stale_status_is_never_taken_for_the_end,
         rollouts::a_wider_selector_is_waited_for_and_disabled_nodes_are_not,
         rollouts::a_channel_is_followed,
@@ -88,6 +90,10 @@ fn plans_on_a_real_api_server() {
         ownership::others_fields_survive_and_dropped_ones_go,
         ownership::new_credentials_write_nothing,
         ownership::another_cluster_or_plan_is_never_written_to,
+        ownership::the_providers_settings_and_an_exec_plugin_sign_in,
+        rollouts::a_hash_that_cannot_be_predicted_is_waited_for,
+        // Last, because it removes the CRD.
+        rollouts::a_missing_crd_is_named,
     ];
     for story in stories {
         cluster.script(json!({}));

@@ -1,6 +1,7 @@
 //! Which Plan, on which cluster, and which of its fields are ours.
 
 use harness::Step;
+use harness::contract::load;
 use harness::values::{is_secret, merged};
 use serde_json::{Value as Json, json};
 
@@ -78,4 +79,26 @@ pub fn another_cluster_or_plan_is_never_written_to(cluster: &Cluster) {
         .unwrap_err()
         .mentions(&["pulumi import flotilla:upgrade:Plan NAME system-upgrade/twin"]);
     assert_eq!(cluster.sandbox.writes_since(mark), [""; 0]);
+}
+
+pub fn the_providers_settings_and_an_exec_plugin_sign_in(cluster: &Cluster) {
+    let mut config = load(cluster.sandbox.var("KUBECONFIG"));
+    let api_version = "client.authentication.k8s.io/v1";
+    let status = config["users"][0]["user"].take();
+    let credential =
+        json!({ "apiVersion": api_version, "kind": "ExecCredential", "status": status });
+    let exec =
+        json!({ "apiVersion": api_version, "command": "echo", "args": [credential.to_string()] });
+    config["users"][0]["user"] = json!({ "exec": exec });
+    let context = std::mem::replace(&mut config["current-context"], "removed".into());
+
+    let mut settings = json!({ "kubernetes": { "kubeconfig": config.to_string() } });
+    let (mut signed, inputs) = (cluster.plan("signed"), plan("signed", json!({})));
+    cluster.plugin.configure(&settings);
+    signed.up(&inputs).unwrap_err().mentions(&["no context `removed`"]);
+    settings["kubernetes"]["context"] = context;
+    cluster.plugin.configure(&settings);
+    signed.up(&inputs).unwrap();
+    cluster.plugin.configure(&json!({}));
+    signed.destroy().unwrap();
 }

@@ -1,9 +1,9 @@
 //! When a wait ends, and what it says.
 
-use harness::{Step, eventually};
+use harness::{Failure, Resource, Step, eventually};
 use serde_json::{Value as Json, json};
 
-use super::{Cluster, plan};
+use super::{Cluster, DEFINITION, plan};
 
 const SECRETS: &str = "/api/v1/namespaces/system-upgrade/secrets";
 
@@ -80,12 +80,8 @@ pub fn each_standstill_is_named(cluster: &Cluster) {
     let day = (std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() / 86400 % 7).to_string();
     let window = json!({ "days": [day], "startTime": "00:00", "endTime": "23:59" });
     let mut later = cluster.plan("later");
-    std::thread::scope(|scope| {
-        scope.spawn(|| later.up(&plan("later", json!({ "window": window }))).unwrap_err());
-        cluster.plugin.wait_for_status("0/1 nodes, until the Plan's window opens");
-        cluster.plugin.cancel();
-    });
-    cluster.plugin.configure(&json!({}));
+    let status = "0/1 nodes, until the Plan's window opens";
+    cancelled_at(cluster, status, &mut later, json!({ "window": window }));
     later.destroy().unwrap();
 }
 
@@ -109,4 +105,41 @@ pub fn a_failed_node_is_tried_again_after_its_job_has_expired(cluster: &Cluster)
     assert_eq!(flaky.outputs()["metadata"].get("annotations"), None, "ours stays out of sight");
     flaky.destroy().unwrap();
     witness.destroy().unwrap();
+}
+
+pub fn a_hash_that_cannot_be_predicted_is_waited_for(cluster: &Cluster) {
+    let mut inputs = plan("digest", json!({}));
+    let mut digest = cluster.plan("digest").created(inputs.clone());
+    let old_hash = digest.outputs()["status"]["latestHash"].take();
+    cluster.script(json!({ "staleSeconds": 8 }));
+    inputs["metadata"]["annotations"] = json!({ "upgrade.cattle.io/digest": "spec.upgrade.image" });
+    digest.up(&inputs).unwrap();
+    assert_ne!(digest.outputs()["status"]["latestHash"], old_hash);
+    assert_eq!(cluster.upgraded("digest"), [2]);
+    digest.destroy().unwrap();
+}
+
+pub fn a_missing_crd_is_named(cluster: &Cluster) {
+    cluster.call("DELETE", DEFINITION, Json::Null);
+    let discover =
+        || cluster.sandbox.vendor("kubernetes", "GET", "/apis/upgrade.cattle.io/v1", Json::Null);
+    eventually("the CRD to go", || (discover().status == 404).then_some(()));
+    cluster.plugin.configure(&json!({}));
+    assert_eq!(cluster.plugin.list("upgrade:Plan", json!({})), Ok(vec![]));
+    let failure =
+        cancelled_at(cluster, "the cluster has no Plan CRD", &mut cluster.plan("early"), json!({}));
+    assert_eq!(failure.partial, None);
+}
+
+/// Creates a Plan with `spec`, and presses Ctrl-C once its row shows `status`.
+fn cancelled_at(cluster: &Cluster, status: &str, resource: &mut Resource, spec: Json) -> Failure {
+    let failure = std::thread::scope(|scope| {
+        let up = scope.spawn(|| resource.up(&plan("cancelled", spec)).unwrap_err());
+        cluster.plugin.wait_for_status(status);
+        cluster.plugin.cancel();
+        up.join().unwrap()
+    });
+    cluster.plugin.configure(&json!({}));
+    failure.mentions(&[status, "cancelled"]);
+    failure
 }
