@@ -1,6 +1,5 @@
 //! Stories with the real CLI.
 
-use harness::contract::load;
 use harness::values::merged;
 use harness::{Stack, State, root};
 use serde_json::{Value as Json, json};
@@ -104,11 +103,17 @@ fn a_plan_of_pulumi_kubernetes_is_taken_over(cluster: &Cluster) {
 }
 
 fn a_plan_runs_on_a_cluster_made_in_the_same_run(cluster: &Cluster) {
-    let mut program = load(root().join("examples/outscale-yaml/Pulumi.yaml"));
-    let mut properties = plan("fresh", json!({}));
-    properties["kubeconfig"] = "${cluster.kubeconfig}".into();
-    program["resources"]["workers"] =
-        json!({ "type": "flotilla:upgrade:Plan", "properties": properties });
+    let project = json!({ "cidr": "10.50.0.0/18", "region": "eu-west-2" });
+    let web = json!({
+        "projectId": "${shop.id}", "version": "1.32", "adminWhitelists": ["0.0.0.0/0"],
+        "cidrPods": "10.91.0.0/16", "cidrService": "10.92.0.0/16",
+    });
+    let fresh = merged(&plan("fresh", json!({})), &json!({ "kubeconfig": "${web.kubeconfig}" }));
+    let program = json!({ "resources": {
+        "shop": { "type": "flotilla:outscale:OksProject", "properties": project },
+        "web": { "type": "flotilla:outscale:OksCluster", "properties": web },
+        "fresh": { "type": "flotilla:upgrade:Plan", "properties": fresh },
+    }});
     let mut stack = Stack::new(&cluster.sandbox, program);
     stack.set_env("KUBECONFIG", None);
     stack.pulumi(&["up", "--yes"]).succeeds();
