@@ -1,5 +1,12 @@
 //! Qovery.
 
+mod account;
+mod client;
+mod cluster;
+mod database;
+mod deployment;
+mod organization;
 mod parity;
 mod services;
 mod simulator;
+mod stories;

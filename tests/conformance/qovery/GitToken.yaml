@@ -1,0 +1,14 @@
+setup:
+  - { method: PUT, path: /platforms/qovery/organizations/5a4db0c5-0000-4000-8000-000000000002 }
+inputs:
+  organizationId: ${env.FLOTILLA_SANDBOX_QOVERY_ORG}
+  name: ${name}
+  description: For our code
+  type: GITHUB
+  token: git-access-token
+change:
+  description: For all our code
+replace:
+  organizationId: 5a4db0c5-0000-4000-8000-000000000002
+list:
+  organizationId: ${env.FLOTILLA_SANDBOX_QOVERY_ORG}

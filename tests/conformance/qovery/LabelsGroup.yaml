@@ -1,0 +1,16 @@
+setup:
+  - { method: PUT, path: /platforms/qovery/organizations/5a4db0c5-0000-4000-8000-000000000002 }
+inputs:
+  organizationId: ${env.FLOTILLA_SANDBOX_QOVERY_ORG}
+  name: ${name}
+  labels:
+    - { key: team, value: storefront, propagateToCloudProvider: true }
+    - { key: tier, value: frontend, propagateToCloudProvider: false }
+change:
+  labels:
+    - { key: team, value: checkout, propagateToCloudProvider: true }
+    - { key: tier, value: frontend, propagateToCloudProvider: false }
+replace:
+  organizationId: 5a4db0c5-0000-4000-8000-000000000002
+list:
+  organizationId: ${env.FLOTILLA_SANDBOX_QOVERY_ORG}

@@ -1,0 +1,16 @@
+needs:
+  role: CustomRole
+  otherRole: CustomRole
+inputs:
+  organizationId: ${env.FLOTILLA_SANDBOX_QOVERY_ORG}
+  email: ${name}@example.com
+  roleId: ${role.id}
+change:
+  roleId: ${otherRole.id}
+replace:
+  email: ${name}@example.org
+outputs:
+  invitationStatus: PENDING
+lookup:
+  organizationId: ${env.FLOTILLA_SANDBOX_QOVERY_ORG}
+  email: ${self.email}

@@ -1,0 +1,109 @@
+//! Databases, and the stages that services deploy in.
+
+use harness::Step;
+use harness::values::{is_secret, merged};
+use serde_json::{Value as Json, json};
+
+use super::account::{Account, assert_settled, database_inputs};
+
+#[test]
+fn a_new_database_is_private_and_tells_how_to_connect() {
+    let account = Account::new();
+    let environment = account.environment("shop");
+    account.create("Database", &database_inputs(&environment, json!({ "name": "other" })));
+    let database = account.create("Database", &database_inputs(&environment, json!({})));
+    let outputs = database.outputs();
+    assert_eq!((&outputs["accessibility"], &outputs["port"]), (&json!("PRIVATE"), &json!(5432)));
+    assert_eq!(outputs["internalHost"], format!("z{:.8}-postgresql", database.id()));
+    let credentials = account.get(&format!("/database/{}/masterCredentials", database.id()));
+    assert_eq!(outputs["password"], credentials["password"]);
+    assert!(is_secret(&database.saved().outputs["password"]));
+}
+
+#[test]
+fn what_the_console_set_survives_an_update() {
+    let account = Account::new();
+    let inputs = database_inputs(&account.environment("shop"), json!({}));
+    let mut database = account.create("Database", &inputs);
+    let path = format!("/database/{}", database.id());
+    let console = json!({ "description": "Kept", "accessibility": "PUBLIC", "disk_type": "gp3" });
+    let body = json!({ "name": "orders", "version": "16", "memory": 256 });
+    account.console("PUT", &path, merged(&body, &console));
+
+    let (mark, revision) = (account.sandbox.mark(), database.outputs()["revision"].take());
+    database.up(&merged(&inputs, &json!({ "storage": 20 }))).unwrap();
+    assert_eq!(account.sandbox.writes_since(mark), [format!("PUT {path}")]);
+    let live = account.get(&path);
+    assert_eq!(merged(&live, &console), live);
+    assert_ne!(database.outputs()["revision"], revision);
+}
+
+#[test]
+fn sizes_that_mean_nothing_in_a_mode_give_no_drift() {
+    let account = Account::new();
+    let environment = account.environment("shop");
+    let managed =
+        json!({ "name": "a", "mode": "MANAGED", "instanceType": "db.t4g.small", "cpu": 500 });
+    for patch in [managed, json!({ "name": "b", "instanceType": "db.t4g.small" })] {
+        let inputs = database_inputs(&environment, patch);
+        assert_settled(&mut account.create("Database", &inputs), &inputs);
+    }
+}
+
+#[test]
+fn changes_that_would_lose_data_fail_in_preview() {
+    let account = Account::new();
+    let inputs = database_inputs(&account.environment("shop"), json!({ "storage": 20 }));
+    let database = account.create("Database", &inputs);
+    let preview = |patch| database.preview(&merged(&inputs, &patch));
+    preview(json!({ "type": "MYSQL" })).unwrap_err().mentions(&["`type`", "forceDestroy"]);
+    preview(json!({ "storage": 10 })).unwrap_err().mentions(&["`storage` cannot shrink", "20"]);
+    preview(json!({ "mode": "MANAGED" })).unwrap_err().mentions(&["`instanceType` is required"]);
+    let on_purpose = json!({ "type": "MYSQL", "storage": 10, "forceDestroy": true });
+    assert_eq!(preview(on_purpose).unwrap().0, Step::Replace);
+}
+
+fn stage_names(account: &Account, environment: &str) -> Vec<Json> {
+    let mut stages = account.list(&format!("/environment/{environment}/deploymentStage"));
+    stages.sort_by_key(|stage| stage["deployment_order"].as_i64());
+    stages.iter().map(|stage| stage["name"].clone()).skip(4).collect()
+}
+
+#[test]
+fn a_stage_that_has_left_its_position_is_put_back() {
+    let account = Account::new();
+    let environment = account.environment("shop");
+    let last = json!({ "environmentId": environment, "name": "last" });
+    let last = account.create("DeploymentStage", &last).id();
+    let inputs = json!({ "environmentId": environment, "name": "first", "isBefore": last });
+    let mut first = account.create("DeploymentStage", &inputs);
+    assert_eq!(stage_names(&account, &environment), ["first", "last"]);
+
+    account.console(
+        "PUT",
+        &format!("/deploymentStage/{}/moveAfter/{last}", first.id()),
+        Json::Null,
+    );
+    assert_eq!(first.refresh().unwrap().unwrap().paths(), ["isBefore"]);
+    first.up(&inputs).unwrap();
+    assert_eq!(stage_names(&account, &environment), ["first", "last"]);
+
+    let mut imported = account.resource("DeploymentStage");
+    imported.import(&format!("{environment},LAST")).unwrap();
+    assert_eq!(imported.id(), last);
+}
+
+#[test]
+fn a_stage_is_deleted_once_its_services_have_left() {
+    let account = Account::new();
+    let environment = account.environment("shop");
+    let mut stage = account.create("DeploymentStage", &json!({ "environmentId": environment }));
+    let inputs = database_inputs(&environment, json!({ "deploymentStageId": stage.id() }));
+    let mut database = account.create("Database", &inputs);
+    std::thread::scope(|threads| {
+        threads.spawn(|| stage.destroy().unwrap());
+        account.sandbox.wait_for_request(0, |request| request.status == Some(400));
+        database.destroy().unwrap();
+    });
+    assert!(stage_names(&account, &environment).is_empty());
+}

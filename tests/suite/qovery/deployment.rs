@@ -1,0 +1,172 @@
+//! Deploying and stopping an environment.
+
+use harness::values::merged;
+use harness::{Resource, State, Step};
+use serde_json::{Value as Json, json};
+
+use super::account::{Account, assert_settled, database_inputs};
+
+/// An environment with one database, named `orders`.
+struct Shop {
+    account: Account,
+    environment: String,
+    database: Resource,
+}
+
+impl Shop {
+    fn new() -> Self {
+        let account = Account::new();
+        let environment = account.environment("shop");
+        let database = account.create("Database", &database_inputs(&environment, json!({})));
+        Self { account, environment, database }
+    }
+
+    fn inputs(&self, patch: Json) -> Json {
+        merged(&json!({ "environmentId": self.environment, "desiredState": "RUNNING" }), &patch)
+    }
+
+    fn deployed(&self) -> Resource {
+        self.account.create("Deployment", &self.inputs(json!({})))
+    }
+
+    fn state(&self) -> Json {
+        self.account.environment_state(&self.environment)
+    }
+
+    fn reaches(&self, state: &str) {
+        harness::eventually(state, || (self.state() == state).then_some(()));
+    }
+
+    fn act(&self, verb: &str) {
+        self.account.console(
+            "POST",
+            &format!("/environment/{}/{verb}", self.environment),
+            Json::Null,
+        );
+    }
+}
+
+#[test]
+fn a_stale_status_is_neither_success_nor_failure() {
+    let shop = Shop::new();
+    let mut deployment = shop.deployed();
+    for same_id in [false, true] {
+        let lag = json!({ "staleReads": 2, "sameDeploymentId": same_id });
+        shop.account.set(merged(&lag, &json!({ "outcomes": { "orders": "DEPLOYMENT_ERROR" } })));
+        let inputs = shop.inputs(json!({ "version": same_id.to_string() }));
+        let failure = deployment.up(&inputs).unwrap_err();
+        failure.mentions(&["the database `orders` is DEPLOYMENT_ERROR"]);
+
+        shop.account.set(merged(&lag, &json!({ "outcomes": {} })));
+        deployment.up(&inputs).unwrap();
+        assert_eq!(deployment.outputs()["status"], "DEPLOYED");
+    }
+}
+
+#[test]
+fn only_the_state_that_was_asked_for_is_success() {
+    let shop = Shop::new();
+    let mut deployment = shop.account.resource("Deployment");
+    for outcome in ["CANCELED", "BUILD_ERROR"] {
+        shop.account.set(json!({ "outcomes": { "*": outcome } }));
+        deployment.up(&shop.inputs(json!({}))).unwrap_err().mentions(&["did not deploy", outcome]);
+    }
+    shop.account.set(json!({ "outcomes": { "*": "UNAVAILABLE" } }));
+    deployment.timeout = 2.0;
+    deployment.up(&shop.inputs(json!({}))).unwrap_err().mentions(&["timed out"]);
+}
+
+#[test]
+fn another_action_is_waited_out_even_before_it_shows() {
+    let shop = Shop::new();
+    shop.account.set(json!({ "staleReads": 2 }));
+    shop.act("deploy");
+    let mark = shop.account.sandbox.mark();
+    assert_eq!(shop.deployed().outputs()["status"], "DEPLOYED");
+    let deploys = shop.account.calls(mark, "POST /deploy");
+    assert_eq!((deploys[0].status, deploys.last().unwrap().status), (Some(409), Some(202)));
+}
+
+#[test]
+fn each_desired_state_takes_its_own_action() {
+    let shop = Shop::new();
+    shop.account.set(json!({ "redeployEndsRestarted": true }));
+    let mut deployment = shop.account.resource("Deployment");
+    let steps = [
+        ("STOPPED", None, "READY"),
+        ("RESTARTED", Some("deploy"), "DEPLOYED"),
+        ("RESTARTED", Some("redeploy"), "RESTARTED"),
+        ("STOPPED", Some("stop"), "STOPPED"),
+        ("STOPPED", None, "STOPPED"),
+        ("RUNNING", Some("deploy"), "DEPLOYED"),
+    ];
+    for (number, (desired, action, state)) in steps.into_iter().enumerate() {
+        let inputs =
+            shop.inputs(json!({ "desiredState": desired, "triggers": [{ "run": number }] }));
+        let mark = shop.account.sandbox.mark();
+        deployment.up(&inputs).unwrap();
+        let action = action.map(|verb| format!("POST /environment/{}/{verb}", shop.environment));
+        assert_eq!(shop.account.sandbox.writes_since(mark), action.as_slice());
+        assert_eq!(shop.state(), state);
+        assert_settled(&mut deployment, &inputs);
+    }
+}
+
+#[test]
+fn deleting_it_keeps_the_environment_and_stops_it_only_if_asked() {
+    let shop = Shop::new();
+    let mut deployment = shop.deployed();
+    let mark = shop.account.sandbox.mark();
+    deployment.clone().destroy().unwrap();
+    deployment.up(&shop.inputs(json!({ "onDelete": "STOP" }))).unwrap();
+    assert_eq!(shop.account.sandbox.writes_since(mark), [""; 0]);
+    deployment.destroy().unwrap();
+    assert_eq!(shop.state(), "STOPPED");
+}
+
+#[test]
+fn a_refresh_notices_a_stop_or_a_failure_and_up_mends_it() {
+    let shop = Shop::new();
+    let mut deployment = shop.deployed();
+    for (verb, state) in [("stop", "STOPPED"), ("deploy", "DEPLOYMENT_ERROR")] {
+        shop.account.set(json!({ "outcomes": { "*": "DEPLOYMENT_ERROR" } }));
+        shop.act(verb);
+        shop.reaches(state);
+        shop.account.set(json!({ "outcomes": {} }));
+        assert_eq!(deployment.refresh().unwrap().unwrap().paths(), ["desiredState"]);
+        assert_eq!(deployment.up(&shop.inputs(json!({}))).unwrap(), Step::Update);
+        assert_eq!(shop.state(), "DEPLOYED");
+    }
+}
+
+#[test]
+fn nothing_to_deploy_warns_instead_of_waiting() {
+    let mut shop = Shop::new();
+    shop.database.up(&database_inputs(&shop.environment, json!({ "isSkipped": true }))).unwrap();
+    assert_settled(&mut shop.deployed(), &shop.inputs(json!({})));
+    assert!(shop.account.plugin.warnings()[0].contains("nothing to deploy"));
+}
+
+#[test]
+fn one_with_a_random_id_follows_its_environment() {
+    let shop = Shop::new();
+    let (id, inputs) = ("0e0c1f5a-7b7e-4f0e-9a55-3f1d2c4b6a88", shop.inputs(json!({})));
+    let outputs = merged(&inputs, &json!({ "id": id, "deploymentId": id }));
+    let mut deployment = shop.account.resource("Deployment");
+    deployment.state = Some(State { id: id.to_owned(), inputs, outputs, init_errors: Vec::new() });
+    deployment.up(&shop.inputs(json!({ "version": "2" }))).unwrap();
+    assert_eq!((deployment.id().as_str(), shop.state()), (id, json!("DEPLOYED")));
+}
+
+#[test]
+fn an_old_error_does_not_fail_a_delete_but_a_new_one_does() {
+    let mut shop = Shop::new();
+    shop.account.set(json!({ "outcomes": { "*": "DELETE_ERROR" } }));
+    for _ in 0..2 {
+        shop.database.destroy().unwrap_err().mentions(&["was not deleted", "DELETE_ERROR"]);
+    }
+    shop.account.set(json!({ "outcomes": {} }));
+    shop.account.sandbox.set_speed(1.0);
+    shop.database.destroy().unwrap();
+    assert!(shop.account.list(&format!("/environment/{}/database", shop.environment)).is_empty());
+}
