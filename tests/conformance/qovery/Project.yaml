@@ -1,3 +1,5 @@
+setup:
+  - { method: PUT, path: /platforms/qovery/organizations/5a4db0c5-0000-4000-8000-000000000002 }
 inputs:
   organizationId: ${env.FLOTILLA_SANDBOX_QOVERY_ORG}
   name: ${name}
@@ -18,9 +20,9 @@ inputs:
     - { key: SIGNING_KEY, value: project-signing-key, mountPath: /etc/signing.key }
 change:
   description: The new shop
+replace:
+  organizationId: 5a4db0c5-0000-4000-8000-000000000002
 drift:
   - { method: PUT, path: "/project/${id}", body: { name: "${self.name}", description: Edited } }
 list:
   organizationId: ${env.FLOTILLA_SANDBOX_QOVERY_ORG}
-exempt:
-  18: Only another organization replaces it, and a token belongs to one.

@@ -64,10 +64,14 @@ pub fn member_view(world: &World, member: &Object) -> Value {
 }
 
 impl World {
+    pub fn add_organization(&mut self, id: &str, name: &str) {
+        let fields =
+            json!({"name": name, "description": "", "plan": "ENTERPRISE_2025", "admin_emails": []});
+        self.store.insert(Kind::Organization, Store::ROOT, id, fields).automatic = true;
+    }
+
     pub fn found_organization(&mut self) {
-        let organization = json!({"name": "Sandbox", "description": "", "plan": "ENTERPRISE_2025", "admin_emails": []});
-        self.store.insert(Kind::Organization, Store::ROOT, ORGANIZATION, organization).automatic =
-            true;
+        self.add_organization(ORGANIZATION, "Sandbox");
         let owner = json!({"email": OWNER_EMAIL, "role_id": roles::OWNER, "role_name": "Owner"});
         self.store.insert(Kind::Member, ORGANIZATION, "sandbox|owner", owner).automatic = true;
     }

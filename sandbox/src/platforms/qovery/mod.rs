@@ -97,6 +97,9 @@ impl Platform for Qovery {
         match (request.method(), &request.segments()[..]) {
             ("GET", ["options"]) => {}
             ("DELETE", ["options"]) => world.options = Options::default(),
+            ("PUT", ["organizations", id]) if world.store.get(id).is_none() => {
+                world.add_organization(id, id);
+            }
             ("POST", _) if !patch.is_object() => {
                 return self.error(400, "the body must be a JSON object");
             }
