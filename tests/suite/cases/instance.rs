@@ -134,6 +134,12 @@ impl Drop for Instance<'_> {
             self.site.reset();
         }
         self.timeout = 0.0;
+        // An object that outlives its resource must not carry one rule's values into the next.
+        if self.site.case.existing.is_some() && self.state.is_some() {
+            let original = self.resolve(&self.site.case.inputs);
+            let restored = self.up(&original);
+            assert!(was_failing || restored.is_ok(), "restoring it: {restored:?}");
+        }
         let destroyed = self.destroy();
         assert!(was_failing || destroyed.is_ok(), "cleaning up: {destroyed:?}");
     }
