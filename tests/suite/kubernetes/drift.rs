@@ -1,0 +1,117 @@
+//! Changes made behind Pulumi's back.
+
+use harness::Step;
+use harness::values::{merged, unprotected};
+use serde_json::{Value as Json, json};
+
+use super::cluster::*;
+
+#[test]
+fn kubectls_edits_show_in_a_refresh_and_are_taken_back() {
+    let cluster = Cluster::new();
+    let service = json!({ "spec": { "selector": { "app": "web" }, "ports": [{ "port": 80 }] } });
+    let (service, pool) = (object("v1", "Service", "edited", service), node_pool("edited", "t", 1));
+    let settings = config_map("edited", json!({ "a": "1", "b": "2" }));
+    let inputs =
+        cluster.inputs(joined(&[&settings, &deployment("edited", "web"), &service, &pool]));
+    let mut resource = cluster.resource().created(inputs.clone());
+    assert!(!resource.refresh().unwrap().unwrap().changes());
+
+    let containers = json!([{ "name": "web", "image": "httpd" }]);
+    let volume = merged(&pool["spec"]["volumes"][0], &json!({ "name": "extra" }));
+    let edits = [
+        (config_map_path("edited"), json!({ "data": { "a": "9" } }), "/data"),
+        (config_map_path("edited"), json!({ "data": { "b": null } }), "/data"),
+        (
+            deployment_path("edited"),
+            json!({ "spec": { "template": { "spec": { "containers": containers } } } }),
+            "/spec",
+        ),
+        (
+            "/api/v1/namespaces/default/services/edited".into(),
+            json!({ "spec": { "selector": { "x": "y" } } }),
+            "/spec",
+        ),
+        (
+            "/apis/oks.dev/v1beta2/nodepools/edited".into(),
+            json!({ "spec": { "volumes": [volume] } }),
+            "/spec",
+        ),
+    ];
+    for (path, patch, part) in edits {
+        let before = cluster.get(&path);
+        cluster.edit("kubectl-edit", &path, patch.clone());
+        assert_eq!(resource.refresh().unwrap().unwrap().paths(), ["manifest"], "{patch}");
+        let mark = cluster.sandbox.mark();
+        assert_eq!(resource.preview(&inputs).unwrap().0, Step::Update);
+        resource.up(&inputs).unwrap();
+        assert_eq!(cluster.get(&path).pointer(part), before.pointer(part), "{patch}");
+        assert!(cluster.sandbox.writes_since(mark).iter().all(|write| write.ends_with(&path)));
+    }
+
+    cluster.remove(&config_map_path("edited"));
+    assert!(resource.refresh().unwrap().unwrap().changes());
+    resource.up(&inputs).unwrap();
+    assert!(cluster.has(&config_map_path("edited")));
+}
+
+#[test]
+fn another_managers_field_is_named_and_taken_only_by_force() {
+    let cluster = Cluster::new();
+    let (manifest, path) =
+        (config_map("contested", json!({ "a": "1" })), config_map_path("contested"));
+    let mut resource = cluster.resource().created(cluster.inputs(&manifest));
+    cluster.edit("argocd", &path, json!({ "data": { "a": "2", "theirs": "3" } }));
+    resource.refresh().unwrap();
+
+    let said = ["`.data.a` belongs to the field manager \"argocd\"", "force: true"];
+    resource.preview(&cluster.inputs(&manifest)).unwrap_err().mentions(&said);
+    resource.up(&cluster.inputs(&manifest)).unwrap_err().mentions(&said);
+    assert_eq!(cluster.get(&path)["data"]["a"], "2");
+
+    resource.up(&cluster.inputs_with(&manifest, json!({ "force": true }))).unwrap();
+    assert_eq!(cluster.get(&path)["data"], json!({ "a": "1", "theirs": "3" }));
+}
+
+#[test]
+fn an_object_made_again_by_somebody_else_is_not_ours() {
+    let cluster = Cluster::new();
+    let manifest = config_map("usurped", json!({}));
+    let mut resource = cluster.resource().created(cluster.inputs(&manifest));
+    cluster.kubectl_with(&["replace", "--force"], &manifest);
+
+    assert_eq!(resource.clone().refresh().unwrap(), None);
+    resource.destroy().unwrap();
+    assert!(cluster.has(&config_map_path("usurped")));
+}
+
+#[test]
+fn a_secrets_data_stays_secret_and_follows_the_manifest() {
+    let cluster = Cluster::new();
+    let secret = |more: Json| cluster.inputs(object("v1", "Secret", "login", more));
+    let path = "/api/v1/namespaces/default/secrets/login";
+    let inputs = secret(json!({ "stringData": { "password": "hunter2-hunter2", "old": "x" } }));
+    let mut resource = cluster.resource().created(inputs);
+    let mut imported = cluster.resource();
+    imported.import(&resource.id()).unwrap();
+    for state in [resource.saved(), imported.saved()] {
+        assert_eq!(unprotected(&state.inputs)["manifest"], "[secret]");
+        let outputs = unprotected(&state.outputs);
+        assert_eq!([&outputs["manifest"], &outputs["object"]], ["[secret]"; 2]);
+    }
+    assert!(!resource.outputs()["object"].as_str().unwrap().contains("managedFields"));
+
+    resource.up(&secret(json!({ "stringData": { "password": "hunter2-hunter2" } }))).unwrap();
+    assert_eq!(cluster.get(path)["data"], json!({ "password": "aHVudGVyMi1odW50ZXIy" }));
+
+    for mistake in
+        [json!({ "stringData": { "pin": 73914628 } }), json!({ "data": { "pin": ["73914628"] } })]
+    {
+        let mark = cluster.sandbox.mark();
+        let failure = resource.preview(&secret(mistake)).unwrap_err();
+        failure.mentions(&[".pin"]);
+        assert!(!failure.message.contains("73914628"), "{failure:?}");
+        let requests = cluster.sandbox.requests_since(mark);
+        assert_eq!(requests.iter().filter(|each| each.status == Some(500)).count(), 1, "no retry");
+    }
+}

@@ -1,0 +1,77 @@
+//! `waitFor`.
+
+use serde_json::{Value as Json, json};
+
+use super::cluster::*;
+
+fn until(fields: Json) -> Json {
+    json!({ "waitFor": { "fields": fields } })
+}
+
+#[test]
+fn a_pattern_matches_the_whole_value_and_a_short_list_is_waited_out() {
+    let cluster = Cluster::new();
+    let fields = json!({ "data.count": "1|2", "metadata.finalizers[1]": ".*" });
+    let mut manifest = config_map("anchored", json!({ "count": "10" }));
+    manifest["metadata"]["finalizers"] = json!(["a.test/a"]);
+    let inputs = cluster.inputs_with(manifest, until(fields));
+    let mut resource = cluster.resource();
+    std::thread::scope(|scope| {
+        let create = scope.spawn(|| resource.up(&inputs));
+        cluster.plugin.wait_for_status(
+            "data.count is \"10\", wanted `1|2`; metadata.finalizers[1] is not set",
+        );
+        let patch = json!({ "data": { "count": "2" }, "metadata": { "finalizers": ["a.test/a", "a.test/b"] } });
+        cluster.edit("operator", &config_map_path("anchored"), patch);
+        create.join().unwrap().unwrap();
+    });
+}
+
+#[test]
+fn a_stale_status_and_a_restart_of_the_api_server_are_both_outlasted() {
+    let cluster = Cluster::new();
+    let ready = until(json!({ "status.progress.ready": "2", "status.state.name": "idle" }));
+    let inputs = |node_type| cluster.inputs_with(node_pool("stale", node_type, 2), ready.clone());
+    let mut resource = cluster.resource().created(inputs("small"));
+
+    cluster.sandbox.hold();
+    std::thread::scope(|scope| {
+        let update = scope.spawn(|| resource.up(&inputs("large")));
+        let seen = cluster.plugin.statuses().len();
+        let shows = |text: &str| {
+            let is_shown = || cluster.plugin.statuses()[seen..].concat().contains(text);
+            harness::eventually(text, || is_shown().then_some(()));
+        };
+        shows("the status predates the change");
+        cluster.sandbox.advance(0.3);
+        shows("\"reconciliation\"");
+        cluster.sandbox.control("POST", "/platforms/kubernetes/restart", Json::Null);
+        assert!(!update.is_finished());
+        cluster.sandbox.resume();
+        update.join().unwrap().unwrap();
+    });
+}
+
+#[test]
+fn an_observed_generation_that_lags_is_not_trusted() {
+    let cluster = Cluster::new();
+    let (settings, status) =
+        (config_map("lagging", json!({})), deployment_path("lagging") + "/status");
+    let mut web = deployment("lagging", "web");
+    let mut resource = cluster.resource().created(cluster.inputs(joined(&[&web, &settings])));
+    let report = |generation: u32| {
+        let patch = json!({ "status": { "observedGeneration": generation, "replicas": 1 } });
+        cluster.edit("controller", &status, patch);
+    };
+    report(1);
+
+    web["spec"]["minReadySeconds"] = 5.into();
+    let wait_for = json!({ "fields": { "status.replicas": "1" }, "target": "Deployment/lagging" });
+    let inputs = cluster.inputs_with(joined(&[&web, &settings]), json!({ "waitFor": wait_for }));
+    std::thread::scope(|scope| {
+        let update = scope.spawn(|| resource.up(&inputs));
+        cluster.plugin.wait_for_status("the status predates the change");
+        report(2);
+        update.join().unwrap().unwrap();
+    });
+}
