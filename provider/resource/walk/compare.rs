@@ -10,7 +10,7 @@ use crate::resource::value::Value;
 /// Whether both mean the same. Secret marks, set order, spelling and `Output` fields do not count.
 pub fn same(shape: &Shape, a: Option<&Value>, b: Option<&Value>) -> bool {
     let known = |value: Option<&Value>| !value.is_some_and(Value::holds_unknown);
-    known(a) && known(b) && meaning(shape, a) == meaning(shape, b)
+    known(a) && known(b) && (a == b || meaning(shape, a) == meaning(shape, b))
 }
 
 /// Whether it is as good as absent. An empty struct is not: its presence can switch something on.
