@@ -3,6 +3,7 @@
 //! The registry is per process, because a secret of one resource can surface in another's error.
 
 use std::collections::BTreeSet;
+use std::ops::Bound::{Included, Unbounded};
 use std::sync::{PoisonError, RwLock};
 
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine as _};
@@ -39,13 +40,9 @@ pub fn remember(secret: &str) {
 /// `text` with every remembered secret masked.
 pub fn scrub(text: &str) -> String {
     let known = SPELLINGS.read().unwrap_or_else(PoisonError::into_inner);
-    let mut found: Vec<_> = known
-        .iter()
-        .filter(|secret| text.contains(secret.as_str()))
-        .flat_map(|secret| text.match_indices(secret.as_str()))
-        .map(|(start, secret)| (start, start + secret.len()))
-        .collect();
-    found.sort_unstable();
+    let found = text.char_indices().filter_map(|(start, _)| {
+        Some((start, start + longest_prefix(&known, &text[start..])?.len()))
+    });
 
     // Overlapping secrets share one mask, so that no part of either shows.
     let mut scrubbed = String::new();
@@ -60,9 +57,32 @@ pub fn scrub(text: &str) -> String {
     scrubbed + &text[done..]
 }
 
+/// The longest of `known` that `text` starts with. A search, since a large secret has many lines.
+fn longest_prefix<'a>(known: &'a BTreeSet<String>, mut text: &str) -> Option<&'a str> {
+    loop {
+        let nearest = known.range::<str, _>((Unbounded, Included(text))).next_back()?;
+        let shared = nearest.bytes().zip(text.bytes()).take_while(|(a, b)| a == b).count();
+        if shared == nearest.len() {
+            return Some(nearest);
+        }
+        text = &text[..text.floor_char_boundary(shared)];
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn the_search_finds_what_a_scan_would(
+            known in proptest::collection::btree_set("[aéè]{1,4}", 0..12),
+            text in "[aéè]{0,6}",
+        ) {
+            let scanned = known.iter().filter(|each| text.starts_with(*each)).max_by_key(|it| it.len());
+            proptest::prop_assert_eq!(longest_prefix(&known, &text), scanned.map(String::as_str));
+        }
+    }
 
     #[test]
     fn masks_a_secret_in_each_encoding() {
