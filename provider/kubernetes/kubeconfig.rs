@@ -118,6 +118,9 @@ fn unusable(error: KubeconfigError, contexts: &[String]) -> Error {
         KubeconfigError::LoadContext(_) | KubeconfigError::CurrentContextNotSet => {
             Error::new("the kubeconfig has no current context").with_hint(choices)
         }
+        KubeconfigError::LoadClusterOfContext(name) => {
+            Error::new(format!("the kubeconfig has no cluster `{name}`, which its context names"))
+        }
         other => Error::from_cause(&other).during("reading the kubeconfig"),
     }
 }

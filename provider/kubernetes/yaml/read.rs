@@ -5,7 +5,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use granit_parser::{Event, Parser, ScalarStyle, Tag};
+use granit_parser::{Event, Parser, ScalarStyle, ScanError, Tag};
 use serde_json::Value as Json;
 
 use super::scalar;
@@ -63,11 +63,20 @@ pub fn read(text: &str) -> Result<Vec<Document>, Malformed> {
     let mut builder = Builder::default();
     let options = granit_parser::options! { emit_comments: false };
     for event in Parser::new_from_str_with_options(&text, options) {
-        let (event, span) = event.map_err(|e| Malformed::new(e.marker().line(), e.info()))?;
+        let (event, span) = event.map_err(|error| syntax_error(&text, &error))?;
         let line = span.start.line();
         builder.accept(event, line).map_err(|reason| Malformed::new(line, reason))?;
     }
     Ok(builder.documents)
+}
+
+/// Text copied from a web page has spaces that YAML takes for letters, and that nobody can see.
+fn syntax_error(text: &str, error: &ScanError) -> Malformed {
+    let line = error.marker().line();
+    let mut nearby = text.lines().enumerate().take(line).skip(line.saturating_sub(2));
+    let cause = nearby.find(|(_, text)| text.contains('\u{a0}'));
+    let cause = cause.map(|(at, _)| format!(" (line {} has a non-breaking space)", at + 1));
+    Malformed::new(line, error.info() + &cause.unwrap_or_default())
 }
 
 fn newlines(bytes: &[u8]) -> usize {

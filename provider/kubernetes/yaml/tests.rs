@@ -45,6 +45,7 @@ fn a_mistake_is_named_by_its_line_and_not_quoted() {
         let said = refusal(text);
         assert!(said.starts_with("line 2: ") && !said.contains("hunter2"), "{text}: {said}");
     }
+    assert!(refusal("a:\u{a0}1\nb: 2").ends_with("(line 1 has a non-breaking space)"));
 }
 
 #[test]

@@ -115,10 +115,9 @@ pub async fn import(cx: &Context, saved: &Saved<OksManifest>) -> Result<Option<L
 
 pub async fn list(cluster: &Cluster<'_>, query: &Query) -> Result<Vec<Listed>> {
     let (Cluster { cx, client, .. }, Query { api_version, kind, .. }) = (cluster, query);
-    let kind = client
-        .discover(cx, api_version, kind)
-        .await?
-        .ok_or_else(|| Error::new(format!("the cluster serves no kind {kind} in {api_version}")))?;
+    let kind = client.discover(cx, api_version, kind).await?.ok_or_else(|| {
+        Error::new(format!("the cluster serves no kind `{kind}` in `{api_version}`"))
+    })?;
     let namespace = query.namespace.as_deref().filter(|name| !name.is_empty());
     let selector = query.label_selector.as_deref().unwrap_or_default();
     let objects = client.list(cx, &kind, namespace, selector).await?;

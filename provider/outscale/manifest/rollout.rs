@@ -213,7 +213,7 @@ pub async fn remove(
 
 pub fn unserved(document: &Document) -> Error {
     let (kind, api_version) = (&document.identity.kind, document.api_version());
-    Error::new(format!("the cluster serves no kind {kind} in {api_version}")).with_hint(
+    Error::new(format!("the cluster serves no kind `{kind}` in `{api_version}`")).with_hint(
         "Check the spelling. If this program installs its definition, add that to `dependsOn`.",
     )
 }

@@ -2,7 +2,9 @@
 
 mod cli;
 mod cluster;
+mod contract;
 mod drift;
+mod kubeconfigs;
 mod lifecycle;
 mod outages;
 mod reading;

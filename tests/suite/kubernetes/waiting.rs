@@ -75,3 +75,31 @@ fn an_observed_generation_that_lags_is_not_trusted() {
         update.join().unwrap().unwrap();
     });
 }
+
+#[test]
+fn paths_give_the_text_that_kubectl_prints() {
+    let cluster = Cluster::new();
+    let mut web = deployment("printed", "web");
+    web["metadata"]["labels"] = json!({ "example.com/tier": "front" });
+    let ports = json!([{ "containerPort": 80, "name": "http" }, { "containerPort": 443 }]);
+    web["spec"]["template"]["spec"]["containers"][0]["ports"] = ports;
+    let mut resource = cluster.resource().created(cluster.inputs(&web));
+
+    let paths = [
+        r"{.metadata.labels.example\.com/tier}",
+        "{.spec.selector}",
+        "{.spec.strategy.type}/{.spec.replicas}",
+        "{.spec.template.spec.containers[0].ports[*].containerPort}",
+        "{.spec.template.spec.containers[-1].ports[1:]}",
+        "{.spec.template.spec.containers[0]['name','image']}",
+        "{.spec..ports[?(@.containerPort>100)].containerPort}",
+        "{.spec..ports[?(@.name)].protocol}",
+        r#"{range .spec..ports[*]}{.name}{"="}{.containerPort},{end}"#,
+    ];
+    let output = format!("--output=jsonpath={}", paths.join("|"));
+    let printed = cluster.kubectl_with(&["get", &output], &web);
+    assert_eq!(printed.split('|').count(), paths.len());
+    let fields: Json = paths.into_iter().zip(printed.split('|').map(regex::escape)).collect();
+    let wait_for = json!({ "waitFor": { "fields": fields, "timeout": "30s" } });
+    resource.up(&cluster.inputs_with(&web, wait_for)).unwrap();
+}

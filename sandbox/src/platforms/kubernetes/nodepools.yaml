@@ -74,11 +74,19 @@ spec:
                       snapshot: *text
             status:
               type: object
+              required: [state, last_error, progress]
               properties:
-                state: {type: object, properties: {name: *text, expires: *text}}
-                last_error: {type: object, properties: {message: *text, posted: *text}}
+                state:
+                  type: object
+                  required: [name, expires]
+                  properties: {name: *text, expires: *text}
+                last_error:
+                  type: object
+                  required: [message, posted]
+                  properties: {message: *text, posted: *text}
                 progress:
                   type: object
+                  required: [pending, running, attached, ready, stopping, stopped, shutting_down]
                   properties:
                     pending: *count
                     running: *count
