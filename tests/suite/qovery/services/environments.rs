@@ -95,10 +95,17 @@ fn moving_an_environment_or_a_project_is_refused_unless_forced() {
 }
 
 #[test]
-fn only_qovery_makes_preview_environments() {
+fn a_preview_environment_can_be_imported_and_renamed_but_not_made() {
     let site = Site::new();
     site.declare("Environment", json!({})).refuses(json!({ "mode": "PREVIEW" }), &["`mode`"]);
-    site.create("Environment", json!({})).refuses(json!({ "mode": "PREVIEW" }), &["`mode`"]);
+    let environment = site.create("Environment", json!({}));
+    environment.refuses(json!({ "mode": "PREVIEW" }), &["`mode`"]);
+
+    site.overwrite(&environment.resource.id(), json!({ "mode": "PREVIEW" }));
+    let mut imported = environment.imported();
+    imported.edit(json!({ "name": "renamed" }));
+    let live = imported.live();
+    assert_eq!([&live["name"], &live["mode"]], ["renamed", "PREVIEW"]);
 }
 
 #[test]

@@ -61,6 +61,11 @@ impl Site {
         self
     }
 
+    /// Sets fields that only Qovery itself can.
+    fn overwrite(&self, id: &str, fields: Json) {
+        self.sandbox.control("POST", &format!("/platforms/qovery/objects/{id}"), fields);
+    }
+
     /// A call that Pulumi does not know of.
     #[track_caller]
     fn console(&self, method: &str, path: &str, body: Json) -> Json {

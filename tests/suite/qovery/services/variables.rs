@@ -163,6 +163,15 @@ fn only_a_list_that_the_program_sets_is_managed() {
 }
 
 #[test]
+fn what_an_outside_manager_owns_is_no_drift() {
+    let site = Site::new();
+    let mut project = site.create("Project", json!({ "environmentVariables": [pair("A", "1")] }));
+    let synced = project.add_in_console(pair("SYNCED", "x"));
+    site.overwrite(synced["id"].as_str().unwrap(), json!({ "owned_by": "Doppler" }));
+    project.assert_settled();
+}
+
+#[test]
 fn a_file_keeps_its_console_settings_and_moves_by_being_made_again() {
     let site = Site::new();
     let files = |value: &str, path: &str| json!({ "environmentVariableFiles": [{ "key": "F", "value": value, "mountPath": path }] });
