@@ -46,22 +46,20 @@ choices! {
 impl Volumes {
     /// Refuses to erase a volume that was `last_seen`, by dropping it or by moving the service.
     pub fn protect(&self, asked_before: &Self, last_seen: &Self, differences: &mut Differences) {
-        if self.force_destroy == Some(true) {
+        if self.force_destroy == Some(true) || differences.is_unknown("forceDestroy") {
             return;
         }
-        let mut refuse = |path: &str, lost: Vec<&str>| {
-            if !lost.is_empty() {
-                let reason = format!(
-                    "cannot change like this without erasing the data at {}. \
-                     To do it on purpose, set `forceDestroy: true`.",
-                    lost.join(", ")
-                );
-                differences.refuse(path, reason);
-            }
+        let loss = |lost: Vec<&str>| {
+            let advice = "To do that on purpose, set `forceDestroy: true` on it.";
+            (!lost.is_empty()).then(|| format!("erase the data at {}. {advice}", lost.join(", ")))
         };
         let is_dropped = |path: &&str| asked_before.mounts(path) && !self.mounts(path);
-        refuse("storages", last_seen.mount_points().filter(is_dropped).collect());
-        refuse("environmentId", last_seen.mount_points().collect());
+        if let Some(loss) = loss(last_seen.mount_points().filter(is_dropped).collect()) {
+            differences.refuse("storages", format!("drops a volume, which would {loss}"));
+        }
+        if let Some(loss) = loss(last_seen.mount_points().collect()) {
+            differences.refuse_replacement(format!("a new `environmentId` would {loss}"));
+        }
     }
 
     fn mount_points(&self) -> impl Iterator<Item = &str> {

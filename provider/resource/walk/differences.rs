@@ -84,6 +84,14 @@ impl Differences {
         }
     }
 
+    /// Fails the preview of a replacement, also of one for an unknown value: with a parent that
+    /// is deleted first, there is no later moment to refuse.
+    pub fn refuse_replacement(&mut self, reason: impl Into<String>) {
+        if self.replaces() {
+            self.refusals.push(reason.into());
+        }
+    }
+
     fn set_effect(&mut self, path: &str, effect: Effect) {
         let path = Path::parse(path);
         let matching = self.by_path.iter_mut().filter(|(changed, _)| changed.overlaps(&path));

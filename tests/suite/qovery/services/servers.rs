@@ -43,6 +43,7 @@ fn dropping_a_volume_is_refused_unless_forced() {
         json!({ "storages": null }),
         json!({ "storages": [volume("/moved", 4)] }),
         json!({ "environmentId": elsewhere }),
+        json!({ "environmentId": unknown() }),
     ] {
         web.refuses(edit, &["/data", "forceDestroy: true"]);
     }
