@@ -3,6 +3,7 @@
 mod account;
 mod client;
 mod cluster;
+mod contract;
 mod database;
 mod deployment;
 mod organization;

@@ -19,11 +19,12 @@ fn defaults(kind: Kind) -> Option<Value> {
         "network.ingress.enable_cors": false,
     });
     let server = json!({
-        "deployment.lifecycle.pre_stop_exec_command": ["/bin/sh", "-c", "sleep 15"],
         "deployment.update_strategy.type": "RollingUpdate", "hpa.cpu.average_utilization_percent": 60,
     });
+    let hooks =
+        json!({"deployment.lifecycle.pre_stop_exec_command": ["/bin/sh", "-c", "sleep 15"]});
     Some(match kind {
-        Kind::Application => server.with(pod).with(ingress).with(build),
+        Kind::Application => server.with(pod).with(ingress).with(build).with(hooks),
         Kind::Container => server.with(pod).with(ingress),
         Kind::Job => json!({"job.delete_ttl_seconds_after_finished": null}).with(pod).with(build),
         Kind::Helm => ingress,
