@@ -63,12 +63,8 @@ pub struct Database {
     /// The icon that the Qovery console shows.
     #[schemars(transform = ServerFilled)]
     icon_uri: Option<String>,
-    /// The ID of the stage that it deploys in. Unset, Qovery picks one.
-    #[schemars(transform = flags([ServerFilled, NotSent]))]
-    deployment_stage_id: Option<String>,
-    /// Whether deploying or stopping the environment leaves it out.
-    #[schemars(extend("default" = false), transform = NotSent)]
-    is_skipped: bool,
+    #[serde(flatten)]
+    placement: Placement,
     /// The IDs of the annotations groups that apply to it.
     #[serde(default)]
     #[schemars(transform = flags([Set, NotSent]))]
@@ -141,10 +137,6 @@ pub struct Outputs {
 impl Database {
     fn databases(&self, cx: &Context) -> Result<Collection> {
         Collection::new(cx, &KIND, &self.environment_id)
-    }
-
-    fn placement(&self) -> Placement {
-        Placement { stage_id: self.deployment_stage_id.clone(), is_skipped: self.is_skipped }
     }
 
     /// The inputs that mean nothing in this mode. Qovery reports values for them all the same.
@@ -230,7 +222,7 @@ impl Resource for Database {
     async fn create(&self, cx: &Context) -> Result<()> {
         revision::renew(cx);
         let database = self.databases(cx)?.create(cx, &self.body(Json::Null)).await?;
-        self.placement().write(cx, text(&database["id"]), &Placement::default()).await
+        self.placement.write(cx, text(&database["id"]), &Placement::default()).await
     }
 
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
@@ -249,7 +241,7 @@ impl Resource for Database {
         let (internal_host, credentials, placement) =
             tokio::try_join!(host, credentials, Placement::read(cx, &id))?;
 
-        (live.deployment_stage_id, live.is_skipped) = (placement.stage_id, placement.is_skipped);
+        live.placement = placement;
         live.annotations_group_ids = ids_in(&object["annotations_groups"]);
         live.labels_group_ids = ids_in(&object["labels_groups"]);
         if live.mode == DatabaseMode::Managed {
@@ -272,7 +264,7 @@ impl Resource for Database {
         if body != change.live.edit_body(&change.raw) {
             self.databases(cx)?.put(cx, &change.id, &body).await?;
         }
-        self.placement().write(cx, &change.id, &change.live.placement()).await
+        self.placement.write(cx, &change.id, &change.live.placement).await
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {

@@ -115,6 +115,8 @@ impl Resource for Deployment {
         Description::new("qovery", "Deployment")
             .alias("qovery:index/deployment:Deployment")
             .imported_by(&["ENVIRONMENT_ID"])
+            // Deleted after its successor, one with `onDelete: STOP` would undo that one's work.
+            .unique_by(&["environmentId"])
             .timeout_minutes(240)
             .lookup_ignores(&["version"])
             .example(

@@ -65,4 +65,13 @@ impl Record for GitToken {
         needed(&self.token, "token")?;
         Ok(Snake.body(self))
     }
+
+    /// The address that Qovery filled in for one service must not be carried over to another.
+    fn seen(answer: &Json, asked: &Self) -> Result<Self> {
+        let mut live: Self = Snake.read(answer)?;
+        if live.r#type != asked.r#type && !asked.r#type.as_str().is_empty() {
+            live.git_api_url.clone_from(&asked.git_api_url);
+        }
+        Ok(live)
+    }
 }

@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 
 use super::client::{Collection, InOrganization, Kind, Qovery, id_parts, text, uuid};
 use crate::net::{Progress, wait};
-use crate::operation::{During, Result};
+use crate::operation::Result;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{IgnoresCase, InId, NotSent, Replaces};
 use crate::resource::{Change, Context, Description, Listed, Live, Resource, Saved, flags};
@@ -18,6 +18,8 @@ use crate::resource::{Change, Context, Description, Listed, Live, Resource, Save
 const INVITATIONS: Kind =
     Kind::in_organization("member", &["inviteMember"]).list_only().named_by("email");
 const MEMBERS: Kind = Kind::in_organization("member", &["member"]).list_only().named_by("email");
+/// The status while an invitation has been deleted to change its role, and not yet sent again.
+const WITHDRAWN: &str = "WITHDRAWN";
 
 /// A person in an organization. Creating it sends an invitation by email; it does not wait for
 /// the person to accept.
@@ -38,7 +40,7 @@ pub struct OrganizationMember {
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Outputs {
-    /// `PENDING`, `EXPIRED` or `ACCEPTED`.
+    /// `PENDING`, `EXPIRED` or `ACCEPTED`; or `WITHDRAWN` after a change of role that failed.
     invitation_status: String,
     /// The person's ID, once they have accepted.
     user_id: Option<String>,
@@ -117,6 +119,10 @@ impl Resource for OrganizationMember {
         let [organization, email] = id_parts(cx, &saved.id)?;
         let organization_id = uuid(cx, organization)?;
         let (object, outputs) = match Person::find(cx, &organization_id, email).await? {
+            None if saved.outputs.invitation_status == WITHDRAWN => {
+                let outputs = Outputs { invitation_status: WITHDRAWN.to_owned(), user_id: None };
+                (Snake.body(&saved.last_seen), outputs)
+            }
             None => return Ok(None),
             Some(Person::Invited(invitation)) => {
                 let invitation_status = text(&invitation["invitation_status"]).to_owned();
@@ -133,23 +139,22 @@ impl Resource for OrganizationMember {
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
-        if self.role_id == change.live.role_id {
+        let is_withdrawn = change.outputs.invitation_status == WITHDRAWN;
+        if self.role_id == change.live.role_id && !is_withdrawn {
             return Ok(());
         }
         if let Some(user_id) = &change.outputs.user_id {
             return self.change_role(cx, user_id).await;
         }
+        // An invitation cannot be edited.
         let invitations = self.invitations(cx)?;
-        invitations.delete(cx, text(&change.raw["id"])).await?;
-        let Err(error) = invitations.create_once(cx, &Snake.body(self)).await else {
-            return Ok(());
+        let sent_again = async {
+            if !is_withdrawn {
+                invitations.delete(cx, text(&change.raw["id"])).await?;
+            }
+            invitations.create_once(cx, &Snake.body(self)).await.map(drop)
         };
-        // An invitation cannot be edited, and a role that is refused must not cost the old one.
-        let restored = invitations.create_once(cx, &Snake.body(&change.live)).await;
-        restored
-            .map(drop)
-            .during(format!("{}; then, inviting again as before", error.message()))?;
-        Err(error)
+        sent_again.await.inspect_err(|_| cx.record("invitationStatus", WITHDRAWN))
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {

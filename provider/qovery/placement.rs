@@ -1,16 +1,24 @@
 //! Which deployment stage a service is in, and whether deployments skip it.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::client::{Qovery, items, text};
 use crate::operation::{During, Result};
-use crate::resource::Context;
+use crate::resource::Flag::{NotSent, ServerFilled};
+use crate::resource::{Context, flags};
 
 /// The default is that of a new service: wherever Qovery put it, and not skipped.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Placement {
-    pub stage_id: Option<String>,
-    pub is_skipped: bool,
+    /// The ID of its deployment stage. Qovery picks one for a new service when it is unset.
+    #[schemars(transform = flags([ServerFilled, NotSent]))]
+    deployment_stage_id: Option<String>,
+    /// Whether deploying and stopping the environment leave this service out.
+    #[schemars(extend("default" = false), transform = NotSent)]
+    is_skipped: bool,
 }
 
 impl Placement {
@@ -20,7 +28,7 @@ impl Placement {
         let stage = stage.during("reading the deployment stage")?;
         let entry = items(&stage["services"]).iter().find(|each| each["service_id"] == service_id);
         Ok(Self {
-            stage_id: Some(text(&stage["id"]).to_owned()),
+            deployment_stage_id: Some(text(&stage["id"]).to_owned()),
             is_skipped: entry.is_some_and(|entry| entry["is_skipped"] == true),
         })
     }
@@ -31,9 +39,9 @@ impl Placement {
             return Ok(());
         }
         // Skipping is a property of the place in a stage, so it needs one.
-        let stage_id = match &self.stage_id {
+        let stage_id = match &self.deployment_stage_id {
             Some(id) => id.clone(),
-            None => Self::read(cx, service_id).await?.stage_id.unwrap_or_default(),
+            None => Self::read(cx, service_id).await?.deployment_stage_id.unwrap_or_default(),
         };
         let qovery = cx.platform::<Qovery>()?;
         let request = qovery.put(&["deploymentStage", &stage_id, "service", service_id]);

@@ -76,12 +76,8 @@ struct Service<K> {
     /// Its icon in the Qovery console.
     #[schemars(transform = ServerFilled)]
     icon_uri: Option<String>,
-    /// The ID of its deployment stage. Qovery picks one for a new service when it is unset.
-    #[schemars(transform = flags([ServerFilled, NotSent]))]
-    deployment_stage_id: Option<String>,
-    /// Whether deploying and stopping the environment leave this service out.
-    #[schemars(extend("default" = false), transform = NotSent)]
-    is_skipped: bool,
+    #[serde(flatten)]
+    placement: Placement,
     /// Advanced settings, as a JSON object with dotted keys. Keys that it never had are left
     /// alone, and one that is removed returns to its default.
     #[schemars(transform = flags(advanced_settings::FLAGS))]
@@ -146,12 +142,8 @@ impl<K: ServiceKind> Resource for Service<K> {
         owner.attach(&visible, &mut whole);
         put(&mut whole, "custom_domains", domains.transpose()?.into());
         put(&mut whole, "deployment_restrictions", rules.transpose()?.into());
-        let mut inputs = Self {
-            deployment_stage_id: placement.stage_id,
-            is_skipped: placement.is_skipped,
-            advanced_settings_json: settings?,
-            ..Case::Snake.read(&whole)?
-        };
+        let mut inputs =
+            Self { placement, advanced_settings_json: settings?, ..Case::Snake.read(&whole)? };
         inputs.kind.as_asked(&asked.kind);
         let raw = json!({ "object": object, "variables": visible });
         Ok(Some(Live::new(inputs, Case::Snake.read(&whole)?).with_id(id).with_raw(raw)))
@@ -204,10 +196,6 @@ impl<K: ServiceKind> Service<K> {
         Ok(body)
     }
 
-    fn placement(&self) -> Placement {
-        Placement { stage_id: self.deployment_stage_id.clone(), is_skipped: self.is_skipped }
-    }
-
     /// Writes those of the parts with calls of their own that differ.
     async fn write_parts(
         &self,
@@ -219,7 +207,8 @@ impl<K: ServiceKind> Service<K> {
     ) -> Result<()> {
         let qovery = &*cx.platform::<Qovery>()?;
         let live = change.map(|change| &change.live);
-        self.placement().write(cx, id, &live.map(Self::placement).unwrap_or_default()).await?;
+        let placed = live.map(|live| live.placement.clone()).unwrap_or_default();
+        self.placement.write(cx, id, &placed).await?;
         variables.apply(cx, &Owner::new(cx, K::SCOPE, id)?).await?;
 
         let attachments = Attachments { qovery, services, service_id: id };

@@ -120,6 +120,8 @@ fn deleting_it_keeps_the_environment_and_stops_it_only_if_asked() {
     deployment.clone().destroy().unwrap();
     deployment.up(&shop.inputs(json!({ "onDelete": "STOP" }))).unwrap();
     assert_eq!(shop.account.sandbox.writes_since(mark), [""; 0]);
+    let replaced = deployment.changes(&shop.inputs(json!({ "version": "2" }))).unwrap();
+    assert!(replaced.deletes_first(), "a replacement would stop what its successor deployed");
     deployment.destroy().unwrap();
     assert_eq!(shop.state(), "STOPPED");
 }

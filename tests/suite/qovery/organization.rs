@@ -87,6 +87,17 @@ fn registries_that_qovery_has_changed_say_what_is_missing() {
 }
 
 #[test]
+fn a_git_token_for_another_service_leaves_the_old_address_behind() {
+    let account = Account::new();
+    let mut inputs = account.own(json!({ "type": "GITHUB", "token": "git-secret" }));
+    let mut token = account.create("GitToken", &inputs);
+    let github = token.outputs()["gitApiUrl"].take();
+    inputs["type"] = "GITLAB".into();
+    token.up(&inputs).unwrap();
+    assert_ne!(token.outputs()["gitApiUrl"], github);
+}
+
+#[test]
 fn an_api_token_whose_answer_was_lost_is_issued_again() {
     let account = Account::new();
     let inputs = account.own(json!({ "roleId": role_id(&account, "Viewer") }));
@@ -147,7 +158,7 @@ fn a_person_keeps_one_id_from_invitation_to_membership() {
 
     let unknown = json!("00000000-0000-4000-8000-000000000000");
     member.up(&with_role(unknown)).unwrap_err().mentions(&["does not exist"]);
-    assert_eq!(account.list("{org}/inviteMember")[0]["role_name"], "Viewer");
+    assert_eq!(member.outputs()["invitationStatus"], "WITHDRAWN");
     member.up(&with_role(role_id(&account, "Admin"))).unwrap();
     assert_eq!(account.list("{org}/inviteMember")[0]["role_name"], "Admin");
 

@@ -172,6 +172,7 @@ fn a_stack_of_every_resource_is_created_imported_and_destroyed() {
     whole.edit("ORGANIZATION_ID", &account.organization);
     let mut shown = whole.pulumi(&["up", "--yes", "--diff"]).succeeds();
     whole.expect_no_changes();
+    account.set(json!({ "empty": "absent", "rotateLists": true, "missing": "forbidden" }));
     whole.expect_no_drift();
 
     let resources = whole.resources();
