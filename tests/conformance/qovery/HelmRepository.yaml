@@ -10,6 +10,7 @@ inputs:
   config: { username: puller, password: repository-password }
 change:
   url: https://mirror.example.com
+  config: { username: mirror-puller }
 replace:
   organizationId: 5a4db0c5-0000-4000-8000-000000000002
 list:
