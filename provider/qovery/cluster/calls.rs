@@ -1,0 +1,82 @@
+//! The calls below one cluster's path.
+
+use serde_json::{Value as Json, json};
+
+use super::inputs::{Cluster, ClusterState, plain_text};
+use crate::operation::{During, Result};
+use crate::qovery::advanced_settings::AdvancedSettings;
+use crate::qovery::client::{Action, Collection, Qovery, Status, Watch};
+use crate::resource::{Change, Context};
+
+pub struct Calls<'a> {
+    pub cx: &'a Context,
+    pub clusters: &'a Collection,
+    pub id: &'a str,
+}
+
+impl Calls<'_> {
+    pub async fn get(&self, part: &str) -> Result<Json> {
+        let qovery = self.cx.platform::<Qovery>()?;
+        qovery.get(&self.clusters.path(self.id, &[part])).fetch(self.cx).await
+    }
+
+    pub async fn kubeconfig(&self) -> Result<Option<String>> {
+        let qovery = self.cx.platform::<Qovery>()?;
+        match qovery.get(&self.clusters.path(self.id, &["kubeconfig"])).fetch_text(self.cx).await {
+            Err(error) if matches!(error.status(), Some(400 | 404)) => Ok(None),
+            answer => answer.map(Some),
+        }
+    }
+
+    pub fn advanced_settings(&self) -> AdvancedSettings<'_> {
+        AdvancedSettings::of(self.cx, self.clusters, self.id, "defaultClusterAdvancedSettings")
+    }
+
+    /// Writes the parts of `wanted` that have calls of their own. Returns whether any differed.
+    pub async fn write_parts(
+        &self,
+        wanted: &Cluster,
+        change: Option<&Change<Cluster>>,
+    ) -> Result<bool> {
+        let (cx, qovery) = (self.cx, self.cx.platform::<Qovery>()?);
+        let path = |part| self.clusters.path(self.id, &[part]);
+        let live = change.map(|change| &change.live);
+        let mut written = false;
+        if live.is_none_or(|live| live.credentials_id != wanted.credentials_id) {
+            let request = qovery.post(&path("cloudProviderInfo")).json(&wanted.credentials());
+            request.repeatable(true).send(cx).await.during("setting the credentials")?;
+            written = true;
+        }
+        if wanted.routing_tables != live.map_or(&[][..], |live| &live.routing_tables) {
+            let request = qovery.put(&path("routingTable"));
+            let routes = json!({ "routes": wanted.routing_tables });
+            request.json(&routes).send(cx).await.during("saving the routing table")?;
+            written = true;
+        }
+        let live_kubeconfig = live.and_then(|live| live.kubeconfig.as_ref());
+        if let Some(kubeconfig) = wanted.kubeconfig.as_ref().filter(|k| Some(*k) != live_kubeconfig)
+        {
+            let request = qovery.put(&path("kubeconfig"));
+            let request = request.body("application/x-yaml", plain_text(kubeconfig) + "\n");
+            request.send(cx).await.during("saving the kubeconfig")?;
+            written = true;
+        }
+        let earlier = change.into_iter().flat_map(|change| &change.earlier);
+        let earlier: Vec<_> = earlier.map(Cluster::settings).collect();
+        let (settings, live) = (self.advanced_settings(), live.and_then(Cluster::settings));
+        Ok(settings.write(wanted.settings(), live, &earlier).await? || written)
+    }
+
+    /// Deploys or stops the cluster, if `state` or configuration that is `pending` calls for it.
+    pub async fn reach(&self, state: &ClusterState, pending: bool) -> Result<()> {
+        let choose = |status: &Status| match (state, &status.state) {
+            (ClusterState::Stopped, now) if now.is_stopped() || now.is_new() => None,
+            (ClusterState::Stopped, _) => Some(Action::Stop),
+            (_, now) => (pending || !now.is_running()).then_some(Action::Deploy),
+        };
+        if *state == ClusterState::Ready {
+            return Ok(());
+        }
+        Watch::cluster(self.cx, self.clusters.parent(), self.id)?.run(self.cx, choose).await
+    }
+}
