@@ -10,6 +10,8 @@ use crate::resource::value::Value;
 
 /// A shorter secret makes only its exact copies secret, not every text that contains it.
 const SHORTEST_EMBEDDED: usize = 6;
+/// A longer secret is looked for on its own, as the automaton costs tens of bytes for each of its.
+const LONGEST_INDEXED: usize = 16 << 10;
 
 /// Marks whatever the shape calls secret.
 pub fn mark_declared(shape: &Shape, value: &Value) -> Value {
@@ -45,10 +47,12 @@ pub fn protect(shape: &Shape, value: &Value, inputs: &Value) -> Value {
     });
     if !secret.is_empty() {
         let long = secret.iter().filter(|text| text.len() >= SHORTEST_EMBEDDED);
+        let (huge, long): (Vec<&str>, Vec<&str>) = long.partition(|it| it.len() > LONGEST_INDEXED);
         let embedded =
             AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(long);
         mark_texts(&mut marked, &|text| {
-            let embeds = embedded.as_ref().map_or(true, |secrets| secrets.is_match(text));
+            let embeds = embedded.as_ref().map_or(true, |secrets| secrets.is_match(text))
+                || huge.iter().any(|secret| text.contains(secret));
             !public.contains(text) && (secret.contains(text) || embeds)
         });
     }
