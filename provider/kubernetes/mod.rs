@@ -21,7 +21,7 @@ pub mod quantity;
 pub mod refusal;
 pub mod yaml;
 
-pub use apply::{FIELD_MANAGER, Mode, Ownership};
+pub use apply::{Mode, Ownership};
 pub use client::{Client, Credentials};
 pub use discovery::{Address, Kind, group_of};
 pub use kubeconfig::Kubeconfig;

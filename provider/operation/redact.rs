@@ -37,6 +37,11 @@ pub fn remember(secret: &str) {
     known.extend(spellings.into_iter().chain(lines.map(str::to_owned)));
 }
 
+/// Whether all of `text` is a secret, for callers that take it apart and so must mask the parts.
+pub fn is_remembered(text: &str) -> bool {
+    SPELLINGS.read().unwrap_or_else(PoisonError::into_inner).contains(text.trim())
+}
+
 /// `text` with every remembered secret masked.
 pub fn scrub(text: &str) -> String {
     let known = SPELLINGS.read().unwrap_or_else(PoisonError::into_inner);

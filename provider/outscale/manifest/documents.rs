@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Value as Json, json};
 
+use super::secrets;
 use crate::kubernetes::yaml::{self, Malformed};
 use crate::kubernetes::{fields, group_of, quantity, text};
-use crate::operation::{Error, Result, redact};
+use crate::operation::{Error, Result};
 
 pub const DEFINITION: &str = "CustomResourceDefinition";
 /// Kinds that others depend on, in the order in which they are applied.
@@ -100,9 +100,7 @@ impl Document {
             namespace: Some(field("metadata.namespace")?.unwrap_or_else(|| "default".to_owned())),
         };
         fields::remove_server_metadata(&mut object);
-        if is_secret(&object) {
-            encode_string_data(&mut object);
-        }
+        secrets::encode_string_data(&mut object);
         Ok(Self { identity, object })
     }
 
@@ -144,25 +142,6 @@ fn spell_out_quantities(value: &mut Json, is_quantity: bool) {
     }
 }
 
-pub fn is_secret(object: &Json) -> bool {
-    object["kind"] == "Secret"
-}
-
-/// The server would never remove a key that was applied as `stringData`, nor see it drift.
-fn encode_string_data(secret: &mut Json) {
-    let plain = secret["stringData"].as_object().filter(|_| secret["apiVersion"] == "v1");
-    let encoded = plain.and_then(|plain| {
-        let entries = plain.iter().map(|(key, value)| {
-            Some((key, BASE64_STANDARD.encode(if value.is_null() { "" } else { value.as_str()? })))
-        });
-        entries.collect::<Option<Json>>()
-    });
-    if let (Some(encoded), Json::Object(secret)) = (encoded, secret) {
-        secret.remove("stringData");
-        fields::merge(secret.entry("data").or_insert(Json::Null), &encoded);
-    }
-}
-
 /// In the order in which they were written.
 #[derive(Default)]
 pub struct Documents(pub Vec<Document>);
@@ -182,17 +161,11 @@ impl Documents {
         Ok(Self(documents))
     }
 
-    /// For a manifest that is about to be sent. Its Secrets' values are masked from here on.
+    /// For a manifest that is about to be sent. Its secrets are masked from here on.
     pub fn load(manifest: &str) -> Result<Self> {
         let documents =
             Self::parse(manifest).map_err(|why| Error::new(format!("`manifest`, {why}")))?;
-        let secrets = documents.0.iter().filter(|document| is_secret(&document.object));
-        let data = secrets.filter_map(|secret| secret.object["data"].as_object()).flatten();
-        for (_, encoded) in data {
-            redact::remember(text(encoded));
-            let decoded = BASE64_STANDARD.decode(text(encoded)).unwrap_or_default();
-            redact::remember(&String::from_utf8_lossy(&decoded));
-        }
+        secrets::mask(manifest, &documents);
         Ok(documents)
     }
 
@@ -232,10 +205,4 @@ pub fn meaning(manifest: &str) -> String {
     };
     documents.sort_by(|one, other| one.identity.cmp(&other.identity));
     documents.iter().map(|document| document.meaning().to_string()).collect()
-}
-
-/// Errs on the side of secrecy for text that cannot be read.
-pub fn holds_secret(manifest: &str) -> bool {
-    let has_one = |documents: Documents| documents.0.iter().any(|each| is_secret(&each.object));
-    manifest.contains("Secret") && Documents::parse(manifest).map_or(true, has_one)
 }

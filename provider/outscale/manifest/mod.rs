@@ -5,6 +5,7 @@ mod documents;
 mod inventory;
 mod observe;
 mod rollout;
+mod secrets;
 mod trial;
 mod wait_for;
 
@@ -61,7 +62,7 @@ pub struct OksManifest {
     #[schemars(transform = flags([
         CheckedBy(documents::is_manifest),
         ComparedBy(documents::meaning),
-        SecretWhen(documents::holds_secret),
+        SecretWhen(secrets::holds_secret),
     ]))]
     manifest: String,
     /// What must be true of an object before a create or update counts as done.
@@ -89,7 +90,7 @@ pub struct OksManifest {
 #[serde(rename_all = "camelCase")]
 pub struct Outputs {
     /// The objects as the cluster holds them, as YAML documents without `managedFields`.
-    #[schemars(transform = flags([DerivedFrom("manifest"), SecretWhen(documents::holds_secret)]))]
+    #[schemars(transform = flags([DerivedFrom("manifest"), SecretWhen(secrets::holds_secret)]))]
     object: String,
     /// The objects that this resource has created or imported. It changes and deletes no others.
     #[schemars(transform = Recorded)]

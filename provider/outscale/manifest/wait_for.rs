@@ -10,7 +10,8 @@ use serde_json::Value as Json;
 use tokio::time::Instant;
 
 use super::access::Cluster;
-use super::documents::{Document, Documents, Identity, is_secret};
+use super::documents::{Document, Documents, Identity};
+use super::secrets::is_secret;
 use crate::kubernetes::jsonpath::Template;
 use crate::kubernetes::{Address, is_terminating, items, text, uid};
 use crate::net::{Progress, wait};

@@ -3,13 +3,15 @@ needs:
   cluster: OksCluster
 inputs:
   clusterId: ${cluster.id}
-  manifest: |
+  manifest: |-
     apiVersion: v1
     kind: ConfigMap
     metadata: { name: ${name}, labels: { suite: conformance } }
-    data: { colour: green }
+    data:
+      colour: green
+      note: text
   waitFor:
-    fields: { data.colour: green|blue }
+    fields: { data.colour: green|blue|black }
     timeout: 2m
   wait: true
   skipDelete: false

@@ -16,7 +16,8 @@ impl Desk {
     fn new() -> Self {
         let sandbox = Lease::kubernetes();
         let text = std::fs::read_to_string(sandbox.var("KUBECONFIG")).unwrap();
-        Self { plugin: Plugin::start(&sandbox), sandbox, text }
+        let plugin = Plugin::launch(sandbox.plugin_command().env("PULUMI_CONFIG", "{}"), json!({}));
+        Self { plugin, sandbox, text }
     }
 
     fn parsed(&self) -> Json {
@@ -73,8 +74,8 @@ fn a_mistake_is_named_and_no_credential_is_quoted() {
         *config.pointer_mut(pointer).unwrap() = value;
         config.to_string()
     };
-    let script =
-        desk.save("sign-in", format!("#!/bin/sh\necho {token}\necho log in first >&2\nexit 3"));
+    let complaint = "echo the engine shows ${PULUMI_CONFIG:-nothing} >&2";
+    let script = desk.save("sign-in", format!("#!/bin/sh\necho {token}\n{complaint}\nexit 3"));
     std::fs::set_permissions(&script, PermissionsExt::from_mode(0o700)).unwrap();
     let exec = json!({ "apiVersion": "client.authentication.k8s.io/v1", "command": script });
     let cases = [
@@ -82,7 +83,7 @@ fn a_mistake_is_named_and_no_credential_is_quoted() {
         (BASE64_STANDARD.encode(&desk.text), "no kubeconfig file at"),
         (with("/current-context", "other".into()), "one of: admin@sandbox"),
         (with("/users/0/user", json!({ "token": token })), "wrong or have expired"),
-        (with("/users/0/user", json!({ "exec": exec })), "log in first"),
+        (with("/users/0/user", json!({ "exec": exec })), "the engine shows nothing"),
     ];
     for (source, reason) in cases {
         let failure = desk.connect(source).unwrap_err();

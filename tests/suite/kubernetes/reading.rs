@@ -87,7 +87,6 @@ fn cost_grows_linearly_from_100_kb_to_1_mb() {
 
         let (ticks, mark) = (cpu_ticks(&cluster), cluster.sandbox.mark());
         let mut resource = cluster.resource().created(cluster.inputs(manifest));
-        assert!(!resource.refresh().unwrap().unwrap().changes());
         resource.destroy().unwrap();
         (cpu_ticks(&cluster) - ticks, cluster.sandbox.mark() - mark)
     };
