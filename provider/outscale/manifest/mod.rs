@@ -63,6 +63,8 @@ pub struct OksManifest {
         CheckedBy(documents::is_manifest),
         ComparedBy(documents::meaning),
         SecretWhen(secrets::holds_secret),
+        // Drift shows live values, which an earlier manifest may have set.
+        DerivedFrom("manifest"),
     ]))]
     manifest: String,
     /// What must be true of an object before a create or update counts as done.

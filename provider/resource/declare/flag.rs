@@ -55,7 +55,7 @@ pub enum Flag {
     StableWhile(&'static str),
     /// State keeps what `Context::record` gave it. What `read` returns is used on import only.
     Recorded,
-    /// Secret whenever the input at this dotted path holds a secret.
+    /// Secret whenever the input at this dotted path holds a secret, or did before the last write.
     DerivedFrom(&'static str),
 
     // Secrets.

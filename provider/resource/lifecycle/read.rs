@@ -7,7 +7,7 @@ use crate::resource::Context;
 use crate::resource::erased::Found;
 use crate::resource::shape::has;
 use crate::resource::value::Value;
-use crate::resource::walk::secrets::{protect, with_secrets_of};
+use crate::resource::walk::secrets::{protect, protect_since};
 use crate::resource::walk::view::{View, as_inputs};
 
 impl ResourceType {
@@ -21,7 +21,7 @@ impl ResourceType {
         let inputs = View::Inputs.of(self.inputs(), &existing.inputs, &found.inputs);
         let mut state = State {
             id: found.id.clone().unwrap_or_else(|| existing.id.clone()),
-            inputs: protect(self.inputs(), &inputs, &with_secrets_of(&existing.inputs, &earlier)),
+            inputs: protect_since(self.inputs(), &inputs, &existing.inputs, &earlier),
             outputs: self.outputs_of(cx, existing, &found, &earlier),
         };
         if let Some(unfinished) = unfinished {
@@ -63,7 +63,7 @@ impl ResourceType {
         }
         live.extend(cx.recorded());
         let seen = View::Outputs.of(self.state(), &saved.inputs, &Value::Object(live));
-        let mut outputs = protect(self.state(), &seen, &with_secrets_of(&saved.inputs, earlier));
+        let mut outputs = protect_since(self.state(), &seen, &saved.inputs, earlier);
         // An output that has not changed keeps its marks, even if their source has left the inputs.
         for (name, before) in saved.outputs.entries() {
             if before.holds_secret()

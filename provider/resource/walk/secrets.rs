@@ -28,15 +28,7 @@ pub fn mark_declared(shape: &Shape, value: &Value) -> Value {
 /// Marks what the shape calls secret, and wherever a secret among `inputs` reappears.
 pub fn protect(shape: &Shape, value: &Value, inputs: &Value) -> Value {
     let mut marked = mark_declared(shape, value);
-    for field in shape.fields() {
-        let source = flag_value!(field.shape, DerivedFrom).and_then(|path| {
-            path.split('.')
-                .try_fold(inputs, |at, key| if at.is_secret() { Some(at) } else { at.get(key) })
-        });
-        if source.is_some_and(Value::holds_secret) {
-            marked.set(&field.name, marked.get(&field.name).cloned().map(Value::into_secret));
-        }
-    }
+    mark_derived(shape, &mut marked, inputs);
     let (mut secret, mut public) = (HashSet::new(), HashSet::new());
     visit_texts(inputs, false, &mut |text, is_secret| {
         if is_secret {
@@ -59,17 +51,30 @@ pub fn protect(shape: &Shape, value: &Value, inputs: &Value) -> Value {
     marked
 }
 
-/// `inputs`, plus the secrets of `earlier` inputs for [`protect`] to look for.
-pub fn with_secrets_of(inputs: &Value, earlier: &[&Value]) -> Value {
-    let mut secrets = Vec::new();
+fn mark_derived(shape: &Shape, marked: &mut Value, inputs: &Value) {
+    for field in shape.fields() {
+        let source = flag_value!(field.shape, DerivedFrom).and_then(|path| {
+            path.split('.')
+                .try_fold(inputs, |at, key| if at.is_secret() { Some(at) } else { at.get(key) })
+        });
+        if source.is_some_and(Value::holds_secret) {
+            marked.set(&field.name, marked.get(&field.name).cloned().map(Value::into_secret));
+        }
+    }
+}
+
+/// [`protect`] for an object that may still hold the secrets of `earlier` inputs.
+pub fn protect_since(shape: &Shape, value: &Value, inputs: &Value, earlier: &[&Value]) -> Value {
+    let (mut value, mut secrets) = (value.clone(), Vec::new());
     for each in earlier {
+        mark_derived(shape, &mut value, each);
         visit_texts(each, false, &mut |text, is_secret| {
             secrets.extend(is_secret.then(|| Value::Text(text.to_owned())));
         });
     }
     let mut sources = inputs.clone();
     sources.set("__earlier", Some(Value::List(secrets).into_secret()));
-    sources
+    protect(shape, &value, &sources)
 }
 
 /// Whether `saved` shows in plain text something that is secret in `marked`.
