@@ -6,15 +6,21 @@ use super::declare::traits::Model;
 use super::lower::shape_of;
 use super::shape::{Kind, Shape};
 use super::value::Value;
+use super::walk::check::check;
 use crate::operation::{Error, Result};
 
 /// Decodes leniently, because vendors omit "required" fields and old state lacks new ones.
 /// Defaults are applied; what is unknown, mistyped or still missing becomes empty, zero or false.
 pub fn decode<T: Model>(value: &Value) -> Result<T> {
-    serde_path_to_error::deserialize(completed(shape_of::<T>(), value)).map_err(|error| {
-        // serde's own text would quote the value, which may be a secret.
-        Error::new(format!("the value of `{}` is out of range", error.path()))
-    })
+    let shape = shape_of::<T>();
+    serde_json::from_value(completed(shape, value)).map_err(|_| undecodable(shape, value))
+}
+
+/// serde's own text would quote the value, which may be a secret.
+fn undecodable(shape: &Shape, value: &Value) -> Error {
+    let failures = check(shape, value).1.into_iter().filter(|finding| finding.is_failure);
+    let reasons: Vec<_> = failures.map(|each| format!("`{}` {}", each.path, each.reason)).collect();
+    Error::new(format!("a value is out of range ({})", reasons.join("; ")))
 }
 
 pub fn encode<T: Model>(model: &T) -> Value {
