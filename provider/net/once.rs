@@ -7,6 +7,7 @@ use crate::operation::{ErrorKind, Operation, Result};
 const TRIES: u32 = 3;
 const PAUSE: Duration = Duration::from_millis(300);
 const LAST_LOOK: Duration = Duration::from_secs(5);
+const ADVICE: &str = "If the object exists, import it or delete it before the next `pulumi up`.";
 
 /// Calls `send`. If its answer is lost, asks `find` whether it took effect before sending again.
 ///
@@ -40,11 +41,11 @@ where
             Ok(None) if error.kind() == ErrorKind::Uncertain && tries < TRIES => {
                 op.may_continue()?
             }
-            Ok(None) => return Err(error),
+            Ok(None) if error.kind() == ErrorKind::Final => return Err(error),
+            Ok(None) => return Err(error.with_hint(format!("It may yet take effect. {ADVICE}"))),
             Err(look) => {
                 return Err(error.with_hint(format!(
-                    "It may have taken effect, and looking for it failed too ({}). If the object \
-                     exists, import it or delete it before the next `pulumi up`.",
+                    "It may have taken effect, and looking for it failed too ({}). {ADVICE}",
                     look.message()
                 )));
             }

@@ -3,7 +3,7 @@
 use super::ResourceType;
 use crate::operation::{Operation, redact};
 use crate::resource::path::Path;
-use crate::resource::shape::{Shape, has};
+use crate::resource::shape::{Field, Shape, has};
 use crate::resource::value::Value;
 use crate::resource::walk::check::{check, closest};
 use crate::resource::walk::findings::Finding;
@@ -44,6 +44,7 @@ impl ResourceType {
         let mut findings = Findings::new(inputs.clone(), doubtful);
         self.handler.check(&inputs, (!old.entries().is_empty()).then_some(old), &mut findings);
         found.extend(findings.into_certain());
+        found.extend(self.hidden_replacements(old, &inputs));
 
         let (failures, warnings): (Vec<_>, _) = found.into_iter().partition(|each| each.is_failure);
         for warning in warnings {
@@ -53,6 +54,19 @@ impl ResourceType {
             inputs: mark_declared(shape, &inputs),
             rejections: failures.iter().map(|each| Rejection::new(shape, &given, each)).collect(),
         }
+    }
+
+    /// Diff calls an unknown block an update, because on "replace" the engine may delete at once.
+    fn hidden_replacements(&self, old: &Value, inputs: &Value) -> impl Iterator<Item = Finding> {
+        let may_replace = self.inputs().fields().iter().filter(|Field { name, shape, .. }| {
+            old.get(name).is_some()
+                && inputs.get(name).is_some_and(Value::is_unknown)
+                && !has!(shape, Replaces)
+                && shape.any(&|inner| has!(inner, Replaces))
+        });
+        let reason = "is not known yet, and may turn out to replace the resource";
+        may_replace
+            .map(|field| Finding::new(Path::default().key(&field.name), reason.into(), false))
     }
 }
 

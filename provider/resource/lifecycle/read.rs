@@ -15,6 +15,10 @@ impl ResourceType {
         if self.is_import(existing) {
             return self.import(cx, existing).await;
         }
+        if self.was_looked_up(existing) {
+            let state = self.import(cx, existing).await?;
+            return Ok(state.map(|state| State { inputs: existing.inputs.clone(), ..state }));
+        }
         let Some(found) = self.handler.read(cx, existing, false).await? else { return Ok(None) };
         let unfinished = Unfinished::in_outputs(&existing.outputs);
         let earlier: Vec<_> = unfinished.iter().flat_map(|each| &each.attempted).collect();
@@ -35,6 +39,13 @@ impl ResourceType {
         let mut required = self.state().fields().iter().filter(|field| field.required);
         inputs == outputs
             && (inputs.entries().is_empty() || required.any(|f| inputs.get(&f.name).is_none()))
+    }
+
+    /// For a resource from `.get`, the engine saves the arguments as its inputs.
+    fn was_looked_up(&self, Existing { inputs, outputs, .. }: &Existing) -> bool {
+        let mut required = self.inputs().fields().iter().filter(|field| field.is_required_input());
+        required
+            .any(|field| inputs.get(&field.name).is_none() && outputs.get(&field.name).is_some())
     }
 
     pub(super) async fn import(&self, cx: &Context, given: &Existing) -> Result<Option<State>> {

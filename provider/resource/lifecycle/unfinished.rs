@@ -13,6 +13,8 @@ pub struct Unfinished {
     pub reasons: Vec<String>,
     /// The inputs of each failed update since the saved ones. Any may have been applied in part.
     pub attempted: Vec<Value>,
+    /// The create has never finished.
+    pub creating: bool,
 }
 
 impl Unfinished {
@@ -20,13 +22,15 @@ impl Unfinished {
         let saved = outputs.get(KEY)?;
         let list = |key| saved.get(key).map(Value::items).unwrap_or_default();
         let reasons = list("reasons").iter().filter_map(Value::text).map(str::to_owned);
-        Some(Self { reasons: reasons.collect(), attempted: list("attempted").to_vec() })
+        let creating = saved.get("creating") == Some(&Value::Bool(true));
+        Some(Self { reasons: reasons.collect(), attempted: list("attempted").to_vec(), creating })
     }
 
     pub fn save(self, outputs: &mut Value) {
         let saved = Map::from([
             ("reasons".into(), Value::List(self.reasons.into_iter().map(Value::Text).collect())),
             ("attempted".into(), Value::List(self.attempted)),
+            ("creating".into(), Value::Bool(self.creating)),
         ]);
         outputs.set(KEY, Some(Value::Object(saved)));
     }

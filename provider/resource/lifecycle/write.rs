@@ -11,9 +11,10 @@ use crate::resource::erased::{Found, Start};
 use crate::resource::path::Path;
 use crate::resource::shape::{Kind, Shape, has};
 use crate::resource::value::Value;
-use crate::resource::walk::overlay::{keep_ignored, overlay, without_unconfirmed};
+use crate::resource::walk::ignored::{Sources, keep_ignored};
+use crate::resource::walk::overlay::{overlay, without_foreign, without_unconfirmed};
 use crate::resource::walk::predict::{Before, predict};
-use crate::resource::walk::secrets::{mark_declared, protect};
+use crate::resource::walk::secrets::{mark_declared, protect, with_secrets_of};
 use crate::resource::walk::view::View;
 use crate::resource::{Context, Effect, Wanted};
 
@@ -45,7 +46,8 @@ impl ResourceType {
             return Err(Error::new("the API gave the new object no ID").during(step).into());
         };
         let outputs = protect(self.state(), &with_required(self.state(), &inputs), &inputs);
-        self.conclude(cx, step, State { id, inputs, outputs }, &[], outcome).await
+        let if_failed = Unfinished { creating: true, ..Unfinished::default() };
+        self.conclude(cx, step, State { id, inputs, outputs }, &[], outcome, if_failed).await
     }
 
     pub async fn update(
@@ -70,7 +72,7 @@ impl ResourceType {
         }
 
         let Existing { id, inputs: saved, outputs } = existing;
-        let attempted = unfinished.unwrap_or_default().attempted;
+        let Unfinished { attempted, creating, .. } = unfinished.unwrap_or_default();
         let earlier: Vec<_> = [&saved].into_iter().chain(&attempted).collect();
         let state = State { id, inputs: wanted.inputs, outputs };
         let found = self.read_before_update(cx, &state).await.during(step)?;
@@ -80,16 +82,37 @@ impl ResourceType {
         }
 
         let shape = self.inputs();
-        let confirmed = if resumed { without_unconfirmed(shape, &saved) } else { saved.clone() };
-        let live = View::Everything.of(shape, &confirmed, &found.inputs);
+        // A create that has not finished has yet to write what later updates are to leave alone.
+        let ignored = if creating { &[][..] } else { &wanted.ignored };
+        let as_saved = View::Everything.of(shape, &saved, &found.inputs);
+        let sources = Sources { live: &as_saved, program: &state.inputs };
+        let mut live = as_saved.clone();
+        if resumed {
+            live = View::Everything.of(shape, &without_unconfirmed(shape, &saved), &found.inputs);
+            keep_ignored(shape, &mut live, sources, ignored);
+        }
         let target = overlay(shape, Some(&live), Some(&state.inputs), &earlier);
         let mut target = target.unwrap_or_else(Value::empty_object);
-        keep_ignored(&mut target, &live, &wanted.ignored);
+        keep_ignored(shape, &mut target, sources, ignored);
+        let attempted = self.attempts(&state.inputs, &live, &earlier);
+        let if_failed = Unfinished { attempted, creating, ..Unfinished::default() };
+
         let (id, program, raw) = (state.id.as_str(), &state.inputs, found.raw);
         let (live, outputs, earlier) = (&live, &outputs, &earlier[..]);
         let start = Start { id, live, outputs, raw, program, earlier, resumed };
         let outcome = self.handler.update(cx, &target, start).await.during(step);
-        self.conclude(cx, step, state, earlier, outcome).await
+        self.conclude(cx, step, state, earlier, outcome, if_failed).await
+    }
+
+    /// What to remember if this update fails. The engine itself keeps the first of `earlier`.
+    fn attempts(&self, inputs: &Value, live: &Value, earlier: &[&Value]) -> Vec<Value> {
+        let inputs = mark_declared(self.inputs(), inputs);
+        let mut attempt = without_foreign(self.inputs(), &inputs, live, earlier);
+        if attempt != inputs {
+            attempt = with_secrets_of(&attempt, &[&inputs]);
+        }
+        let is_new = !earlier.contains(&&attempt);
+        earlier.iter().skip(1).copied().cloned().chain(is_new.then_some(attempt)).collect()
     }
 
     fn predicted(&self, id: String, inputs: Value, before: Before) -> State {
@@ -113,6 +136,7 @@ impl ResourceType {
         mut state: State,
         earlier: &[&Value],
         outcome: Result<()>,
+        if_failed: Unfinished,
     ) -> Result<State, Failure> {
         for (name, value) in mark_declared(self.state(), &Value::Object(cx.recorded())).entries() {
             state.outputs.set(name, Some(value.clone()));
@@ -135,12 +159,7 @@ impl ResourceType {
         if let Ok(Some(found)) = self.handler.read(&last_look, &state, false).await {
             state.outputs = self.outputs_of(cx, &state, &found, earlier);
         }
-        // The engine keeps the inputs of a failed create, and those before a failed update.
-        let mut attempted: Vec<_> = earlier.iter().skip(1).copied().cloned().collect();
-        if !earlier.is_empty() && !earlier.contains(&&state.inputs) {
-            attempted.push(mark_declared(self.inputs(), &state.inputs));
-        }
-        Unfinished { reasons: vec![error.to_string()], attempted }.save(&mut state.outputs);
+        Unfinished { reasons: vec![error.to_string()], ..if_failed }.save(&mut state.outputs);
         state.unless_unfinished()
     }
 

@@ -3,3 +3,8 @@
 pub mod arbitrary;
 mod lifecycle;
 mod properties;
+
+#[test]
+fn every_declaration_is_documented_and_every_type_name_is_unique() {
+    assert_eq!(super::generate_schema(&crate::package()).problems, [""; 0]);
+}

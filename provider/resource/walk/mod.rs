@@ -5,6 +5,7 @@ pub mod compare;
 pub mod diff;
 pub mod differences;
 pub mod findings;
+pub mod ignored;
 pub mod naming;
 pub mod overlay;
 pub mod predict;

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 
 use super::compare::{Members, is_blank, same};
 use super::view::satisfies;
-use crate::resource::path::{Path, Step};
 use crate::resource::shape::{Kind, Shape, has};
 use crate::resource::value::{Map, Value};
 
@@ -92,48 +91,40 @@ fn set(
     Value::List(kept.chain(added.map(|(_, each)| each.clone())).collect())
 }
 
-/// Puts the live values back at the paths that `ignoreChanges` names.
-pub fn keep_ignored(target: &mut Value, live: &Value, ignored: &[Path]) {
-    for pattern in ignored {
-        restore(target, live, pattern.steps());
-    }
-}
-
-fn restore(target: &mut Value, live: &Value, pattern: &[Step]) {
-    let Some((step, rest)) = pattern.split_first() else { return *target = live.clone() };
-    match target.peek_mut() {
-        Value::Object(entries) => {
-            let keys: BTreeSet<_> = entries.keys().chain(live.entries().keys()).cloned().collect();
-            for key in keys {
-                if *step != Step::Any && *step != Step::Key(key.clone()) {
-                    continue;
-                }
-                match (live.get(&key), entries.get_mut(&key)) {
-                    (Some(live), Some(entry)) => restore(entry, live, rest),
-                    (Some(live), None) if rest.is_empty() => {
-                        drop(entries.insert(key, live.clone()))
-                    }
-                    (None, Some(_)) if rest.is_empty() => drop(entries.remove(&key)),
-                    (None, Some(entry)) => restore(entry, &Value::Null, rest),
-                    _ => {}
-                }
-            }
-        }
-        Value::List(items) if pattern == [Step::Any] => *items = live.items().to_vec(),
-        Value::List(items) => {
-            for (at, (item, live)) in items.iter_mut().zip(live.items()).enumerate() {
-                if *step == Step::Any || *step == Step::Index(at) {
-                    restore(item, live, rest);
-                }
-            }
-        }
-        _ => {}
-    }
-}
-
 /// `inputs` without the values that an unfinished write may or may not have sent.
 pub fn without_unconfirmed(shape: &Shape, inputs: &Value) -> Value {
     shape.map_children(inputs, &mut |shape, child| {
         (!has!(shape, WriteOnly | Trigger)).then(|| without_unconfirmed(shape, child))
     })
+}
+
+/// `attempt` without the items and entries that were live before any `earlier` inputs had them.
+/// They are someone else's, so reverting a failed attempt must not delete them.
+pub fn without_foreign(shape: &Shape, attempt: &Value, live: &Value, earlier: &[&Value]) -> Value {
+    let kept = match (&shape.kind, attempt.peek()) {
+        (Kind::List { .. }, Value::List(items)) if shape.is_set() => {
+            let live = Members::of(shape, Some(live));
+            let earlier: Vec<_> = earlier.iter().map(|v| Members::of(shape, Some(v))).collect();
+            let is_ours = |item: &&Value| {
+                live.find(item).is_none() || earlier.iter().any(|each| each.find(item).is_some())
+            };
+            Value::List(items.iter().filter(is_ours).cloned().collect())
+        }
+        (Kind::Map(_) | Kind::Object(_), Value::Object(entries)) => {
+            let kept = entries.iter().filter_map(|(key, entry)| {
+                let earlier: Vec<_> = earlier.iter().filter_map(|each| each.get(key)).collect();
+                let entry = match (shape.field(key), live.get(key)) {
+                    (Some(field), Some(live)) => {
+                        without_foreign(&field.shape, entry, live, &earlier)
+                    }
+                    (None, Some(_)) if earlier.is_empty() => return None,
+                    _ => entry.clone(),
+                };
+                Some((key.clone(), entry))
+            });
+            Value::Object(kept.collect())
+        }
+        (_, other) => other.clone(),
+    };
+    kept.secret_if(attempt.is_secret())
 }

@@ -1,0 +1,75 @@
+//! Keeps an update away from the paths that the resource option `ignoreChanges` names.
+
+use std::collections::BTreeSet;
+
+use super::compare::Members;
+use crate::resource::path::{Path, Step};
+use crate::resource::shape::{Kind, Shape};
+use crate::resource::value::Value;
+
+/// Where the values come from.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    pub live: &'a Value,
+    /// An index into a set counts in the program's order.
+    pub program: &'a Value,
+}
+
+/// Puts the live values back into `target` at the `ignored` paths.
+pub fn keep_ignored(shape: &Shape, target: &mut Value, from: Sources, ignored: &[Path]) {
+    for pattern in ignored {
+        restore(shape, target, from, pattern.steps());
+    }
+}
+
+fn restore(shape: &Shape, target: &mut Value, from: Sources, pattern: &[Step]) {
+    let Some((step, rest)) = pattern.split_first() else { return *target = from.live.clone() };
+    let item = match &shape.kind {
+        Kind::List { item, .. } | Kind::Map(item) => item,
+        _ => shape,
+    };
+    match target.peek_mut() {
+        Value::Object(entries) => {
+            let keys: BTreeSet<_> =
+                entries.keys().chain(from.live.entries().keys()).cloned().collect();
+            for key in keys {
+                if *step != Step::Any && *step != Step::Key(key.clone()) {
+                    continue;
+                }
+                let shape = shape.field(&key).map_or(item, |field| &field.shape);
+                let [live, program] = [from.live, from.program].map(|side| side.get(&key));
+                match (live, entries.get_mut(&key)) {
+                    (Some(live), None) if rest.is_empty() => {
+                        drop(entries.insert(key, live.clone()))
+                    }
+                    (None, Some(_)) if rest.is_empty() => drop(entries.remove(&key)),
+                    (_, Some(entry)) => {
+                        let [live, program] = [live, program].map(|v| v.unwrap_or(&Value::Null));
+                        restore(shape, entry, Sources { live, program }, rest);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Value::List(items) if pattern == [Step::Any] => *items = from.live.items().to_vec(),
+        Value::List(items) => {
+            let live_members = Members::of(shape, Some(from.live));
+            let listed = Members::of(shape, Some(from.program));
+            for (at, each) in items.iter_mut().enumerate() {
+                // A set's items have moved, so they are paired by identity.
+                let (live, listed) = match shape.is_set() {
+                    true => (live_members.find(each), listed.locate(each)),
+                    false => {
+                        (from.live.items().get(at), from.program.items().get(at).map(|v| (at, v)))
+                    }
+                };
+                if let (Some(live), Some((at, program))) = (live, listed)
+                    && (*step == Step::Any || *step == Step::Index(at))
+                {
+                    restore(item, each, Sources { live, program }, rest);
+                }
+            }
+        }
+        _ => {}
+    }
+}
