@@ -5,6 +5,8 @@ VENV := $(TOOLS)/venv
 PULUMI_VERSION := $(shell sed -n 's|.*github.com/pulumi/pulumi/pkg/v3 v\([^ ]*\).*|\1|p' tools/go.mod)
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 PLUGIN := pulumi-resource-flotilla
+BUILT := $(CURDIR)/target/examples
+NPM_PACKAGE := dist/pulumi-flotilla-$(VERSION).tgz
 LANGUAGES := nodejs python go dotnet java
 
 # `demo` and `install` take the user's Pulumi if there is one, and then need no Go.
@@ -17,7 +19,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := -trimpath
 export PULUMI_SKIP_UPDATE_CHECK := true
 
-.PHONY: help demo build debug install test faults lint schema sdks dist packages bench tools clean
+.PHONY: help demo build debug install test faults lint schema sdks examples dist packages bench tools clean
 .DELETE_ON_ERROR:
 
 help:
@@ -35,7 +37,7 @@ debug:
 install: build $(ANY_PULUMI) ## Put the plugin into your Pulumi
 	pulumi plugin install resource flotilla $(VERSION) --file target/release/$(PLUGIN) --reinstall
 
-test: debug tools sdks ## Run every test; FLOTILLA_SPECS=DIR adds the contract tests
+test: debug tools examples ## Run every test; FLOTILLA_SPECS=DIR adds the contract tests
 	cargo test --locked --no-fail-fast
 
 faults: debug tools ## Run the whole fault sweep, and print its counts
@@ -45,7 +47,7 @@ lint: $(VENV)/installed $(TOOLS)/bin/shellcheck ## Check formatting, lints and t
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- --deny warnings
 	$(TOOLS)/bin/shellcheck .ci/run tools/*.sh
-	test -z "$$(gofmt -l sdk-gen examples)"
+	test -z "$$(gofmt -l sdk-gen examples tests)"
 	go vet -C sdk-gen
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
@@ -54,16 +56,42 @@ schema: debug $(TOOLS)/bin/sdk-gen ## Regenerate schema.json and docs/reference
 	target/debug/$(PLUGIN) schema > target/schema.json
 	mv target/schema.json schema.json
 	$(TOOLS)/bin/sdk-gen reference schema.json docs/reference
+	FLOTILLA_RECORD_SCHEMA=1 cargo test --locked --test suite schema::released
 
 sdks: $(LANGUAGES:%=sdk/%) ## Generate the SDKs into sdk/
 
 sdk/%: schema.json $(TOOLS)/bin/sdk-gen $(TOOLS)/bin/pulumi
 	$(PINNED) sdk-gen $* schema.json $@
 
+examples: sdk/dotnet $(BUILT)/python $(BUILT)/typescript $(BUILT)/outscale-go $(BUILT)/java ## Build and type-check the examples
+
+$(BUILT)/python: $(NPM_PACKAGE) $(wildcard examples/qovery-python/*.py)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --force-reinstall --no-deps \
+		dist/pulumi_flotilla-$(VERSION)-py3-none-any.whl
+	$(VENV)/bin/mypy --strict --cache-dir target/mypy examples/qovery-python/__main__.py
+	mkdir -p $(@D) && touch $@
+
+$(BUILT)/typescript: $(NPM_PACKAGE) $(wildcard examples/upgrade-waves-typescript/*.*)
+	cd examples/upgrade-waves-typescript && rm -rf node_modules/pulumi-flotilla && \
+		npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts && npx tsc
+	mkdir -p $(@D) && touch $@
+
+$(BUILT)/outscale-go: sdk/go tests/inline/inline.go $(wildcard examples/outscale-go/*)
+	rm -rf $@.src && mkdir -p $@.src && cp examples/outscale-go/* tests/inline/inline.go $@.src
+	go mod edit -C $@.src -replace pulumi-flotilla/sdk/go=$(CURDIR)/sdk/go
+	go vet -C $@.src -mod=mod . pulumi-flotilla/sdk/go/...
+	go build -C $@.src -ldflags "-s -w" -o $@
+
+$(BUILT)/java: sdk/java examples/azure-java/pom.xml $(shell find examples/azure-java/src -type f)
+	mvn --quiet --batch-mode --file examples/azure-java package
+	mkdir -p $(@D) && touch $@
+
 dist: build packages ## Build the plugin's tarball and the Python and npm packages into dist/
 	tools/package-plugin.sh target/release/$(PLUGIN) dist
 
-packages: sdk/nodejs sdk/python $(VENV)/installed
+packages: $(NPM_PACKAGE)
+
+$(NPM_PACKAGE): sdk/nodejs sdk/python $(VENV)/installed tools/package-sdks.sh
 	tools/package-sdks.sh dist
 
 bench: build tools $(TOOLS)/peers ## Measure size, start-up, memory and scaling

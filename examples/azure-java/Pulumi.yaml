@@ -1,0 +1,3 @@
+name: azure-java
+runtime: java
+description: A fleet that follows Kubernetes' stable channel, canary first.

@@ -1,0 +1,3 @@
+name: outscale-go
+runtime: go
+description: An OKS cluster with a node pool in each of two zones.
