@@ -1,0 +1,7 @@
+//! Flotilla as a new user meets it: installed, in their language, on an account that exists.
+
+mod discover;
+mod install;
+mod languages;
+
+pub use discover::qovery_cluster;
