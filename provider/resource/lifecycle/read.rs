@@ -29,6 +29,10 @@ impl ResourceType {
             outputs: self.outputs_of(cx, existing, &found, &earlier),
         };
         if let Some(unfinished) = unfinished {
+            // The engine dropped the failed update's inputs, so these are saved nowhere else.
+            for field in self.inputs().fields().iter().filter(|field| has!(field.shape, Local)) {
+                state.outputs.set(&field.name, existing.outputs.get(&field.name).cloned());
+            }
             unfinished.save(&mut state.outputs);
         }
         Ok(Some(state))
