@@ -4,6 +4,7 @@
 //! URLs from [`Api`].
 
 mod api;
+mod credential;
 mod endpoint;
 mod http;
 mod once;
@@ -12,6 +13,7 @@ mod throttle;
 mod wait;
 
 pub use api::{Api, Reply, Vendor, secret_header};
+pub use credential::{read_credential, tidy_credential};
 pub use endpoint::{Endpoint, encode_segment};
 pub use http::Http;
 pub use once::write_once;

@@ -4,7 +4,7 @@ use std::net::Ipv4Addr;
 
 use url::Url;
 
-use crate::net::Endpoint;
+use crate::net::{Endpoint, read_credential, tidy_credential};
 use crate::operation::{Error, Result};
 
 /// Identity services speak plain http on link-local addresses, which never leave the machine.
@@ -31,21 +31,20 @@ pub fn required(value: Option<String>, name: &str) -> Result<String> {
 
 pub fn given_or_read(value: &Option<String>, path: &Option<String>) -> Result<Option<String>> {
     match (value, path) {
-        (Some(value), _) => Ok(Some(value.trim().to_owned())),
+        (Some(value), _) => Ok(Some(tidy_credential(value).to_owned())),
         (None, path) => path.as_deref().map(read_text).transpose(),
     }
 }
 
 pub fn read_file(path: &str) -> Result<Vec<u8>> {
-    std::fs::read(path).map_err(|error| Error::new(format!("{path} cannot be read: {error}")))
+    std::fs::read(path).map_err(|error| unreadable(path, &error))
 }
 
-/// A one-line file, without what editors put around the line.
 pub fn read_text(path: &str) -> Result<String> {
-    let text = String::from_utf8(read_file(path)?)
-        .map_err(|_| Error::new(format!("{path} is not UTF-8 text")))?;
-    match text.trim_start_matches('\u{feff}').trim() {
-        "" => Err(Error::new(format!("{path} is empty"))),
-        line => Ok(line.to_owned()),
-    }
+    let text = read_credential(path).map_err(|error| unreadable(path, &error))?;
+    if text.is_empty() { Err(Error::new(format!("{path} is empty"))) } else { Ok(text) }
+}
+
+fn unreadable(path: &str, cause: &std::io::Error) -> Error {
+    Error::new(format!("{path} cannot be read: {cause}"))
 }

@@ -1,4 +1,4 @@
-//! Reads credential and token files, however an editor or a shell saved them.
+//! Finds and reads credential and token files.
 
 use std::path::{Path, PathBuf};
 
@@ -6,7 +6,7 @@ use google_cloud_auth::credentials::subject_token::{self, SubjectToken, SubjectT
 use google_cloud_auth::errors::CredentialsError;
 use serde_json::Value as Json;
 
-use crate::net::Endpoint;
+use crate::net::{Endpoint, read_credential, tidy_credential};
 use crate::operation::{Error, Result, redact};
 
 const SECRET_KEYS: [&str; 3] = ["private_key", "client_secret", "refresh_token"];
@@ -14,7 +14,7 @@ const URL_KEYS: [&str; 3] = ["token_uri", "token_url", "service_account_imperson
 
 /// The JSON that `setting` is, or whose path it is. No error quotes it: it may be a mangled key.
 pub fn load(setting: &str, origin: &str) -> Result<Json> {
-    let setting = tidy(setting);
+    let setting = tidy_credential(setting);
     if setting.starts_with('{') {
         return parse(setting, origin);
     }
@@ -22,7 +22,7 @@ pub fn load(setting: &str, origin: &str) -> Result<Json> {
         (Some(rest), Some(home)) => home.join(rest),
         _ => PathBuf::from(setting),
     };
-    let text = read_text(&path).map_err(|error| {
+    let text = read_credential(&path).map_err(|error| {
         Error::new(format!("{origin} is neither JSON nor the path of a readable file: {error}"))
     })?;
     parse(&text, origin)
@@ -30,11 +30,12 @@ pub fn load(setting: &str, origin: &str) -> Result<Json> {
 
 /// Where `gcloud auth application-default login` has saved credentials, if it has.
 pub fn saved_by_gcloud() -> Option<PathBuf> {
-    let settings = match cfg!(windows) {
-        true => PathBuf::from(std::env::var_os("APPDATA")?),
-        false => std::env::home_dir()?.join(".config"),
+    let folder = match std::env::var_os("CLOUDSDK_CONFIG").filter(|folder| !folder.is_empty()) {
+        Some(folder) => PathBuf::from(folder),
+        None if cfg!(windows) => PathBuf::from(std::env::var_os("APPDATA")?).join("gcloud"),
+        None => std::env::home_dir()?.join(".config/gcloud"),
     };
-    Some(settings.join("gcloud/application_default_credentials.json")).filter(|path| path.exists())
+    Some(folder.join("application_default_credentials.json")).filter(|path| path.exists())
 }
 
 fn parse(text: &str, origin: &str) -> Result<Json> {
@@ -51,23 +52,6 @@ fn parse(text: &str, origin: &str) -> Result<Json> {
         }
     }
     Ok(file)
-}
-
-fn read_text(path: &Path) -> std::io::Result<String> {
-    let bytes = std::fs::read(path)?;
-    let text = match bytes.strip_prefix(b"\xff\xfe") {
-        // What `>` writes in Windows PowerShell.
-        Some(utf16) => {
-            let units = utf16.as_chunks().0.iter().map(|pair| u16::from_le_bytes(*pair));
-            String::from_utf16_lossy(&units.collect::<Vec<_>>())
-        }
-        None => String::from_utf8_lossy(&bytes).into_owned(),
-    };
-    Ok(tidy(&text).to_owned())
-}
-
-fn tidy(text: &str) -> &str {
-    text.trim_start_matches('\u{feff}').trim()
 }
 
 /// Another platform's token, to be exchanged for one of Google's. The library can read such a
@@ -87,7 +71,7 @@ impl SubjectTokenProvider for IdentityToken {
 
     async fn subject_token(&self) -> Result<SubjectToken, CredentialsError> {
         let token = match self {
-            Self::Given(token) => tidy(token).to_owned(),
+            Self::Given(token) => tidy_credential(token).to_owned(),
             Self::File { path, field } => token_in(path, field.as_deref()).map_err(|why| {
                 CredentialsError::from_msg(false, format!("{}: {why}", path.display()))
             })?,
@@ -98,7 +82,7 @@ impl SubjectTokenProvider for IdentityToken {
 }
 
 fn token_in(path: &Path, field: Option<&str>) -> Result<String, String> {
-    let text = read_text(path).map_err(|error| error.to_string())?;
+    let text = read_credential(path).map_err(|error| error.to_string())?;
     let Some(field) = field else { return Ok(text) };
     let json: Json = serde_json::from_str(&text).map_err(|error| format!("not JSON: {error}"))?;
     json[field].as_str().map(str::to_owned).ok_or_else(|| format!("no text under `{field}`"))

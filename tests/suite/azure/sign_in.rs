@@ -59,7 +59,15 @@ fn a_client_secret_given_or_in_a_file() {
 
     let id_file = save(&sandbox, "id", sandbox.var("ARM_CLIENT_ID"));
     let files = json!({ "clientIdFilePath": id_file, "clientSecretFilePath": save(&sandbox, "secret", secret) });
-    assert_eq!(signs_in(&sandbox, &plugin(&sandbox, &[("ARM_CLIENT_ID", "")], files)), ["token"]);
+    assert_eq!(
+        signs_in(&sandbox, &plugin(&sandbox, &[("ARM_CLIENT_ID", "")], files.clone())),
+        ["token"]
+    );
+
+    let as_powershell = format!("\u{feff}{secret}\r\n");
+    let as_powershell: Vec<_> = as_powershell.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    std::fs::write(sandbox.home().join("secret"), as_powershell).unwrap();
+    assert_eq!(signs_in(&sandbox, &plugin(&sandbox, &[], files)), ["token"]);
 }
 
 #[test]

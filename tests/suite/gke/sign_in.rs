@@ -98,8 +98,13 @@ fn application_default_credentials_are_tried_in_googles_order() {
     assert_eq!(machine.sign_ins(json!({}), &[("GOOGLE_CREDENTIALS", "")]), [METADATA]);
 
     let user = merged(&machine.credentials("authorized_user"), &json!({ "quota_project_id": "q" }));
-    machine.save(".config/gcloud/application_default_credentials.json", user.to_string());
-    assert_eq!(machine.sign_ins(json!({}), &[]), [REFRESH]);
+    let saved =
+        machine.save(".config/gcloud/application_default_credentials.json", user.to_string());
+    // The sandbox points gcloud at another folder, which is empty.
+    assert_eq!(machine.sign_ins(json!({}), &[]), [METADATA]);
+    for folder in ["", saved.rsplit_once('/').unwrap().0] {
+        assert_eq!(machine.sign_ins(json!({}), &[("CLOUDSDK_CONFIG", folder)]), [REFRESH]);
+    }
     assert_eq!(machine.last_request().headers["x-goog-user-project"], "q");
 
     let external = format!("\u{feff}{}\r\n", machine.credentials("external_account"));
