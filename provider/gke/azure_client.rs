@@ -7,6 +7,7 @@ use super::blocks::{Labels, check_annotations};
 use super::common::{self, Common, PlaceQuery, Record};
 use super::google::status_of;
 use super::object::Object;
+use super::removal::Removal;
 use crate::operation::Result;
 use crate::resource::Flag::*;
 use crate::resource::{
@@ -73,6 +74,7 @@ applicationId: 22222222-2222-2222-2222-222222222222
 
     fn diff(&self, saved: &Saved<Self>, differences: &mut Differences) {
         self.common.diff(&saved.id, &saved.outputs.record, differences);
+        Removal::of(saved).amend(None, differences);
     }
 
     async fn create(&self, cx: &Context) -> Result<()> {
@@ -90,7 +92,7 @@ applicationId: 22222222-2222-2222-2222-222222222222
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
-        let deleted = saved.inputs.common.delete(cx, CLIENT, &saved.id, false).await;
+        let deleted = Removal::of(saved).delete(cx, CLIENT, &saved.id).await;
         deleted.map_err(|error| match status_of(&error) {
             "FAILED_PRECONDITION" => error.with_hint(
                 "A client cannot be deleted while a cluster uses it. To replace one, give the \

@@ -14,12 +14,13 @@ use super::blocks::normalized;
 use super::google::Google;
 use super::mask::Revision;
 use super::object::Object;
-use crate::operation::{Error, Result};
+use super::removal::DeletionPolicy;
+use crate::operation::Result;
 use crate::resource::Flag::*;
 use crate::resource::wire::put;
 use crate::resource::{
     Case, Change, Context, Differences, Findings, Listed, Live, NameStyle, Resource, Saved,
-    Timeouts, choices, flags,
+    Timeouts, flags,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -46,18 +47,6 @@ pub struct Common {
     pub timeouts: Option<Timeouts>,
 }
 
-choices! {
-    /// What deleting a resource does to the object behind it.
-    pub enum DeletionPolicy {
-        /// Deletes it.
-        Delete = "DELETE",
-        /// Fails, and keeps it.
-        Prevent = "PREVENT",
-        /// Leaves it running, and forgets it.
-        Abandon = "ABANDON",
-    }
-}
-
 impl Common {
     pub fn place(&self, cx: &Context) -> Result<Place> {
         cx.platform::<Google>()?.place(self.project.as_deref(), Some(&self.location))
@@ -79,17 +68,6 @@ impl Common {
             && self.project.as_ref().is_some_and(|wanted| record.may_be_in(wanted, id))
         {
             differences.ignore("project");
-        }
-    }
-
-    pub async fn delete(&self, cx: &Context, kind: Kind, id: &str, force: bool) -> Result<()> {
-        match self.deletion_policy {
-            Some(DeletionPolicy::Abandon) => Ok(()),
-            Some(DeletionPolicy::Prevent) => {
-                Err(Error::new(format!("the {} has `deletionPolicy: PREVENT`", kind.noun))
-                    .with_hint("To delete it, set the policy to DELETE and run `pulumi up` first."))
-            }
-            _ => Object::with_id(cx, kind, id)?.delete(cx, force).await,
         }
     }
 }
@@ -149,17 +127,6 @@ struct AzureError {
 
 const CREATION_UNFINISHED: &str = "creationUnfinished";
 
-impl Health {
-    /// `ERROR` is final. What never ran holds nothing, so it is safe to start again unasked.
-    pub fn replace_if_creation_failed(&self, differences: &mut Differences) {
-        if self.creation_unfinished && self.state == "ERROR" {
-            differences.force_update("name");
-            differences.replace_on("name");
-            differences.delete_before_replace();
-        }
-    }
-}
-
 /// Creates a cluster or node pool, leaving a mark in state until that has succeeded.
 pub async fn provision(cx: &Context, address: Address, body: Json) -> Result<()> {
     cx.record(CREATION_UNFINISHED, true);
@@ -193,6 +160,10 @@ pub async fn read<R: Resource>(
 ) -> Result<Option<Live<R>>> {
     let object = Object::with_id(cx, kind, &saved.id)?;
     let Some(mut answer) = object.get(cx).await? else { return Ok(None) };
+    // A creation that nobody waited for may have succeeded since.
+    if matches!(answer["state"].as_str(), Some("RUNNING" | "RECONCILING")) {
+        cx.record(CREATION_UNFINISHED, false);
+    }
     let named = answer["name"].as_str().and_then(project_in);
     let number = named.filter(|project| is_number(project)).map(str::to_owned);
     put(&mut answer, "projectNumber", number.into());

@@ -10,6 +10,7 @@ mod google;
 mod mask;
 mod node_pool;
 mod object;
+mod removal;
 mod version;
 
 use crate::resource::Package;

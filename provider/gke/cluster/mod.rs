@@ -14,6 +14,7 @@ use super::blocks::{Labels, check_annotations};
 use super::common::{self, Common, Health, PlaceQuery, Record};
 use super::google::{Google, status_of};
 use super::object::Object;
+use super::removal::Removal;
 use super::version::skipped_minor;
 use crate::operation::{Error, Result};
 use crate::resource::Flag::*;
@@ -139,7 +140,6 @@ impl Resource for AzureCluster {
 
     fn diff(&self, saved: &Saved<Self>, differences: &mut Differences) {
         self.common.diff(&saved.id, &saved.outputs.record, differences);
-        saved.outputs.health.replace_if_creation_failed(differences);
 
         let membership =
             saved.last_seen.fleet.as_ref().and_then(|fleet| fleet.membership.as_deref());
@@ -152,6 +152,7 @@ impl Resource for AzureCluster {
         {
             differences.ignore("fleet");
         }
+        Removal::of(saved).amend(self.ignore_errors, differences);
     }
 
     /// Catches a jump over a minor version before anything else in the stack has changed.
@@ -209,8 +210,7 @@ impl Resource for AzureCluster {
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
-        let force = saved.inputs.ignore_errors == Some(true);
-        let deleted = saved.inputs.common.delete(cx, CLUSTER, &saved.id, force).await;
+        let deleted = Removal::of(saved).delete(cx, CLUSTER, &saved.id).await;
         deleted.map_err(|error| match status_of(&error) {
             "FAILED_PRECONDITION" => error.with_hint(
                 "A cluster can be deleted only once it has no node pools. Set each pool's \

@@ -10,6 +10,7 @@ use super::address::{CLUSTER, Id, NODE_POOL, last_segment};
 use super::blocks::{Labels, check_annotations};
 use super::common::{self, Common, Health, PlaceQuery, Record, is_cluster};
 use super::object::Object;
+use super::removal::Removal;
 use super::version::is_version;
 use crate::operation::Result;
 use crate::resource::Flag::*;
@@ -123,13 +124,13 @@ impl Resource for AzureNodePool {
     fn diff(&self, saved: &Saved<Self>, differences: &mut Differences) {
         let record = &saved.outputs.record;
         self.common.diff(&saved.id, record, differences);
-        saved.outputs.health.replace_if_creation_failed(differences);
         // `cluster` is compared by name, and another project may have a cluster of that name.
         let project = Id::parse(&self.cluster, CLUSTER).and_then(|cluster| cluster.project);
         if project.is_some_and(|project| !record.may_be_in(project, &saved.id)) {
             differences.force_update("cluster");
             differences.replace_on("cluster");
         }
+        Removal::of(saved).amend(self.ignore_errors, differences);
     }
 
     async fn create(&self, cx: &Context) -> Result<()> {
@@ -156,8 +157,7 @@ impl Resource for AzureNodePool {
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
-        let force = saved.inputs.ignore_errors == Some(true);
-        saved.inputs.common.delete(cx, NODE_POOL, &saved.id, force).await
+        Removal::of(saved).delete(cx, NODE_POOL, &saved.id).await
     }
 
     async fn list(cx: &Context, query: &AzureNodePoolQuery) -> Result<Vec<Listed>> {

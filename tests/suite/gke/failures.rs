@@ -52,6 +52,66 @@ fn a_cluster_that_once_ran_is_never_replaced_unasked() {
 }
 
 #[test]
+fn a_creation_that_a_refresh_saw_succeed_counts_as_having_run() {
+    let gke = Gke::start();
+    gke.sandbox.hold();
+    let mut shop = gke.cluster();
+    std::thread::scope(|scope| {
+        scope.spawn(|| shop.up(&cluster(json!({}))).unwrap_err().mentions(&["cancelled"]));
+        gke.plugin.wait_for_status("cluster's creation");
+        gke.plugin.cancel();
+    });
+    gke.plugin.configure(&json!({}));
+    gke.sandbox.resume();
+    gke.settle();
+    shop.refresh().unwrap();
+
+    fail_next(&gke.sandbox, "delete", "A disk is locked.");
+    shop.destroy().unwrap_err();
+    shop.refresh().unwrap();
+    assert_eq!(shop.outputs()["state"], "ERROR");
+    assert!(!shop.changes(&cluster(json!({}))).unwrap().replaces());
+}
+
+#[test]
+fn a_failed_creation_is_replaced_whatever_its_deletion_policy() {
+    for policy in ["PREVENT", "ABANDON"] {
+        let gke = Gke::start();
+        let (mut shop, inputs) = (gke.cluster(), cluster(json!({ "deletionPolicy": policy })));
+        fail_next(&gke.sandbox, "create", "No quota is left.");
+        shop.up(&inputs).unwrap_err().mentions(&["No quota is left"]);
+        assert_eq!(shop.up(&inputs), Ok(Step::Replace), "{policy}");
+        assert_eq!(gke.live("AzureCluster")["state"], "RUNNING");
+    }
+}
+
+#[test]
+fn a_failed_creation_that_resists_deletion_can_be_forced_out() {
+    let gke = Gke::start();
+    let (mut shop, forced) = (gke.cluster(), cluster(json!({ "ignoreErrors": true })));
+    fail_next(&gke.sandbox, "create", "The application has no role.");
+    shop.up(&cluster(json!({}))).unwrap_err();
+    fail_next(&gke.sandbox, "delete", "The application has no role.");
+    shop.up(&forced).unwrap_err().mentions(&["the next `pulumi up` replaces it"]);
+    shop.refresh().unwrap();
+    assert_eq!(shop.up(&forced), Ok(Step::Replace));
+}
+
+#[test]
+fn a_cluster_whose_updates_keep_failing_can_be_unprotected_and_forced_out() {
+    let gke = Gke::start();
+    let mut shop = gke.cluster().created(cluster(json!({ "deletionPolicy": "PREVENT" })));
+    let given_up = json!({ "deletionPolicy": "DELETE", "ignoreErrors": true });
+    for options in [json!({ "deletionPolicy": "PREVENT" }), given_up] {
+        fail_next(&gke.sandbox, "update", "A health check failed.");
+        shop.up(&merged(&cluster_at(NEW), &options)).unwrap_err().mentions(&["DEGRADED"]);
+    }
+    fail_next(&gke.sandbox, "delete", "A disk is locked.");
+    shop.destroy().unwrap();
+    assert_eq!(gke.sandbox.objects(), []);
+}
+
+#[test]
 fn a_failed_upgrade_is_run_again_whichever_version_is_on_record() {
     for shows_updates_early in [false, true] {
         let gke = Gke::behaving(json!({ "showsUpdatesEarly": shows_updates_early }));

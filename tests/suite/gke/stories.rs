@@ -1,6 +1,6 @@
 //! What users do, with the real CLI.
 
-use harness::Stack;
+use harness::{Stack, State};
 
 use super::*;
 
@@ -72,6 +72,18 @@ fn a_failed_creation_stays_in_state_and_the_next_up_carries_on() {
 }
 
 #[test]
+fn a_protected_cluster_keeps_its_pools_when_an_edit_would_replace_it() {
+    let sandbox = Sandbox::start(&["gke"]);
+    let stack = example(&sandbox);
+    stack.edit("name: shop\n", "name: shop\n      deletionPolicy: PREVENT\n");
+    stack.up().succeeds();
+    let mark = sandbox.mark();
+    stack.edit("10.200.0.0/16", "10.201.0.0/16");
+    stack.up().fails_with(&["would replace it", "deletionPolicy: PREVENT"]);
+    assert_eq!(sandbox.writes_since(mark), [""; 0]);
+}
+
+#[test]
 fn neither_an_html_404_nor_a_403_reads_as_deleted() {
     let gke = Gke::start();
     let stack = example(&gke.sandbox);
@@ -86,9 +98,7 @@ fn neither_an_html_404_nor_a_403_reads_as_deleted() {
 }
 
 /// A resource as pulumi-gcp saves it: with the bridge's bookkeeping, and empty values for unset ones.
-fn saved_by_gcp(provider: &str, name: &str, resource: &Resource, more: Json) -> Json {
-    let kind = resource.urn.split("::").nth(2).unwrap().trim_start_matches("flotilla:gke:");
-    let token = format!("gcp:container/a{}:{kind}", &kind[1..]);
+fn saved_by_gcp(resource: &Resource, more: Json) -> State {
     let mut outputs = merged(&resource.outputs(), &more);
     let ours_alone = [
         "projectNumber",
@@ -100,11 +110,8 @@ fn saved_by_gcp(provider: &str, name: &str, resource: &Resource, more: Json) -> 
     ];
     outputs.as_object_mut().unwrap().retain(|key, _| !ours_alone.contains(&key.as_str()));
     let bridged = json!({ "id": resource.id(), "deletionPolicy": "DELETE", "__meta": "{}" });
-    json!({
-        "urn": format!("urn:pulumi:test::test::{token}::{name}"), "type": token, "custom": true,
-        "id": resource.id(), "provider": provider, "outputs": merged(&outputs, &bridged),
-        "inputs": merged(&resource.saved().inputs, &json!({ "__defaults": [] })),
-    })
+    let inputs = merged(&resource.saved().inputs, &json!({ "__defaults": [] }));
+    State { id: resource.id(), inputs, outputs: merged(&outputs, &bridged), ..State::default() }
 }
 
 #[test]
@@ -127,24 +134,22 @@ fn a_pulumi_gcp_stack_is_taken_over_without_a_write() {
         "workers": { "type": "flotilla:gke:AzureNodePool", "properties": pool(json!({})) },
     } });
     let stack = Stack::new(&gke.sandbox, program);
-    let provider_urn = "urn:pulumi:test::test::pulumi:providers:gcp::default_10_2_0";
-    let settings = json!({ "version": "10.2.0", "project": "sandbox-project" });
-    let provider = format!("{provider_urn}::1");
     let unset_in_cluster = json!({
         "description": "", "annotations": {},
         "networking": { "serviceLoadBalancerSubnetId": null },
         "controlPlane": { "endpointSubnetId": null, "tags": {}, "replicaPlacements": [] },
     });
-    let resources = json!([
-        {
-            "urn": provider_urn, "type": "pulumi:providers:gcp", "custom": true, "id": "1",
-            "inputs": settings, "outputs": settings,
-        },
-        saved_by_gcp(&provider, "login", &login, json!({ "reconciling": null, "updateTime": null })),
-        saved_by_gcp(&provider, "shop", &shop, unset_in_cluster),
-        saved_by_gcp(&provider, "workers", &workers, json!({ "management": { "autoRepair": false } })),
+    let unset_in_client = json!({ "reconciling": null, "updateTime": null });
+    let unset_in_pool = json!({ "management": { "autoRepair": false } });
+    stack.load_foreign_state(&[
+        ("gcp:container/azureClient:AzureClient", "login", saved_by_gcp(&login, unset_in_client)),
+        ("gcp:container/azureCluster:AzureCluster", "shop", saved_by_gcp(&shop, unset_in_cluster)),
+        (
+            "gcp:container/azureNodePool:AzureNodePool",
+            "workers",
+            saved_by_gcp(&workers, unset_in_pool),
+        ),
     ]);
-    stack.load_state(&json!({ "version": 3, "deployment": { "resources": resources } }));
 
     let mark = gke.sandbox.mark();
     stack.up().succeeds();
