@@ -88,9 +88,7 @@ pub async fn delete(cx: &Context, id: &str, collection: Option<Collection>) -> R
 }
 
 pub async fn list(cx: &Context, fleet: &str, collection: Collection) -> Result<Vec<Listed>> {
-    let fleet = fleet_id(fleet)?;
-    let path = [fleet.segments(), vec![collection.as_str()]].concat();
-    cx.platform::<Arm>()?.list(cx, &path, Some(collection)).await
+    cx.platform::<Arm>()?.list(cx, &fleet_id(fleet)?.path_of(collection), Some(collection)).await
 }
 
 /// Reads outputs from an answer, with each of its error objects as one line of text.

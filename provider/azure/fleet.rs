@@ -170,7 +170,8 @@ impl Resource for Fleet {
     }
 
     fn diff(&self, saved: &Saved<Self>, differences: &mut Differences) {
-        if saved.last_seen.hub_profile.is_none() {
+        // pulumi-azure saves a `hubProfile` that it never sent, and no `provisioningState`.
+        if saved.last_seen.hub_profile.is_none() || saved.outputs.provisioning_state.is_empty() {
             differences.update_on("hubProfile");
         }
     }
@@ -210,7 +211,10 @@ impl Resource for Fleet {
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
         let (arm, id) = (cx.platform::<Arm>()?, own_id(cx, &change.id, None)?);
-        let (mut body, mut live) = (self.body(), change.live.body());
+        // Azure removes no hub, not even one that a failed update has left.
+        let hub_profile = self.hub_profile.as_ref().or(change.live.hub_profile.as_ref()).cloned();
+        let (mut body, mut live) =
+            (Self { hub_profile, ..self.clone() }.body(), change.live.body());
         let differs = body != live;
         // A PUT would reconcile the hub as well, which takes minutes.
         live["tags"] = json!(self.tags);

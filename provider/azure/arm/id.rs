@@ -60,9 +60,17 @@ impl ArmId {
         self.child.as_ref().map_or(&self.fleet, |(_, name)| name)
     }
 
+    /// The path that lists a collection of this ID's fleet.
+    pub fn path_of(&self, collection: Collection) -> Vec<&str> {
+        [self.fleet_segments(), vec![collection.as_str()]].concat()
+    }
+
+    fn fleet_segments(&self) -> Vec<&str> {
+        [fleets_path(&self.subscription, Some(&self.resource_group)), vec![&self.fleet]].concat()
+    }
+
     pub fn segments(&self) -> Vec<&str> {
-        let mut segments = fleets_path(&self.subscription, Some(&self.resource_group));
-        segments.push(&self.fleet);
+        let mut segments = self.fleet_segments();
         segments
             .extend(self.child.iter().flat_map(|(collection, name)| [collection.as_str(), name]));
         segments

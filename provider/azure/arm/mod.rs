@@ -75,21 +75,26 @@ impl Arm {
         self.get(op, id).await?.ok_or_else(|| vanished(id))
     }
 
-    /// Every item of the collection at `path`, across pages.
+    /// The IDs and names in the collection at `path`.
     pub async fn list(
         &self,
         op: &Operation,
         path: &[&str],
         collection: Option<Collection>,
     ) -> Result<Vec<Listed>> {
-        let (mut listed, mut followed) = (Vec::new(), HashSet::new());
+        let items = self.items(op, path).await?;
+        let ids = items.iter().filter_map(|item| ArmId::parse(item["id"].as_str()?, collection));
+        Ok(ids.map(|id| Listed { id: id.to_string(), name: id.name().to_owned() }).collect())
+    }
+
+    /// Every item of the collection at `path`, across pages.
+    pub async fn items(&self, op: &Operation, path: &[&str]) -> Result<Vec<Json>> {
+        let (mut items, mut followed) = (Vec::new(), HashSet::new());
         let mut page = self.request(Method::GET, path).fetch(op).await?;
         loop {
-            let items = page["value"].as_array().into_iter().flatten();
-            let ids = items.filter_map(|item| ArmId::parse(item["id"].as_str()?, collection));
-            listed.extend(ids.map(|id| Listed { id: id.to_string(), name: id.name().to_owned() }));
+            items.extend(page["value"].as_array().into_iter().flatten().cloned());
             let Some(link) = page["nextLink"].as_str().filter(|link| !link.is_empty()) else {
-                return Ok(listed);
+                return Ok(items);
             };
             if !followed.insert(link.to_owned()) {
                 return Err(Error::new("Azure's list leads back to a page that it gave before"));

@@ -1,6 +1,7 @@
 //! An upgrade of a fleet: defined, started, followed and resumed.
 
 mod decisions;
+mod slips;
 mod status;
 mod steering;
 mod upgrade;
@@ -129,8 +130,9 @@ desiredState: Completed"
             DEFINITION.into_iter().for_each(|path| differences.replace_on(path));
         }
         if differences.replaces() {
-            // Two runs must not upgrade the same clusters at once.
-            if status.state.is_under_way() {
+            // Two runs must not upgrade the same clusters at once, and one that was last seen
+            // stopped or failed may have been resumed since.
+            if status.state.has_started() && !status.state.is_done() {
                 differences.delete_before_replace();
             }
             return;
@@ -224,11 +226,21 @@ impl FleetUpdateRun {
 
     async fn steer(&self, cx: &Context, id: &ArmId) -> Result<()> {
         let arm = cx.platform::<Arm>()?;
-        Run { op: cx, arm: &arm, id }.steer(self.desired_state.as_ref(), &self.decisions()).await
+        let run = Run { op: cx, arm: &arm, id };
+        let first_seen = run.steer(self.desired_state.as_ref(), &self.decisions()).await?;
+        if self.desired_state.as_ref().is_some_and(FleetDesiredState::wants_progress) {
+            let is_for_all = self.stages.is_empty() && self.fleet_update_strategy_id.is_none();
+            slips::warn_of_latecomers(run, &first_seen, is_for_all).await;
+        }
+        Ok(())
     }
 }
 
 impl FleetDesiredState {
+    fn wants_progress(&self) -> bool {
+        matches!(self, Self::Running | Self::Completed)
+    }
+
     fn is_met_by(&self, state: &State) -> bool {
         match self {
             Self::Running => state.is_done() || matches!(state, State::Running | State::Pending),

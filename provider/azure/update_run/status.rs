@@ -192,7 +192,7 @@ impl FleetStageStatus {
     }
 }
 
-fn some_of(verb: &str, mut names: impl Iterator<Item = String>) -> Option<String> {
+pub fn some_of(verb: &str, mut names: impl Iterator<Item = String>) -> Option<String> {
     let mut named: Vec<_> = names.by_ref().take(MOST_NAMED).collect();
     named.extend(Some(names.count()).filter(|rest| *rest > 0).map(|rest| format!("{rest} more")));
     (!named.is_empty()).then(|| format!("{verb} {}", named.join(" and ")))

@@ -9,6 +9,7 @@ use serde_json::{Value as Json, json};
 
 use super::FleetDesiredState as Desired;
 use super::decisions::{Decisions, Gate};
+use super::slips;
 use super::status::{FleetUpdateState as State, RunStatus};
 use crate::azure::arm::{Arm, ArmId, Collection, etag};
 use crate::azure::fields;
@@ -29,10 +30,15 @@ struct Seen {
 }
 
 impl Run<'_> {
-    pub async fn steer(self, desired: Option<&Desired>, decisions: &Decisions<'_>) -> Result<()> {
+    /// Returns the status from before any start, which already lists every member.
+    pub async fn steer(
+        self,
+        desired: Option<&Desired>,
+        decisions: &Decisions<'_>,
+    ) -> Result<RunStatus> {
         let mut seen = self.look().await?;
-        self.warn_of_slips(&seen.status, decisions);
-        let wants_progress = matches!(desired, Some(Desired::Running | Desired::Completed));
+        slips::warn_of_mismatches(self.op, &seen.status, decisions);
+        let wants_progress = desired.is_some_and(Desired::wants_progress);
         if desired == Some(&Desired::Stopped) {
             self.stop(seen.status).await?;
             seen = self.look().await?;
@@ -50,12 +56,11 @@ impl Run<'_> {
         if wants_progress && is_idle {
             let has_moved = |now: &Seen| now.version != seen.version;
             self.act("start", None, has_moved).await.during("starting the run")?;
-            self.follow(desired, decisions, Some(&seen.version)).await
+            self.follow(desired, decisions, Some(&seen.version)).await?;
         } else if wants_progress || !decisions.gates_to_approve(&seen.status).is_empty() {
-            self.follow(desired, decisions, None).await
-        } else {
-            Ok(())
+            self.follow(desired, decisions, None).await?;
         }
+        Ok(seen.status)
     }
 
     /// Stops the run if it is under way, and waits for the upgrades in flight.
@@ -197,19 +202,6 @@ impl Run<'_> {
             Ok(reply) => self.arm.follow(self.op, "the approval", &reply).await,
             Err(error) if is_refusal(&error) && !is_open().await? => Ok(()),
             Err(error) => Err(error),
-        }
-    }
-
-    fn warn_of_slips(self, status: &RunStatus, decisions: &Decisions) {
-        for group in status.groups().filter(|group| group.members.is_empty()) {
-            self.op.warn(format!(
-                "The group {} has no members, so it upgrades nothing. Check the members' `group`, \
-                 and that the run depends on them.",
-                group.name
-            ));
-        }
-        for at in decisions.stray_approvals(status) {
-            self.op.warn(format!("`approvedGates[{at}]` matches none of this run's gates."));
         }
     }
 }

@@ -27,7 +27,7 @@ fn cluster(name: &str) -> String {
 }
 
 fn behave(sandbox: &Sandbox, choices: Json) {
-    sandbox.control("POST", "/platforms/azure/behaviour", choices);
+    sandbox.control("PATCH", "/platforms/azure/behaviour", choices);
 }
 
 /// A call to Azure behind Pulumi's back, seen through to its end.

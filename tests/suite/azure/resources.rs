@@ -31,6 +31,17 @@ fn a_hub_is_added_in_place_but_changing_or_removing_it_replaces() {
 }
 
 #[test]
+fn a_hub_that_failed_can_be_dropped_from_the_program() {
+    let world = World::new();
+    let mut fleet = world.resource("Fleet").created(new_fleet(json!({})));
+    behave(&world.sandbox, json!({ "failingOperations": { "new": "no quota" } }));
+    fleet.up(&new_fleet(json!({ "hubProfile": {} }))).unwrap_err().mentions(&["no quota"]);
+    behave(&world.sandbox, json!({ "failingOperations": {} }));
+    assert_eq!(fleet.up(&new_fleet(json!({}))), Ok(Step::Update));
+    assert_eq!(fleet.outputs()["provisioningState"], "Succeeded");
+}
+
+#[test]
 fn a_fleet_goes_where_the_provider_or_else_its_resource_group_is() {
     let world = World::new();
     assert_eq!(

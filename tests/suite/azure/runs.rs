@@ -139,6 +139,16 @@ fn a_running_run_is_stopped_before_it_is_deleted_or_replaced() {
 }
 
 #[test]
+fn a_failed_run_goes_before_its_replacement_because_someone_may_have_resumed_it() {
+    let world = World::new().troubled(json!({ "a": { "fails": "no quota" } }));
+    let unnamed = merged(&world.run_to("Completed"), &json!({ "name": null }));
+    let mut run = world.resource("FleetUpdateRun");
+    run.up(&unnamed).unwrap_err().mentions(&["no quota"]);
+    let diff = run.changes(&merged(&unnamed, &version("1.33.2"))).unwrap();
+    assert!(diff.replaces() && diff.deletes_first(), "{diff:?}");
+}
+
+#[test]
 fn someone_elses_stop_fails_the_wait() {
     let world =
         World::new().troubled(json!({ "a": { "pending": "outside its maintenance window" } }));
@@ -246,6 +256,20 @@ fn a_group_with_no_members_warns() {
         warnings.len() == 1 && warnings[0].contains("The group typo has no members"),
         "{warnings:?}"
     );
+}
+
+#[test]
+fn a_member_that_joined_too_late_for_the_run_is_named() {
+    for (stages, missed) in
+        [(json!({}), "upgrade d, "), (json!({ "stages": null }), "upgrade d and e, ")]
+    {
+        let world = World::new();
+        let mut run = world.resource("FleetUpdateRun").created(world.run(stages.clone()));
+        existing_fleet(&world.sandbox, &world.fleet, &[("d", "a"), ("e", "unlisted")]);
+        run.up(&merged(&world.run_to("Running"), &stages)).unwrap();
+        let warning = eventually("a warning", || world.plugin.warnings().pop());
+        assert!(warning.contains(missed) && warning.contains("--replace"), "{warning}");
+    }
 }
 
 #[test]

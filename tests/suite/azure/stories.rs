@@ -1,6 +1,6 @@
 //! What a user does, with the real CLI.
 
-use harness::{Sandbox, Stack, root};
+use harness::{Sandbox, Stack, State, root};
 use serde_json::{Value as Json, json};
 
 use super::*;
@@ -160,22 +160,10 @@ fn a_member_is_never_overwritten_and_leaves_one_fleet_before_it_joins_another() 
 }
 
 /// A resource as pulumi-azure saves it: with its bookkeeping, and `""` or `[]` for what is unset.
-fn as_pulumi_azure(mut saved: Json, program: &Json, provider: &str) -> Json {
-    let urn = saved["urn"].as_str().unwrap().to_owned();
-    let (name, ours) = (urn.rsplit("::").next().unwrap(), saved["type"].as_str().unwrap());
-    let (token, unset) = match name {
-        "fleet" => ("kubernetesFleetManager:KubernetesFleetManager", json!({ "tags": {} })),
-        "member" => ("fleetMember:FleetMember", json!({ "group": "" })),
-        "strategy" => ("fleetUpdateStrategy:FleetUpdateStrategy", json!({})),
-        _ => ("fleetUpdateRun:FleetUpdateRun", json!({ "fleetUpdateStrategyId": "" })),
-    };
-    let token = format!("azure:containerservice/{token}");
-    saved["urn"] = urn.replace(ours, &token).into();
-    let inputs = &program["resources"][name]["properties"];
-    let bookkeeping = json!({ "id": saved["id"], "__meta": "{\"schema_version\":\"0\"}" });
-    saved["outputs"] = merged(&merged(inputs, &unset), &bookkeeping);
-    saved["inputs"] = merged(inputs, &json!({ "__defaults": [] }));
-    merged(&saved, &json!({ "type": token, "provider": provider }))
+fn as_pulumi_azure(id: String, inputs: &Json, unset: Json) -> State {
+    let bookkeeping = json!({ "id": id, "__meta": "{\"schema_version\":\"0\"}" });
+    let outputs = merged(&merged(inputs, &unset), &bookkeeping);
+    State { id, inputs: merged(inputs, &json!({ "__defaults": [] })), outputs, ..State::default() }
 }
 
 #[test]
@@ -189,26 +177,37 @@ fn a_stack_of_pulumi_azure_is_taken_over_with_no_write() {
         "strategy": resource("FleetUpdateStrategy", world.run(json!({ "managedClusterUpdate": null }))),
         "upgrade": resource("FleetUpdateRun", world.run(images)),
     } });
+    let saved = |name: &str, more_inputs: Json, unset: Json| {
+        let declared = &program["resources"][name];
+        let kind = declared["type"].as_str().unwrap().trim_start_matches("flotilla:azure:");
+        let id = world.resource(kind).created(declared["properties"].clone()).id();
+        as_pulumi_azure(id, &merged(&declared["properties"], &more_inputs), unset)
+    };
+    // pulumi-azure ignores this input, so the program drops it.
+    let hub = json!({ "hubProfile": { "dnsPrefix": "unused" } });
     let stack = Stack::new(&world.sandbox, &program);
-    stack.up().succeeds();
-
-    let mut state = stack.export();
-    let resources = state["deployment"]["resources"].as_array_mut().unwrap();
-    let provider =
-        resources.iter_mut().find(|each| each["type"] == "pulumi:providers:flotilla").unwrap();
-    let urn = "urn:pulumi:test::test::pulumi:providers:azure::default_6_40_0";
-    let settings = json!({ "version": "6.40.0" });
-    (provider["urn"], provider["type"]) = (urn.into(), "pulumi:providers:azure".into());
-    (provider["inputs"], provider["outputs"]) = (settings.clone(), settings);
-    let reference = format!("{urn}::{}", provider["id"].as_str().unwrap());
-    for saved in
-        resources.iter_mut().filter(|each| each["type"].as_str().unwrap().starts_with("flotilla:"))
-    {
-        *saved = as_pulumi_azure(saved.take(), &program, &reference);
-    }
-    stack.load_state(&state);
-    // The engine loads the old provider before it drops it. Any plugin will do for that.
-    stack.install_plugin("azure", "6.40.0");
+    stack.load_foreign_state(&[
+        (
+            "azure:containerservice/kubernetesFleetManager:KubernetesFleetManager",
+            "fleet",
+            saved("fleet", hub, json!({ "tags": {} })),
+        ),
+        (
+            "azure:containerservice/fleetMember:FleetMember",
+            "member",
+            saved("member", json!({}), json!({ "group": "" })),
+        ),
+        (
+            "azure:containerservice/fleetUpdateStrategy:FleetUpdateStrategy",
+            "strategy",
+            saved("strategy", json!({}), json!({})),
+        ),
+        (
+            "azure:containerservice/fleetUpdateRun:FleetUpdateRun",
+            "upgrade",
+            saved("upgrade", json!({}), json!({ "fleetUpdateStrategyId": "" })),
+        ),
+    ]);
 
     let mark = world.sandbox.mark();
     stack.up().succeeds();

@@ -1,12 +1,9 @@
 //! What a test can choose: how Azure behaves where that is not known, and what goes wrong.
-//! `docs/azure.md` describes each choice.
+//! `docs/sandbox/azure.md` describes each choice.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value as Json, json};
-
-use crate::platform::Result;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -67,16 +64,6 @@ impl Default for Behaviour {
 }
 
 impl Behaviour {
-    /// Replaces the choices that `changes` names.
-    pub fn amend(&mut self, changes: &Json) -> Result<()> {
-        let mut all = json!(self);
-        for (name, value) in changes.as_object().ok_or("the body must be a JSON object")? {
-            all[name] = value.clone();
-        }
-        *self = serde_json::from_value(all)?;
-        Ok(())
-    }
-
     pub fn trouble_of(&self, cluster_id: &str) -> Option<&Trouble> {
         self.clusters.get(cluster_id.rsplit('/').next()?)
     }

@@ -104,7 +104,7 @@ impl Platform for Azure {
     async fn control(&self, request: &Request) -> Response {
         let State { entra, store, .. } = &mut *self.state();
         let outcome = match (request.method(), &request.segments()[..]) {
-            ("POST", ["behaviour"]) => store.behaviour.amend(&request.json()).map(|()| json!({})),
+            ("PATCH", ["behaviour"]) => request.amend(&mut store.behaviour).map_err(Into::into),
             ("POST", ["tokens"]) => Ok(json!({
                 "accessToken": entra.issue_token(store.behaviour.token_seconds),
                 "federatedToken": entra.issue_federated_token(),

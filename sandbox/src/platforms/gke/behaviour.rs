@@ -1,4 +1,4 @@
-//! What the control API can change about the service. `docs/gke.md` describes each.
+//! What the control API can change about the service. `docs/sandbox/gke.md` describes each.
 
 use serde::{Deserialize, Serialize};
 
