@@ -9,7 +9,7 @@ use super::client::{
 };
 use super::placement::Placement;
 use super::revision;
-use crate::operation::{During, Result};
+use crate::operation::{During, Error, Result};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{
     AllowsReplacement, AutoNamed, Local, NotSent, ReadFrom, Recorded, Replaces, Secret,
@@ -163,6 +163,20 @@ impl Database {
         }
         body
     }
+
+    /// A preview without a refresh cannot know that the console has grown or upgraded it.
+    fn refuse_to_undo(&self, Change { live, earlier, .. }: &Change<Self>) -> Result<()> {
+        let Self { storage, version, .. } = live;
+        if self.storage < *storage {
+            return Err(Error::new(format!("`storage` cannot shrink: the disk has {storage} GB"))
+                .with_hint(format!("Set it to {storage} or more.")));
+        }
+        if self.version != *version && earlier.iter().all(|old| old.version == self.version) {
+            return Err(Error::new(format!("`version` was changed to {version} outside Pulumi"))
+                .with_hint("Put that in the program, or undo it with `pulumi up --refresh`."));
+        }
+        Ok(())
+    }
 }
 
 /// The internal host is no field, but one of the environment's built-in variables.
@@ -259,6 +273,7 @@ impl Resource for Database {
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
+        self.refuse_to_undo(change)?;
         revision::renew(cx);
         let body = self.edit_body(&change.raw);
         if body != change.live.edit_body(&change.raw) {

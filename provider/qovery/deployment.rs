@@ -6,11 +6,14 @@ use serde_json::Value as Json;
 use super::client::{
     Action, Collection, ENVIRONMENT, InProject, Qovery, State, Watch, own_id, text,
 };
-use crate::operation::Result;
+use crate::operation::{Result, lock};
 use crate::resource::Flag::{InId, Local, Replaces, Stable, Trigger};
 use crate::resource::{
     Change, Context, Description, Differences, Listed, Live, Resource, Saved, choices, flags,
 };
+
+const DELETES_COME_LATER: &str = "If you have removed a failed service from the program, delete \
+    it first with `pulumi destroy --target URN`: `up` deletes only after everything else succeeds.";
 
 /// Deploys or stops all the services of an environment, and waits for the outcome.
 ///
@@ -82,7 +85,8 @@ impl DeploymentDesiredState {
     }
 
     async fn reach(&self, cx: &Context, environment_id: &str) -> Result<()> {
-        Watch::environment(cx, environment_id)?.run(cx, |status| self.action(&status.state)).await
+        let watch = Watch::environment(cx, environment_id)?.with_way_out(DELETES_COME_LATER);
+        watch.run(cx, |status| self.action(&status.state)).await
     }
 
     /// What a program would have to ask for to get `state`. That is `self` wherever it fits.
@@ -93,6 +97,14 @@ impl DeploymentDesiredState {
             Self::Restarted => Self::Restarted,
             _ => Self::Running,
         }
+    }
+}
+
+impl Deployment {
+    async fn apply(&self, cx: &Context) -> Result<()> {
+        let qovery = cx.platform::<Qovery>()?;
+        lock(&qovery.deployed).insert(self.environment_id.clone());
+        self.desired_state.reach(cx, &self.environment_id).await
     }
 }
 
@@ -136,7 +148,7 @@ impl Resource for Deployment {
         let qovery = cx.platform::<Qovery>()?;
         qovery.get(&["environment", &self.environment_id]).fetch(cx).await?;
         cx.created(&self.environment_id);
-        self.desired_state.reach(cx, &self.environment_id).await
+        self.apply(cx).await
     }
 
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
@@ -163,13 +175,19 @@ impl Resource for Deployment {
     }
 
     async fn update(&self, cx: &Context, _: &Change<Self>) -> Result<()> {
-        self.desired_state.reach(cx, &self.environment_id).await
+        self.apply(cx).await
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
         let stops = saved.inputs.on_delete == Some(DeploymentOnDelete::Stop);
-        if stops && environment(cx, saved).await?.is_some() {
-            DeploymentDesiredState::Stopped.reach(cx, &saved.inputs.environment_id).await?;
+        if !stops || environment(cx, saved).await?.is_none() {
+            return Ok(());
+        }
+        // A new name or `--replace` creates the successor first, without asking for a diff.
+        let (qovery, id) = (cx.platform::<Qovery>()?, &saved.inputs.environment_id);
+        let has_successor = lock(&qovery.deployed).contains(id);
+        if !has_successor {
+            DeploymentDesiredState::Stopped.reach(cx, id).await?;
         }
         Ok(())
     }

@@ -18,6 +18,9 @@ use crate::resource::{
 
 const SCOPE: &str = "ENVIRONMENT";
 const MOST_SERVICES_NAMED: usize = 5;
+const SERVICES_COME_LATER: &str = "Services are updated after their environment. If the fix is an \
+    edit to one, set `redeployOnChange: false` for one `up`, or run `pulumi up --target URN` with \
+    that service's URN first.";
 
 /// A set of services that are deployed together, in one namespace of a cluster.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -94,6 +97,12 @@ environmentVariables:
 
     fn check(&self, old: Option<&Self>, findings: &mut Findings) {
         variables::check(self, old, findings);
+        if let Some(old) = old {
+            variables::warn_of_lost_dependents(self, old, findings);
+            if (&self.project_id, &self.cluster_id) != (&old.project_id, &old.cluster_id) {
+                warn_of_unsaved_consent(self.force_destroy, old.force_destroy, findings);
+            }
+        }
         if self.mode == EnvironmentMode::Preview && old.is_none_or(|old| old.mode != self.mode) {
             findings.fail("mode", "cannot be PREVIEW: only Qovery makes preview environments");
         }
@@ -131,7 +140,7 @@ environmentVariables:
         if self.redeploy_on_change == Some(true) && (*resumed || !variables.is_empty()) {
             let choose =
                 |status: &Status| is_meant_to_run(status, *resumed).then_some(Action::Deploy);
-            Watch::environment(cx, id)?.run(cx, choose).await?;
+            Watch::environment(cx, id)?.with_way_out(SERVICES_COME_LATER).run(cx, choose).await?;
         }
         Ok(())
     }
@@ -161,6 +170,20 @@ fn is_meant_to_run(status: &Status, resumed: bool) -> bool {
     }
 }
 
+/// For a replacement, whose delete sees only the inputs that were saved before it.
+pub(super) fn warn_of_unsaved_consent(
+    given: Option<bool>,
+    saved: Option<bool>,
+    findings: &mut Findings,
+) {
+    if given == Some(true) && saved != Some(true) {
+        let reason = "is not saved yet, so a service that this program does not manage would stop \
+                      the replacement halfway. If there is one, run `pulumi up` with only \
+                      `forceDestroy` changed first";
+        findings.warn("forceDestroy", reason);
+    }
+}
+
 /// Qovery deletes an environment's services with it, also those that no program knows of.
 /// `doomed` is what is about to be deleted: the environment, or its project.
 pub(super) async fn refuse_unless_empty(
@@ -184,7 +207,8 @@ pub(super) async fn refuse_unless_empty(
     Err(Error::new(format!("the environment `{name}` still holds services: {names}")).with_hint(
         format!(
             "Delete them first. To delete them and their data with the {doomed}, set \
-             `forceDestroy: true` on it and run `pulumi up` before you delete it."
+             `forceDestroy: true` on it and run `pulumi up` before you delete it. If it is being \
+             replaced, undo the edit that replaces it for that one `up`."
         ),
     ))
 }

@@ -17,8 +17,8 @@ pub struct Placement {
     #[schemars(transform = flags([ServerFilled, NotSent]))]
     deployment_stage_id: Option<String>,
     /// Whether deploying and stopping the environment leave this service out.
-    #[schemars(extend("default" = false), transform = NotSent)]
-    is_skipped: bool,
+    #[schemars(transform = NotSent)]
+    is_skipped: Option<bool>,
 }
 
 impl Placement {
@@ -29,13 +29,15 @@ impl Placement {
         let entry = items(&stage["services"]).iter().find(|each| each["service_id"] == service_id);
         Ok(Self {
             deployment_stage_id: Some(text(&stage["id"]).to_owned()),
-            is_skipped: entry.is_some_and(|entry| entry["is_skipped"] == true),
+            is_skipped: Some(entry.is_some_and(|entry| entry["is_skipped"] == true)),
         })
     }
 
     /// Puts the service here, unless `live` says that it is.
     pub async fn write(&self, cx: &Context, service_id: &str, live: &Self) -> Result<()> {
-        if self == live {
+        let is_skipped = self.is_skipped == Some(true);
+        let stays = self.deployment_stage_id == live.deployment_stage_id;
+        if stays && is_skipped == (live.is_skipped == Some(true)) {
             return Ok(());
         }
         // Skipping is a property of the place in a stage, so it needs one.
@@ -45,7 +47,7 @@ impl Placement {
         };
         let qovery = cx.platform::<Qovery>()?;
         let request = qovery.put(&["deploymentStage", &stage_id, "service", service_id]);
-        let placed = request.json(&json!({ "is_skipped": self.is_skipped })).send(cx).await;
+        let placed = request.json(&json!({ "is_skipped": is_skipped })).send(cx).await;
         placed.map(drop).during("placing the service in its deployment stage")
     }
 }

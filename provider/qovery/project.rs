@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::client::{
     Collection, ENVIRONMENT, InOrganization, PROJECT, items, own_id, parent_id, text,
 };
-use super::environment::refuse_unless_empty;
+use super::environment::{refuse_unless_empty, warn_of_unsaved_consent};
 use super::revision;
 use super::variables::{self, Owner, OwnerOutputs, Plan, Variables};
 use crate::operation::{During, Result};
@@ -65,6 +65,12 @@ environmentVariables:
 
     fn check(&self, old: Option<&Self>, findings: &mut Findings) {
         variables::check(self, old, findings);
+        if let Some(old) = old {
+            variables::warn_of_lost_dependents(self, old, findings);
+            if self.organization_id != old.organization_id {
+                warn_of_unsaved_consent(self.force_destroy, old.force_destroy, findings);
+            }
+        }
     }
 
     async fn create(&self, cx: &Context) -> Result<()> {

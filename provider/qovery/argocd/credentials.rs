@@ -51,10 +51,15 @@ impl ArgocdCredentials {
 }
 
 /// The cluster's saved credentials. Their list, for telling a 403 apart, is that of instances.
-async fn find(cx: &Context, host: &Host) -> Result<Option<Json>> {
+///
+/// That list also lacks what Qovery has not indexed yet. So before credentials `in_state` count as
+/// gone, the token must show that it can read a part that every cluster has.
+async fn find(cx: &Context, host: &Host, in_state: bool) -> Result<Option<Json>> {
     match host.part(cx, CALL).await {
         Err(error) if error.status() == Some(403) => {
-            instance(cx, host.organization(), &host.id).await?.map_or(Ok(None), |_| Err(error))
+            let is_refusal = instance(cx, host.organization(), &host.id).await?.is_some()
+                || (in_state && host.part(cx, "dnsProvider").await.is_err());
+            if is_refusal { Err(error) } else { Ok(None) }
         }
         found => found,
     }
@@ -80,11 +85,12 @@ impl Resource for ArgocdCredentials {
     async fn create(&self, cx: &Context) -> Result<()> {
         let unknown = || Error::new(format!("no cluster has the ID `{}`", self.cluster_id));
         let host = &Host::locate(cx, "", &self.cluster_id).await?.ok_or_else(unknown)?;
-        if find(cx, host).await?.is_some() {
+        if find(cx, host, false).await?.is_some() {
             return Err(exists_already("the cluster has Argo CD credentials", &self.cluster_id));
         }
         self.try_out(cx).await?;
-        let look = |op| async move { Ok(find(&cx.with_operation(op), host).await?.map(drop)) };
+        let look =
+            |op| async move { Ok(find(&cx.with_operation(op), host, false).await?.map(drop)) };
         write_once(cx, || self.save(cx), look).await?;
         cx.created(&self.cluster_id);
         Ok(())
@@ -92,7 +98,7 @@ impl Resource for ArgocdCredentials {
 
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
         let Some(host) = Host::of(cx, saved).await? else { return Ok(None) };
-        let Some(answer) = find(cx, &host).await? else { return Ok(None) };
+        let Some(answer) = find(cx, &host, !saved.is_import).await? else { return Ok(None) };
         Ok(Some(host.live(Snake.read(&answer)?)))
     }
 
@@ -116,7 +122,7 @@ impl Resource for ArgocdCredentials {
         for clusters in Collection::new(cx, &CLUSTER, query.parent())?.by_parent(cx).await? {
             for cluster in clusters.listed(cx, |_| true).await? {
                 if let Some(host) = Host::locate(cx, clusters.parent(), &cluster.id).await?
-                    && find(cx, &host).await?.is_some()
+                    && find(cx, &host, false).await?.is_some()
                 {
                     listed.push(cluster);
                 }

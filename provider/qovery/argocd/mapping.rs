@@ -129,12 +129,14 @@ impl Resource for ArgocdDestinationClusterMapping {
             .delete(&["organization", &mapping.organization_id, MAPPINGS])
             .query("agentClusterId", &mapping.agent_cluster_id)
             .query("argocdClusterUrl", &mapping.argocd_cluster_url);
-        match request.send(cx).await {
-            Err(error) if !is_missing(&error) && Self::read(cx, saved).await?.is_some() => {
-                Err(error)
-            }
-            _ => Ok(()),
-        }
+        let Err(error) = request.send(cx).await else { return Ok(()) };
+        let is_there = match error.status() {
+            Some(404) => false,
+            // A refusal can be worded like a missing link, so the list has the last word.
+            _ if is_missing(&error) => matches!(mapping.link(cx).await?, Link::To(_)),
+            _ => Self::read(cx, saved).await?.is_some(),
+        };
+        if is_there { Err(error) } else { Ok(()) }
     }
 
     async fn list(cx: &Context, query: &InOrganization) -> Result<Vec<Listed>> {

@@ -13,8 +13,9 @@ mod shared;
 mod status;
 mod watch;
 
+use std::collections::HashSet;
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use async_trait::async_trait;
@@ -67,6 +68,8 @@ pub struct Qovery {
     /// Every custom role has a row for each project and cluster, and Qovery fails when a role is
     /// written while rows come or go. Role writes hold this alone; the others share it.
     pub role_rows: RwLock<()>,
+    /// The environments that a `Deployment` has been created or updated for in this run.
+    pub deployed: Mutex<HashSet<String>>,
 }
 
 impl Platform for Qovery {
@@ -93,6 +96,7 @@ impl Platform for Qovery {
             rosters: Rosters::default(),
             turns: Keyed::default(),
             role_rows: RwLock::default(),
+            deployed: Mutex::default(),
         })
     }
 }

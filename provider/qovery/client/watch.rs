@@ -45,6 +45,7 @@ pub struct Watch {
     status_call: &'static str,
     /// Only what was asked for after this is news to us.
     seen_until: Mutex<Instant>,
+    way_out: &'static str,
 }
 
 impl Watch {
@@ -64,7 +65,12 @@ impl Watch {
     ) -> Result<Self> {
         let path = path.iter().map(|segment| (*segment).to_owned()).collect();
         let seen_until = Mutex::new(Instant::now());
-        Ok(Self { qovery: cx.platform()?, noun, path, status_call, seen_until })
+        Ok(Self { qovery: cx.platform()?, noun, path, status_call, seen_until, way_out: "" })
+    }
+
+    /// Advice for when a service fails, and this action keeps `up` from reaching the cure.
+    pub fn with_way_out(self, way_out: &'static str) -> Self {
+        Self { way_out, ..self }
     }
 
     fn path<'a>(&'a self, call: &'a str) -> Vec<&'a str> {
@@ -183,9 +189,12 @@ impl Watch {
         });
         let (noun, verb, state) = (self.noun, action.verb(), &outcome.state);
         let culprits: String = named.collect();
-        Error::new(format!("the {noun} did not {verb}: it is {state}{culprits}")).with_hint(
+        let way_out = if culprits.is_empty() { "" } else { self.way_out };
+        let hint = format!(
             "The deployment logs in the Qovery console give the cause. Once it is fixed, \
-             `pulumi up` tries again.",
-        )
+             `pulumi up` tries again. {way_out}"
+        );
+        Error::new(format!("the {noun} did not {verb}: it is {state}{culprits}"))
+            .with_hint(hint.trim_end())
     }
 }

@@ -40,8 +40,7 @@ pub struct Cluster {
     )]
     pub(super) kubernetes_mode: ClusterKubernetesMode,
     /// Whether the Qovery console marks it as a production cluster.
-    #[schemars(extend("default" = false))]
-    production: bool,
+    pub(super) production: Option<bool>,
     /// The nodes' machine type, or `AUTO_PILOT` on Google Cloud. Ignored with Karpenter.
     #[schemars(transform = flags([ServerFilled, IgnoresCase]))]
     pub(super) instance_type: Option<String>,

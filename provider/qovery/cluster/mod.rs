@@ -110,6 +110,8 @@ impl Cluster {
     fn body(&self, live: &Json) -> Json {
         let mut body = Snake.overlay(self, only(live, KEPT));
         body["labels_groups"] = references(&self.labels_group_ids);
+        body["production"] = self.production.unwrap_or_default().into();
+        secret_managers::encode_key_files(&mut body);
         if !self.is_partially_managed() {
             body["features"] = features::request(self, live);
         }
@@ -250,6 +252,16 @@ impl Resource for Cluster {
         // An unfinished run, or one under `READY`, may have saved what was never deployed.
         let was_held_back = change.earlier.iter().any(|each| each.state == ClusterState::Ready);
         let pending = body != live || parts_changed || change.resumed || was_held_back;
+        // Nothing stopped starts unasked. After a refresh, the preview shows a new `state`.
+        let is_as_before = change.earlier.iter().all(|each| each.state == self.state);
+        let is_stopped = State::new(&change.outputs.status).is_stopped();
+        if self.state == ClusterState::Deployed && is_stopped && is_as_before && !pending {
+            cx.warn(
+                "the cluster was stopped outside Pulumi, and stays stopped. \
+                 `pulumi up --refresh` starts it",
+            );
+            return Ok(());
+        }
         calls.reach(&self.state, pending).await
     }
 

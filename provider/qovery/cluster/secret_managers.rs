@@ -1,8 +1,12 @@
 //! The secret managers that a cluster can read.
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 
+use super::inputs::plain_text;
+use crate::operation::redact;
 use crate::resource::Flag::{AlwaysManaged, Output, Secret, Stable, Wire, WriteOnly};
 use crate::resource::{Findings, choices, flags};
 
@@ -54,7 +58,8 @@ struct ClusterSecretManagerAuthentication {
     /// For `AWS_STATIC_CREDENTIALS`: the secret half of the access key.
     #[schemars(transform = flags([Secret, WriteOnly]))]
     secret_key: Option<String>,
-    /// For `GCP_JSON_CREDENTIALS`: the contents of a service account's JSON key file.
+    /// For `GCP_JSON_CREDENTIALS`: the contents of a service account's JSON key file, as they are
+    /// or in base64.
     #[schemars(transform = flags([Secret, WriteOnly]))]
     json_credentials: Option<String>,
 }
@@ -112,6 +117,20 @@ impl ClusterSecretManagerAccess {
                 require(block, "jsonCredentials", &sign_in.json_credentials);
             }
             _ => {}
+        }
+    }
+}
+
+/// Qovery takes a key file in base64 only. `body` is a cluster's request.
+pub fn encode_key_files(body: &mut Json) {
+    let accesses = body.get_mut("secret_manager_accesses").and_then(Json::as_array_mut);
+    for access in accesses.into_iter().flatten() {
+        if let Some(Json::String(key)) = access.pointer_mut("/authentication/json_credentials") {
+            *key = plain_text(key);
+            if key.trim_start().starts_with('{') {
+                redact::remember(key);
+                *key = BASE64_STANDARD.encode(key.as_bytes());
+            }
         }
     }
 }

@@ -5,6 +5,7 @@ use serde_json::Value as Json;
 use super::attachments::{CustomDomain, DeploymentRestriction, Restrictions};
 use super::git::{self, GitRepository};
 use super::kind::{OLD_LOOKUP_ARGUMENTS, ServiceKind};
+use super::storage::Volumes;
 use super::workload::{Server, ServerOutputs};
 use crate::qovery::client::Kind;
 use crate::resource::Flag::*;
@@ -102,6 +103,10 @@ healthchecks:
 
     fn restrictions(&self) -> Option<&[DeploymentRestriction]> {
         Some(&self.restrictions.deployment_restrictions)
+    }
+
+    fn volumes(&self) -> Option<&Volumes> {
+        Some(&self.server.volumes)
     }
 
     fn from_answer(answer: &mut Json) {

@@ -5,6 +5,7 @@ use serde_json::Value as Json;
 use super::attachments::CustomDomain;
 use super::json::remove;
 use super::kind::{OLD_LOOKUP_ARGUMENTS, ServiceKind};
+use super::storage::Volumes;
 use super::workload::{Server, ServerOutputs};
 use crate::qovery::client::Kind;
 use crate::resource::Flag::*;
@@ -77,6 +78,10 @@ environmentVariables:
 
     fn domains(&self) -> Option<&[CustomDomain]> {
         Some(&self.server.domains.custom_domains)
+    }
+
+    fn volumes(&self) -> Option<&Volumes> {
+        Some(&self.server.volumes)
     }
 
     fn from_answer(answer: &mut Json) {

@@ -3,6 +3,7 @@
 use serde_json::Value as Json;
 
 use super::attachments::{CustomDomain, DeploymentRestriction};
+use super::storage::Volumes;
 use crate::qovery::client::Kind;
 use crate::resource::{Description, Differences, Findings, Model};
 
@@ -37,6 +38,11 @@ pub trait ServiceKind: Model + Clone {
 
     /// `None` if this kind has none.
     fn restrictions(&self) -> Option<&[DeploymentRestriction]> {
+        None
+    }
+
+    /// `None` if this kind has none.
+    fn volumes(&self) -> Option<&Volumes> {
         None
     }
 

@@ -152,6 +152,9 @@ impl<K: ServiceKind> Resource for Service<K> {
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
         let Change { id, live, raw, earlier, .. } = change;
         let (object, visible) = (&raw["object"], items(&raw["variables"]));
+        if let Some((wanted, live)) = self.kind.volumes().zip(live.kind.volumes()) {
+            wanted.spare(live)?;
+        }
         let variables = Plan::new(self, Some(live), visible)?;
         let services = Collection::new(cx, K::KIND, &live.environment_id)?;
         revision::renew(cx);

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::operation::{Error, Result};
 use crate::resource::Flag::*;
 use crate::resource::{Differences, choices, flags};
 
@@ -60,6 +61,17 @@ impl Volumes {
         if let Some(loss) = loss(last_seen.mount_points().collect()) {
             differences.refuse_replacement(format!("a new `environmentId` would {loss}"));
         }
+    }
+
+    /// For what no preview can see: a volume that a failed update added, and the program now lacks.
+    pub fn spare(&self, live: &Self) -> Result<()> {
+        let lost: Vec<_> = live.mount_points().filter(|path| !self.mounts(path)).collect();
+        if lost.is_empty() || self.force_destroy == Some(true) {
+            return Ok(());
+        }
+        Err(Error::new(format!("saving it would erase the data at {}", lost.join(", "))).with_hint(
+            "List the volume in `storages`. To erase it on purpose, set `forceDestroy: true`.",
+        ))
     }
 
     fn mount_points(&self) -> impl Iterator<Item = &str> {

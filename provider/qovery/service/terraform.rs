@@ -244,7 +244,14 @@ variables:
         }
     }
 
-    fn diff(&self, _asked_before: &Self, last_seen: &Self, differences: &mut Differences) {
+    fn diff(&self, asked_before: &Self, last_seen: &Self, differences: &mut Differences) {
+        let may_skip = self.skip_destroy == Some(true) || differences.is_unknown("skipDestroy");
+        if may_skip && asked_before.skip_destroy != Some(true) {
+            differences.refuse_replacement(
+                "`skipDestroy` is not saved yet, so this replacement would destroy what the \
+                 configuration made. Run `pulumi up` with only that change first.",
+            );
+        }
         let size = last_seen.job_resources.storage_gib;
         if self.job_resources.storage_gib < size && !differences.replaces() {
             let reason = format!("cannot shrink. Set it to {size} or more.");

@@ -94,7 +94,7 @@ pub struct Server {
     #[serde(flatten)]
     scaling: Scaling,
     #[serde(flatten)]
-    volumes: Volumes,
+    pub volumes: Volumes,
     #[serde(flatten)]
     pub domains: Domains,
 }

@@ -112,6 +112,25 @@ pub fn check<T: Serialize>(inputs: &T, old: Option<&T>, findings: &mut Findings)
     }
 }
 
+/// For a project or an environment, whose variables can be the targets of other resources.
+pub fn warn_of_lost_dependents<T: Serialize>(inputs: &T, old: &T, findings: &mut Findings) {
+    let keys = |inputs| entries(inputs).into_iter().map(|(_, it)| (it.list.input, it.item.key));
+    let kept: HashSet<_> = keys(inputs).collect();
+    let dropped: Vec<_> = keys(old).filter(|key| !kept.contains(key)).collect();
+    for list in LISTS.iter().filter(|list| list.variable_type == "VALUE") {
+        let dropped = dropped.iter().filter(|(input, _)| *input == list.input);
+        let names: Vec<_> = dropped.map(|(_, key)| format!("`{key}`")).collect();
+        if !names.is_empty() {
+            let reason = format!(
+                "drops {}. Qovery deletes a variable's aliases and overrides with it, in every \
+                 scope. `pulumi up --refresh` afterwards restores those that a program declares",
+                names.join(", ")
+            );
+            findings.warn(list.input, reason);
+        }
+    }
+}
+
 fn broken_rule(key: &str) -> Option<&'static str> {
     if key.starts_with("QOVERY_") {
         return Some("must not start with `QOVERY_`, which is kept for built-in variables");

@@ -1,5 +1,6 @@
 //! Clusters: what deploys them, and the answers that must not be taken at their word.
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use harness::values::merged;
 use harness::{Resource, Step};
 use serde_json::{Value as Json, json};
@@ -130,10 +131,25 @@ fn what_the_console_set_survives_an_update() {
     let console = json!({
         "disk_size": 80, "disk_iops": 4000, "ssh_keys": ["ssh-ed25519 AAAA"], "max_running_nodes": 20,
         "metrics_parameters": { "enabled": true }, "keda": { "enabled": true },
+        "production": true,
     });
     it.edit_in_console(|body| *body = merged(body, &console));
     it.edit(json!({ "description": "Shop" }));
     assert_eq!(merged(&it.live(), &console), it.live());
+}
+
+#[test]
+fn a_new_description_does_not_start_a_cluster_stopped_in_the_console() {
+    let mut it = Managed::new(json!({}));
+    it.account.console("POST", &it.path("/stop"), Json::Null);
+    harness::eventually("the stop", || (it.live()["status"] == "STOPPED").then_some(()));
+    it.inputs["description"] = "Shop".into();
+    it.cluster.up(&it.inputs).unwrap();
+    assert_eq!([&it.live()["status"], &it.live()["description"]], ["STOPPED", "Shop"]);
+    assert!(it.account.plugin.warnings().last().unwrap().contains("stays stopped"));
+
+    assert_eq!(it.cluster.refresh().unwrap().unwrap().paths(), ["state"]);
+    assert_eq!(it.edit(json!({})), ["POST /deploy"]);
 }
 
 #[test]
@@ -259,6 +275,25 @@ fn a_secret_manager_keeps_its_id_and_its_secret() {
     it.edit(access("eu-west-1"));
     assert!(id.is_string());
     assert_eq!(it.live()["secret_manager_accesses"][0]["id"], id);
+}
+
+#[test]
+fn a_secret_managers_key_file_is_sent_in_base64() {
+    let file = "{\n\"type\": \"service_account\"}";
+    let encoded = BASE64_STANDARD.encode(file);
+    for given in [format!("\u{feff}{}\r\n", file.replace('\n', "\r\n")), format!("{encoded}\n")] {
+        let access = json!({
+            "name": "vault",
+            "endpoint": { "type": "GCP_SECRET_MANAGER", "region": "europe-west9", "projectId": "shop" },
+            "authentication": { "type": "GCP_JSON_CREDENTIALS", "jsonCredentials": given },
+        });
+        let it = Managed::new(json!({ "state": "READY", "secretManagerAccesses": [access] }));
+        let sent = it.account.calls(0, "POST /cluster").remove(0).body;
+        assert_eq!(
+            sent["secret_manager_accesses"][0]["authentication"]["json_credentials"],
+            encoded
+        );
+    }
 }
 
 #[test]

@@ -39,6 +39,25 @@ fn what_the_console_set_survives_an_update() {
 }
 
 #[test]
+fn growth_or_an_upgrade_in_the_console_is_not_undone_unseen() {
+    let account = Account::new();
+    let mut inputs = database_inputs(&account.environment("shop"), json!({}));
+    let mut database = account.create("Database", &inputs);
+    let path = format!("/database/{}", database.id());
+    account.console("PUT", &path, json!({ "name": "orders", "version": "17", "storage": 100 }));
+
+    let mark = account.sandbox.mark();
+    inputs["description"] = "Orders".into();
+    database.up(&inputs).unwrap_err().mentions(&["`storage` cannot shrink", "100"]);
+    inputs["storage"] = 100.into();
+    database.up(&inputs).unwrap_err().mentions(&["`version`", "17"]);
+    assert_eq!(account.sandbox.writes_since(mark), [""; 0]);
+    inputs["version"] = "17".into();
+    database.up(&inputs).unwrap();
+    assert_settled(&mut database, &inputs);
+}
+
+#[test]
 fn sizes_that_mean_nothing_in_a_mode_give_no_drift() {
     let account = Account::new();
     let environment = account.environment("shop");

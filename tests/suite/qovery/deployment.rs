@@ -1,7 +1,7 @@
 //! Deploying and stopping an environment.
 
 use harness::values::merged;
-use harness::{Resource, State, Step};
+use harness::{Plugin, Resource, State, Step};
 use serde_json::{Value as Json, json};
 
 use super::account::{Account, assert_settled, database_inputs};
@@ -122,8 +122,20 @@ fn deleting_it_keeps_the_environment_and_stops_it_only_if_asked() {
     assert_eq!(shop.account.sandbox.writes_since(mark), [""; 0]);
     let replaced = deployment.changes(&shop.inputs(json!({ "version": "2" }))).unwrap();
     assert!(replaced.deletes_first(), "a replacement would stop what its successor deployed");
+    deployment.plugin = Plugin::start(&shop.account.sandbox);
     deployment.destroy().unwrap();
     assert_eq!(shop.state(), "STOPPED");
+}
+
+#[test]
+fn one_that_is_deleted_after_its_successor_stops_nothing() {
+    let shop = Shop::new();
+    let inputs = shop.inputs(json!({ "onDelete": "STOP" }));
+    let mut old = shop.account.create("Deployment", &inputs);
+    old.plugin = Plugin::start(&shop.account.sandbox);
+    old.plugin.resource("qovery:Deployment", "renamed").created(inputs);
+    old.destroy().unwrap();
+    assert_eq!(shop.state(), "DEPLOYED");
 }
 
 #[test]

@@ -232,3 +232,41 @@ fn a_mapping_that_is_not_indexed_yet_stays_in_state() {
     mapping.clone().destroy().unwrap();
     assert_eq!(mapping.refresh().unwrap(), None);
 }
+
+/// Argo CD credentials on a new cluster, whose ID they have.
+fn argocd_credentials(account: &Account) -> harness::Resource {
+    let inputs = json!({
+        "clusterId": account.cluster(), "argocdUrl": "https://argocd.example.com", "argocdToken": "argocd-secret",
+    });
+    account.create("ArgocdCredentials", &inputs)
+}
+
+#[test]
+fn a_weak_token_does_not_drop_argocd_credentials_that_are_not_indexed_yet() {
+    let account = Account::new();
+    let mut credentials = argocd_credentials(&account);
+    account.set(json!({ "argocdNotIndexed": true, "weakToken": "objects" }));
+    credentials.refresh().unwrap_err().mentions(&["403"]);
+
+    account.set(json!({ "weakToken": "off", "missing": "forbidden" }));
+    credentials.clone().destroy().unwrap();
+    assert_eq!(credentials.refresh().unwrap(), None);
+}
+
+#[test]
+fn a_refusal_to_delete_a_mapping_is_not_taken_for_its_absence() {
+    let account = Account::new();
+    let agent = argocd_credentials(&account).id();
+    let url = "https://kubernetes.default.svc";
+    let inputs = json!({ "agentClusterId": agent, "argocdClusterUrl": url, "clusterId": agent });
+    let mut mapping = account.create("ArgocdDestinationClusterMapping", &account.own(inputs));
+    let message = "Applications still exist";
+    account.sandbox.fault(
+        json!({ "method": "DELETE", "effect": "failBefore", "status": 400, "message": message }),
+    );
+    mapping.destroy().unwrap_err().mentions(&[message]);
+
+    account.set(json!({ "missing": "badRequest" }));
+    mapping.clone().destroy().unwrap();
+    mapping.destroy().unwrap();
+}

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use harness::{Sandbox, Stack};
 use serde_json::{Value as Json, json};
 
-use super::account::{Account, set_options};
+use super::account::{Account, database_inputs, set_options};
 
 const EXAMPLE: &str = include_str!("../../../examples/qovery-yaml/Pulumi.yaml");
 const EVERYTHING: &str = include_str!("everything.yaml");
@@ -112,6 +112,35 @@ fn the_next_up_finishes_a_deployment_that_failed_or_was_interrupted() {
     up.wait().fails_with(&["cancel"]);
     assert_next_up_only_deploys();
     stack.expect_no_changes();
+}
+
+#[test]
+fn a_broken_service_that_left_the_program_is_deleted_as_the_error_says() {
+    let account = Account::new();
+    let environment = account.environment("shop");
+    let program = |names: &[&str]| {
+        let triggers: Vec<_> = names.iter().map(|name| format!("${{{name}.revision}}")).collect();
+        let properties = json!({
+            "environmentId": environment, "desiredState": "RUNNING", "triggers": triggers,
+        });
+        let mut resources = json!({ "rollout": { "type": "flotilla:qovery:Deployment", "properties": properties } });
+        for name in names {
+            let properties = database_inputs(&environment, json!({ "name": name }));
+            resources[name] =
+                json!({ "type": "flotilla:qovery:Database", "properties": properties });
+        }
+        json!({ "resources": resources })
+    };
+    account.set(json!({ "outcomes": { "broken": "DEPLOYMENT_ERROR" } }));
+    let stack = Stack::new(&account.sandbox, program(&["orders", "broken"]));
+    stack.up().fails_with(&["`broken`"]);
+    stack.set_program(program(&["orders"]));
+    stack.up().fails_with(&["`broken`", "pulumi destroy --target URN"]);
+
+    let urn = stack.resources()["broken"]["urn"].as_str().unwrap().to_owned();
+    stack.pulumi(&["destroy", "--yes", "--target", &urn]).succeeds();
+    stack.up().succeeds();
+    assert_eq!(account.environment_state(&environment), "DEPLOYED");
 }
 
 #[test]

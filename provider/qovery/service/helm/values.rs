@@ -1,6 +1,6 @@
 //! The values of a Helm release: maps in the inputs, ordered lists in Qovery.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -43,7 +43,8 @@ pub struct HelmValues {
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct HelmValueFiles {
-    /// Files by name. They apply in the order of their names, so the last one wins.
+    /// Files by name. They apply in the order of their names, so the last one wins. Another order
+    /// that was set in the console is kept, with new files last.
     #[serde(default)]
     raw: BTreeMap<String, HelmValueFile>,
     /// Files in a Git repository.
@@ -118,20 +119,27 @@ pub fn to_request(body: &mut Json, live: &Json) {
     rename(body, GIT_PATHS_INPUT, GIT_PATHS);
     rename(body, GIT_INPUT, GIT);
     git::to_request(body, GIT);
-    remove(body, &["listed"]);
+    remove(body, &["listed", "order"]);
 }
 
-/// The list is kept too, under `listed`, because its order decides which value wins.
+/// The list is kept too, under `listed`, and its keys under `order`, because the last value wins.
 fn into_map(answer: &mut Json, list: &str, map: &str, entry: fn(&Json) -> (&str, Json)) {
     let listed = take(answer, list);
     put(answer, map, items(&listed).iter().map(entry).collect());
+    put(answer, &format!("order.{list}"), items(&listed).iter().map(|it| entry(it).0).collect());
     put(answer, &format!("listed.{list}"), listed);
 }
 
-/// A map that has not changed keeps the order that it has in Qovery. Any other is sorted.
+/// Sorted by key, unless Qovery has another order. That one is kept, with new keys last.
 fn into_list(body: &mut Json, live: &Json, map: &str, list: &str, item: fn(&str, &Json) -> Json) {
     let wanted = take(body, map);
-    let sorted: BTreeMap<_, _> = entries(&wanted).collect();
+    let mut order: Vec<_> = items(at(live, &format!("order.{list}"))).iter().map(text).collect();
+    if order.is_sorted() {
+        order.clear();
+    }
+    let places: HashMap<_, _> = order.into_iter().zip(0..).collect();
+    let mut sorted: Vec<_> = entries(&wanted).collect();
+    sorted.sort_by_key(|&(key, _)| (places.get(key.as_str()).copied().unwrap_or(usize::MAX), key));
     let listed = match wanted == *at(live, map) {
         _ if sorted.is_empty() => return,
         true => at(live, &format!("listed.{list}")).clone(),

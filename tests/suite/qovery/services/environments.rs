@@ -142,3 +142,46 @@ fn a_whole_account_is_listed_and_a_name_is_looked_up() {
         .invoke("qovery:getJob", json!({ "name": "backup", "environmentId": environment }));
     assert_eq!(found.unwrap()["id"], there.resource.id());
 }
+
+#[test]
+fn a_redeploy_that_keeps_failing_says_how_to_reach_the_service() {
+    let site = Site::new();
+    let mut environment = site.create("Environment", json!({ "redeployOnChange": true }));
+    site.create("Container", json!({ "environmentId": environment.resource.id(), "name": "web" }));
+    environment.run_in_console("/deploy", "DEPLOYED");
+
+    site.set_options(json!({ "outcomes": { "web": "DEPLOYMENT_ERROR" } }));
+    environment.fails(colour("red"), &["`redeployOnChange: false`", "pulumi up --target"]);
+    environment.inputs["redeployOnChange"] = false.into();
+    assert_eq!(environment.edit(colour("red")), [""; 0]);
+}
+
+#[test]
+fn a_replacement_that_meets_a_foreign_service_warns_and_says_the_way_out() {
+    let site = Site::new();
+    let mut environment = site.create("Environment", json!({ "name": "live" }));
+    site.create("Container", json!({ "environmentId": environment.resource.id(), "name": "web" }));
+    let cluster = json!({ "name": "other", "cloud_provider": "AWS", "region": "eu-west-3" });
+    let clusters = format!("/organization/{}/cluster", site.organization);
+    let cluster = site.console("POST", &clusters, cluster)["id"].take();
+    let moved = json!({ "clusterId": cluster, "forceDestroy": true });
+
+    environment.fails(moved.clone(), &["`web`", "undo the edit that replaces it"]);
+    assert!(site.plugin.warnings()[0].contains("`forceDestroy` is not saved yet"));
+    environment.edit(json!({ "forceDestroy": true }));
+    environment.edit(moved);
+    assert_eq!(environment.live()["cluster_id"], cluster);
+}
+
+#[test]
+fn dropping_an_inherited_variable_warns_in_preview() {
+    for kind in ["Project", "Environment"] {
+        let site = Site::new();
+        let mut owner = site.create(kind, colour("red"));
+        owner.edit(colour("blue"));
+        assert_eq!(site.plugin.warnings(), [""; 0]);
+        owner.resource.preview(&site.inputs(kind, json!({}))).unwrap();
+        let warning = site.plugin.warnings().remove(0);
+        assert!(warning.contains("`COLOUR`") && warning.contains("--refresh"), "{warning}");
+    }
+}

@@ -92,3 +92,25 @@ fn a_chart_moves_from_git_to_a_repository() {
     assert_eq!(release.live()["source"]["repository"]["repository"]["id"], *id);
     release.assert_settled();
 }
+
+#[test]
+fn editing_a_file_does_not_change_which_one_wins() {
+    let site = Site::new();
+    let file = |name: &str, content: &str| json!({ "name": name, "content": content });
+    let edit = |name: &str, content: &str| {
+        let raw = json!({ name: { "content": content } });
+        json!({ "valuesOverride": { "file": { "raw": raw } } })
+    };
+    let release = site.create("Helm", json!({}));
+    let raw = json!({ "values": [file("values.yaml", "a: 1"), file("prod.yaml", "a: 2")] });
+    release.edit_in_console(json!({ "values_override": { "file": { "raw": raw } } }));
+
+    let mut imported = release.imported();
+    imported.edit(edit("prod.yaml", "a: 3"));
+    imported.edit(edit("extra.yaml", "b: 1"));
+    assert_eq!(
+        imported.live()["values_override"]["file"]["raw"]["values"],
+        json!([file("values.yaml", "a: 1"), file("prod.yaml", "a: 3"), file("extra.yaml", "b: 1")])
+    );
+    imported.assert_settled();
+}

@@ -68,6 +68,39 @@ fn a_volume_added_in_the_console_is_never_erased_unseen() {
 }
 
 #[test]
+fn a_volume_added_by_a_failed_update_is_not_erased_by_a_revert() {
+    let site = Site::new();
+    for kind in ["Container", "Application"] {
+        let mut service = site.create(kind, json!({}));
+        let aliases = json!([{ "key": "ALIAS", "value": "MISSING" }]);
+        let edit =
+            json!({ "storages": [volume("/data", 4)], "environmentVariableAliases": aliases });
+        service.fails(edit, &["`MISSING`"]);
+        service.fails(json!({}), &["/data", "forceDestroy: true"]);
+        item(&service.live()["storage"], "mount_point", "/data");
+
+        service.edit(json!({ "forceDestroy": true }));
+        assert_eq!(service.live()["storage"], json!([]));
+    }
+}
+
+#[test]
+fn a_skip_made_in_the_console_lasts_until_the_program_manages_it() {
+    let site = Site::new();
+    let mut web = site.create("Container", json!({}));
+    let id = web.resource.id();
+    let stage = || site.get(&format!("/service/{id}/deploymentStage"));
+    let place = format!("/deploymentStage/{}/service/{id}", stage()["id"].as_str().unwrap());
+    site.console("PUT", &place, json!({ "is_skipped": true }));
+    assert_eq!(web.edit(json!({ "tag": "2" })), ["PUT /container/ID"]);
+    web.assert_settled();
+
+    web.edit(json!({ "isSkipped": true }));
+    web.edit(json!({ "isSkipped": null }));
+    assert_eq!(stage()["services"][0]["is_skipped"], false);
+}
+
+#[test]
 fn console_settings_survive_a_put() {
     let site = Site::new();
     for kind in ["Container", "Application"] {

@@ -82,3 +82,17 @@ fn what_qovery_would_refuse_or_destroy_fails_in_preview() {
         ],
     );
 }
+
+#[test]
+fn skip_destroy_must_be_saved_before_a_replacement() {
+    let site = Site::new();
+    let mut service = site.create("TerraformService", json!({}));
+    let elsewhere = site.create("Environment", json!({})).resource.id();
+    let moved = json!({ "environmentId": elsewhere, "forceDestroy": true, "skipDestroy": true });
+    service.refuses(moved.clone(), &["`skipDestroy` is not saved yet"]);
+
+    service.edit(json!({ "skipDestroy": true }));
+    service.edit(moved);
+    let delete = site.sandbox.wait_for_request(0, |it| it.method == "DELETE");
+    assert_eq!(delete.query["force_terraform_action"], "SKIP_DESTROY");
+}
