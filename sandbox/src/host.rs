@@ -83,11 +83,6 @@ impl Host {
         self.folder.path()
     }
 
-    /// An origin that is no platform's. What reaches it is logged as `elsewhere`.
-    pub fn elsewhere(&self) -> &str {
-        &self.traffic.elsewhere
-    }
-
     /// Opens a port for the platform that is starting, and gives its origin.
     pub fn listen_http(&mut self) -> Result<String> {
         Ok(self.keep(Listener::new(None)?))

@@ -1,7 +1,5 @@
 //! `flotilla-sandbox`: the APIs of Flotilla's platforms, simulated on loopback.
 
-#![allow(dead_code)]
-
 mod authority;
 mod child;
 mod clock;

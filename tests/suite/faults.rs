@@ -6,8 +6,8 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 
-use harness::Failure;
 use harness::values::merged;
+use harness::{Exchange, Failure};
 use serde_json::{Value as Json, json};
 
 use crate::cases::{Case, Census, Instance, Site, Verb, failure_of};
@@ -15,6 +15,8 @@ use crate::cases::{Case, Census, Instance, Site, Verb, failure_of};
 include!(concat!(env!("OUT_DIR"), "/cases.rs"));
 
 const SAMPLE: usize = 4;
+/// Writes are few, and are where objects get lost, so a sample draws them this much more often.
+const WRITE_WEIGHT: u64 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Hash)]
 enum Fault {
@@ -66,7 +68,7 @@ struct Trial {
 /// What a clean run of one verb does.
 struct Recording {
     verb: Verb,
-    requests: usize,
+    requests: Vec<Exchange>,
     census: Census,
 }
 
@@ -92,7 +94,7 @@ fn run(path: &str) {
         });
         tally.broken.extend(failure.map(|failure| format!("{trial:?} at {struck:?}: {failure}")));
     }
-    let requests: usize = recordings.iter().map(|clean| clean.requests).sum();
+    let requests: usize = recordings.iter().map(|clean| clean.requests.len()).sum();
     let Tally { absorbed, retried, missed, broken } = tally;
     if std::env::var_os("FLOTILLA_FAULTS").is_some() {
         let counts = format!(
@@ -113,13 +115,13 @@ fn record(site: &Site, verb: Verb) -> Recording {
     let mark = site.sandbox.mark();
     it.perform(verb).unwrap();
     let census = difference(&site.census(), &before);
-    Recording { verb, requests: site.sandbox.mark() - mark, census }
+    Recording { verb, requests: site.sandbox.requests_since(mark), census }
 }
 
 fn chosen<'a>(path: &str, recordings: &'a [Recording]) -> Vec<(Trial, &'a Recording)> {
     let trials = recordings.iter().flat_map(|clean| {
         let at = move |nth| Fault::ALL.map(|fault| (Trial { verb: clean.verb, nth, fault }, clean));
-        (1..=clean.requests).flat_map(at)
+        (1..=clean.requests.len()).flat_map(at)
     });
     let mut trials: Vec<_> = trials.collect();
     let count = match std::env::var("FLOTILLA_FAULTS").as_deref() {
@@ -128,10 +130,10 @@ fn chosen<'a>(path: &str, recordings: &'a [Recording]) -> Vec<(Trial, &'a Record
         Err(_) => SAMPLE,
     };
     let seed = std::env::var("FLOTILLA_SEED").unwrap_or_default();
-    trials.sort_by_cached_key(|(trial, _)| {
+    trials.sort_by_cached_key(|(trial, clean)| {
         let mut hasher = DefaultHasher::new();
         (&seed, path, trial).hash(&mut hasher);
-        hasher.finish()
+        hasher.finish() / if clean.requests[trial.nth - 1].is_write() { WRITE_WEIGHT } else { 1 }
     });
     trials.truncate(count);
     trials

@@ -2,6 +2,7 @@
 
 mod azure;
 mod cases;
+mod compatibility;
 mod conformance;
 mod contract;
 mod faults;

@@ -4,7 +4,7 @@ use std::net::TcpStream;
 use std::path::Path;
 use std::process::Command;
 
-use harness::{Finished, Running, Sandbox, isolated, sandbox_binary};
+use harness::{Finished, Running, Sandbox, Stack, isolated, sandbox_binary};
 use nix::sys::signal::Signal;
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;
@@ -136,4 +136,19 @@ fn a_held_clock_moves_only_when_advanced() {
     let start = now();
     sandbox.advance(5.0);
     assert!((now() - start - 5.0).abs() < 1e-6);
+}
+
+#[test]
+fn the_manuals_script_tests_a_program() {
+    let manual = std::fs::read_to_string(harness::root().join("docs/sandbox.md")).unwrap();
+    let script = manual.split("```sh\n").find(|block| block.starts_with("set -e")).unwrap();
+    let script = script.split("```").next().unwrap();
+    let sandbox = Sandbox::start(&["qovery"]);
+    let properties = json!({ "organizationId": sandbox.var("FLOTILLA_SANDBOX_QOVERY_ORG") });
+    let project = json!({ "type": "flotilla:qovery:Project", "properties": properties });
+    let resources = json!({ "first": project, "second": project, "third": project });
+    let mut stack = Stack::new(&sandbox, json!({ "resources": resources }));
+    stack.set_env("PULUMI_STACK", None);
+    let printed = Finished::of(stack.command("sh").args(["-c", script])).succeeds();
+    assert!(printed.contains("a fault was injected"), "{printed}");
 }
