@@ -100,6 +100,7 @@ impl Platform for Qovery {
             ("PUT", ["organizations", id]) if world.store.get(id).is_none() => {
                 world.add_organization(id, id);
             }
+            ("PUT", ["organizations", _]) => {}
             ("POST", _) if !patch.is_object() => {
                 return self.error(400, "the body must be a JSON object");
             }
