@@ -14,6 +14,8 @@ use crate::resource::{Context, Differences, Listed};
 
 /// For this long after a write, an unchanged status may still be the one from before it.
 const STATUS_LAG: Duration = Duration::from_secs(5);
+/// For this long after a write, work that has neither shown nor taken effect may still be queued.
+const QUEUE_LAG: Duration = Duration::from_secs(300);
 const PAGE_SIZE: &str = "100";
 
 /// How OKS spells one kind of record.
@@ -86,10 +88,26 @@ impl Records {
 
     /// Waits for the work that a write began. `written` is the record in that write's answer.
     pub async fn ready_after(&self, op: &Operation, written: &Json) -> Result<Json> {
-        let (start, mut has_moved) = (Instant::now(), false);
+        self.ready_with(op, written, |_| true).await
+    }
+
+    /// As [`Self::ready_after`], for work that may be slow to start and whose effect can be seen.
+    pub async fn ready_with(
+        &self,
+        op: &Operation,
+        written: &Json,
+        has_taken_effect: impl Fn(&Json) -> bool,
+    ) -> Result<Json> {
+        let (start, mut has_moved, mut was_busy) = (Instant::now(), false, false);
         let record = self.rest(op, text(&written["id"]), |record| {
             has_moved |= self.has_moved(written, record);
-            has_moved || start.elapsed() > STATUS_LAG
+            was_busy |= !self.is_at_rest(record);
+            let is_queued =
+                !was_busy && self.status(record) == "ready" && !has_taken_effect(record);
+            match is_queued {
+                true => start.elapsed() > QUEUE_LAG,
+                false => has_moved || start.elapsed() > STATUS_LAG,
+            }
         });
         self.healthy(record.await?)
     }
@@ -284,11 +302,10 @@ pub fn clear_unconfirmed_quirks(changes: &mut Changes, may_remain: bool) {
 
 /// Fails the preview of a replacement whose deletion OKS would refuse.
 pub fn refuse_replacing_protected(differences: &mut Differences, immutable: &[&str]) {
-    for path in immutable {
-        differences.refuse(
-            path,
-            "cannot change in place, and deletion protection forbids a replacement. To replace it \
-             on purpose, first deploy `disableApiTermination: false` on its own.",
-        );
-    }
+    let changed: Vec<_> = immutable.iter().copied().filter(|it| differences.changes(it)).collect();
+    differences.refuse_replacement(format!(
+        "`{}` cannot change in place, and deletion protection forbids a replacement. To replace \
+         it on purpose, first deploy `disableApiTermination: false` on its own.",
+        changed.join("`, `")
+    ));
 }

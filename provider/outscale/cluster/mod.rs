@@ -4,6 +4,7 @@ mod model;
 mod upgrade;
 
 use std::net::Ipv4Addr;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use ipnet::Ipv4Net;
@@ -22,6 +23,7 @@ use crate::resource::{
 };
 
 const SINGLE_MASTER: &str = "cp.mono.master";
+const RENEWAL_PATIENCE: Duration = Duration::from_secs(15);
 const IMMUTABLE: &[&str] = &[
     "name",
     "projectId",
@@ -93,8 +95,7 @@ impl Resource for OksCluster {
 
         let mut kubeconfig = saved.outputs.kubeconfig.clone();
         if clusters.status(&cluster) == "ready" && !is_fresh(&kubeconfig) {
-            let issued = wish_for(&saved.id).issue(&clusters.oks, cx).await;
-            kubeconfig = issued.during("fetching the kubeconfig")?.unwrap_or(kubeconfig);
+            kubeconfig = renewed(cx, &clusters, &saved.id, kubeconfig).await?;
         }
         let api_region = clusters.oks.region.clone();
         let outputs = Outputs { kubeconfig, api_region, ..Case::Snake.read(&cluster)? };
@@ -157,6 +158,20 @@ impl OksCluster {
         }
         if self.cp_multi_az && self.control_planes.as_deref() == Some(SINGLE_MASTER) {
             fail("controlPlanes", "must have three masters when `cpMultiAz` is on");
+        }
+    }
+}
+
+/// A new kubeconfig. Where there is an `old` one, a refresh or update goes on without it.
+async fn renewed(cx: &Context, clusters: &Records, id: &str, old: String) -> Result<String> {
+    let brief = (!old.is_empty()).then(|| cx.limited_to(RENEWAL_PATIENCE));
+    match wish_for(id).issue(&clusters.oks, brief.as_ref().unwrap_or(cx)).await {
+        Ok(issued) => Ok(issued.unwrap_or(old)),
+        Err(error) if old.is_empty() => Err(error.during("fetching the kubeconfig")),
+        Err(error) => {
+            cx.may_continue()?;
+            cx.warn(format!("`kubeconfig` was not renewed, and may expire: {}", error.message()));
+            Ok(old)
         }
     }
 }

@@ -82,7 +82,7 @@ pub async fn run(
     }
 
     let started = start(op, clusters, &cluster).await?;
-    let cluster = clusters.ready_after(op, &started).await?;
+    let cluster = clusters.ready_with(op, &started, |now| lagging(now).is_none()).await?;
     match lagging(&cluster) {
         Some((field, target)) => Err(Error::new(format!(
             "the cluster is ready, but its {field} is {} instead of {target}",

@@ -1,5 +1,6 @@
 //! What is particular to projects and clusters, apart from upgrades.
 
+use harness::values::{reveal, unknown};
 use harness::{Step, eventually};
 use serde_json::{Value as Json, json};
 
@@ -33,6 +34,11 @@ fn deletion_protection_is_explained_and_can_be_lifted() {
     cluster.destroy().unwrap_err().mentions(&["Set `disableApiTermination: false`"]);
     let moved = account.inputs(json!({ "cidrPods": "10.93.0.0/16" }));
     cluster.preview(&moved).unwrap_err().mentions(&["`cidrPods`", "deletion protection"]);
+    let in_a_new_project = account.inputs(json!({ "projectId": unknown() }));
+    cluster
+        .preview(&in_a_new_project)
+        .unwrap_err()
+        .mentions(&["`projectId`", "deletion protection"]);
     account
         .project
         .destroy()
@@ -123,6 +129,11 @@ fn a_refresh_does_not_wait_for_a_busy_cluster_or_rewrite_a_fresh_kubeconfig() {
     let arguments = json!({ "clusterId": cluster.id(), "ttl": "0h" });
     let expired = account.plugin.invoke("outscale:getOksKubeconfig", arguments).unwrap();
     cluster.state.as_mut().unwrap().outputs["kubeconfig"] = expired["kubeconfig"].clone();
+    account.sandbox.fault(json!({ "effect": "failBefore", "status": 400, "path": "/kubeconfig" }));
+    cluster.refresh().unwrap();
+    let has_warned = || account.plugin.warnings().concat().contains("`kubeconfig` was not renewed");
+    eventually("a warning", || has_warned().then_some(()));
+    assert_eq!(cluster.outputs()["kubeconfig"], reveal(&expired["kubeconfig"]));
     cluster.refresh().unwrap();
     assert_ne!(cluster.saved().outputs["kubeconfig"], expired["kubeconfig"]);
 

@@ -62,6 +62,26 @@ fn an_upgrade_that_stopped_at_any_step_carries_on() {
 }
 
 #[test]
+fn an_upgrade_that_is_slow_to_start_is_waited_for() {
+    let account = Account::behaving(json!({ "queuesUpgrades": true }));
+    let mut cluster = account.cluster(json!({}));
+    account.sandbox.hold();
+    account.patch_cluster(&cluster, "", json!({ "version": "1.32" }));
+    account.sandbox.advance(100.0);
+    let (mark, inputs) = (account.sandbox.mark(), account.inputs(json!({ "version": "1.32" })));
+    std::thread::scope(|scope| {
+        let up = scope.spawn(|| cluster.up(&inputs));
+        account.sandbox.wait_for_request(mark, |each| each.is_write() && each.status.is_some());
+        // Longer than an unchanged status is doubted after any other write.
+        std::thread::sleep(std::time::Duration::from_secs(7));
+        account.sandbox.resume();
+        assert_eq!(up.join().unwrap(), Ok(Step::Update));
+    });
+    assert_runs(&account, &cluster, "1.32", "cp.mono.master");
+    assert_eq!(account.sandbox.writes_since(mark).len(), 1);
+}
+
+#[test]
 fn a_version_that_the_program_took_back_does_not_ride_along_with_a_later_upgrade() {
     for reports_expected in [true, false] {
         let account = Account::behaving(json!({ "reportsExpected": reports_expected }));

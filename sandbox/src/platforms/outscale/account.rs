@@ -16,6 +16,8 @@ use crate::platform::Object;
 pub struct Behaviour {
     /// The first read after a write still shows the status from before it.
     status_lags: bool,
+    /// A cluster whose upgrade is still pending reads as `ready`.
+    queues_upgrades: bool,
     /// A deleted record can still be read.
     keeps_deleted: bool,
     /// The `name` filter matches any part of a name.
@@ -135,6 +137,9 @@ impl Record {
 
     fn shown(&self, behaviour: &Behaviour, stale: Option<(String, String)>) -> Json {
         let (status, updated_at) = stale.unwrap_or((self.status.clone(), self.updated_at.clone()));
+        let is_upgrading = self.job.as_ref().is_some_and(|job| job.work == Work::Upgrading);
+        let is_queued = behaviour.queues_upgrades && is_upgrading && status == "pending";
+        let status = if is_queued { "ready" } else { status.as_str() };
         let mut statuses = json!({
             "deleted_at": (status == "deleted").then_some(&updated_at),
             "status": status, "created_at": self.created_at, "updated_at": updated_at,
@@ -160,6 +165,7 @@ impl Account {
     pub fn new(clock: Clock) -> Self {
         let behaviour = Behaviour {
             status_lags: true,
+            queues_upgrades: false,
             keeps_deleted: true,
             loose_names: true,
             paging: Paging::Cursor,
