@@ -51,6 +51,9 @@ fn secret_hash(secret: &Json) -> String {
     let name = &secret["metadata"]["name"];
     let mut hashed =
         json!({ "data": secret["data"], "kind": "Secret", "name": name, "type": secret["type"] });
+    if secret["immutable"].is_boolean() {
+        hashed["immutable"] = secret["immutable"].clone();
+    }
     hashed.sort_all_objects();
     let without_words = |digit| match digit {
         '0' => 'g',

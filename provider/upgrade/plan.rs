@@ -68,8 +68,12 @@ impl Resource for Plan {
         check::check(self, old, findings);
     }
 
-    /// pulumi-kubernetes saved its own marks among the inputs. Their absence is no change.
     fn diff(&self, saved: &Saved<Self>, differences: &mut Differences) {
+        // Turning `wait` on sees a rollout through that was left to itself.
+        if self.wait && !saved.outputs.server.is_empty() {
+            differences.update_on("wait");
+        }
+        // pulumi-kubernetes saved its own marks among the inputs. Their absence is no change.
         let (old, new) = (&saved.inputs.metadata, &self.metadata);
         for (path, old, new) in [
             ("metadata.labels", &old.labels, &new.labels),

@@ -1,13 +1,16 @@
 //! Follows the controller's work on a Plan, and makes it try failed nodes again.
 
+use std::sync::Mutex;
+
 use serde_json::{Value as Json, json};
+use tokio::time::Instant;
 
 use super::digest::expected_hash;
 use super::model::{PlanLabelSelector, SelectorOperator};
-use super::progress::{Judge, Snapshot, failure_of, progress_label};
+use super::progress::{Judge, SILENCE, Snapshot, awaits_channel, failure_of, progress_label};
 use crate::kubernetes::{Address, Client, Kind, text, uid};
 use crate::net::wait;
-use crate::operation::{During, Error, Operation, Result};
+use crate::operation::{During, Error, ErrorKind, Operation, Result, lock};
 use crate::resource::Case;
 
 /// The controller looks at a failed node again only when its Plan is written.
@@ -21,6 +24,31 @@ pub struct Rollout<'a> {
     pub plan: &'a Json,
 }
 
+/// An API server that has just restarted refuses everybody until it has loaded its access rules.
+#[derive(Default)]
+struct Access {
+    was_granted: bool,
+    refused_since: Option<Instant>,
+}
+
+impl Access {
+    /// Lets a refusal pass for a while, if the same look has been allowed before.
+    fn excuse<T>(&mut self, look: Result<T>) -> Result<T> {
+        match look {
+            Ok(seen) => {
+                *self = Self { was_granted: true, refused_since: None };
+                Ok(seen)
+            }
+            Err(error) if self.was_granted && matches!(error.status(), Some(401 | 403)) => {
+                let is_brief =
+                    self.refused_since.get_or_insert_with(Instant::now).elapsed() < SILENCE;
+                Err(if is_brief { error.with_kind(ErrorKind::Passing) } else { error })
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
 fn jobs() -> Kind {
     Kind::namespaced("batch/v1", "Job", "jobs")
 }
@@ -29,7 +57,12 @@ impl Rollout<'_> {
     /// Returns when every selected node is upgraded. `is_rewritten` says that the hash may be old.
     pub async fn follow(&self, is_rewritten: bool) -> Result<()> {
         let mut judge = Judge::new(self.plan, is_rewritten);
-        let outcome = wait(self.op, "the upgrade", || self.observe(), |seen| judge.verdict(&seen));
+        let access = Mutex::new(Access::default());
+        let observe = || async {
+            let look = self.observe().await;
+            lock(&access).excuse(look)
+        };
+        let outcome = wait(self.op, "the upgrade", observe, |seen| judge.verdict(&seen));
         let upgraded = outcome.await.map_err(|error| match error.status() {
             Some(403) => error.with_hint("Allow listing Nodes and Jobs, or set `wait: false`."),
             _ => error,
@@ -101,7 +134,7 @@ impl Rollout<'_> {
 
     /// A channel that cannot be reached shows in events only. They are a help, not a need.
     async fn events_if_unresolved(&self, plan: &Json) -> Result<Vec<Json>> {
-        if plan["spec"]["channel"].is_null() || !text(&plan["status"]["latestHash"]).is_empty() {
+        if !awaits_channel(plan) {
             return Ok(Vec::new());
         }
         let (events, namespace) =
@@ -125,4 +158,24 @@ fn terms(selector: &PlanLabelSelector) -> Vec<String> {
         }
     });
     labels.chain(expressions).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_refusal_passes_only_after_a_good_look_and_not_for_long() {
+        let passes = |access: &mut Access| {
+            let refusal = Error::new("forbidden").with_answer(403, Json::Null);
+            access.excuse::<()>(Err(refusal)).unwrap_err().may_pass()
+        };
+        let mut access = Access::default();
+        assert!(!passes(&mut access));
+        access.excuse(Ok(())).unwrap();
+        tokio::time::sleep(SILENCE * 2).await;
+        assert!(passes(&mut access), "the outage before it does not count");
+        tokio::time::sleep(SILENCE).await;
+        assert!(!passes(&mut access));
+    }
 }

@@ -97,6 +97,13 @@ fn is_on_a_channel(plan: &Json) -> bool {
     text(&plan["spec"]["version"]).is_empty()
 }
 
+/// Whether the Plan is on a channel, and its status is empty or left over from a fixed version.
+pub fn awaits_channel(plan: &Json) -> bool {
+    let status = &plan["status"];
+    let is_left_over = condition(status, "LatestResolved")["reason"] == "Version";
+    is_on_a_channel(plan) && (is_left_over || text(&status["latestHash"]).is_empty())
+}
+
 /// The condition, if any, with which the controller refuses to work on the Plan.
 fn objection(status: &Json) -> Option<&Json> {
     items(&status["conditions"]).iter().filter(|each| each["status"] == "False").find(|each| {
@@ -107,18 +114,23 @@ fn objection(status: &Json) -> Option<&Json> {
 
 fn is_current(Snapshot { plan, expected_hash, .. }: &Snapshot) -> bool {
     let (status, hash) = (&plan["status"], text(&plan["status"]["latestHash"]));
-    let is_left_over =
-        is_on_a_channel(plan) && condition(status, "LatestResolved")["reason"] == "Version";
     !hash.is_empty()
-        && !is_left_over
+        && !awaits_channel(plan)
         && status["latestVersion"] == expected_version(plan)
         && expected_hash.as_ref().is_none_or(|expected| expected == hash)
 }
 
 /// The verdict while the status is missing, or is that of an earlier spec.
 fn unanswered(Snapshot { plan, events, .. }: &Snapshot, stood_for: Duration) -> Progress<usize> {
+    // A failure from before the last resolved version was another channel's.
+    let resolved =
+        Some(condition(&plan["status"], "LatestResolved")).filter(|it| it["status"] == "True");
+    let resolved_at = resolved.map_or("", |resolved| text(&resolved["lastUpdateTime"]));
     let is_about_channel = |event: &&Json| {
-        event["reason"] == "ResolveFailed" && event["involvedObject"]["uid"] == uid(plan)
+        let at = event["lastTimestamp"].as_str();
+        event["reason"] == "ResolveFailed"
+            && event["involvedObject"]["uid"] == uid(plan)
+            && at.unwrap_or(text(&event["metadata"]["creationTimestamp"])) >= resolved_at
     };
     let (said, hint) = match events.iter().rfind(is_about_channel) {
         Some(event) => (

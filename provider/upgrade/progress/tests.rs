@@ -47,8 +47,20 @@ async fn each_standstill_gets_its_own_verdict_in_its_own_time() {
     fn on_a_channel(seen: &mut Snapshot) {
         seen.plan["spec"] = json!({ "channel": "https://example.com/stable" });
     }
+    fn moved_to_a_channel(seen: &mut Snapshot, failed_at: &str) {
+        on_a_channel(seen);
+        seen.plan["status"]["conditions"][0] = json!({
+            "type": "LatestResolved", "status": "True", "reason": "Version",
+            "lastUpdateTime": "2026-01-02T00:00:00Z",
+        });
+        assert!(awaits_channel(&seen.plan));
+        seen.events = vec![json!({
+            "reason": "ResolveFailed", "message": "404", "involvedObject": { "uid": "1" },
+            "lastTimestamp": failed_at,
+        })];
+    }
     type Edit = fn(&mut Snapshot);
-    let cases: [(Edit, &str, u64); 9] = [
+    let cases: [(Edit, &str, u64); 11] = [
         (|_| (), "done with 1", 0),
         (|seen| seen.plan["status"] = Json::Null, SILENT, 61),
         (|seen| seen.plan["spec"]["version"] = "v3".into(), SILENT, 61),
@@ -81,6 +93,16 @@ async fn each_standstill_gets_its_own_verdict_in_its_own_time() {
             },
             "the controller cannot resolve the channel: 404",
             61,
+        ),
+        (
+            |seen| moved_to_a_channel(seen, "2026-01-03T00:00:00Z"),
+            "the controller cannot resolve the channel: 404",
+            61,
+        ),
+        (
+            |seen| moved_to_a_channel(seen, "2026-01-01T00:00:00Z"),
+            "the controller has yet to poll the channel",
+            900,
         ),
         (
             |seen| {

@@ -8,8 +8,9 @@ use super::{Cluster, DEFINITION, plan};
 const SECRETS: &str = "/api/v1/namespaces/system-upgrade/secrets";
 
 pub fn a_stale_status_is_never_taken_for_the_end(cluster: &Cluster) {
-    let secret =
-        json!({ "metadata": { "name": "script" }, "stringData": { "b": "<1>", "a": "2" } });
+    let secret = json!({
+        "metadata": { "name": "script" }, "stringData": { "b": "<1>", "a": "2" }, "immutable": true,
+    });
     cluster.call("POST", SECRETS, secret);
     let (mut inputs, mut stale) = (plan("stale", json!({})), cluster.plan("stale"));
     stale.up(&inputs).unwrap();
@@ -73,6 +74,10 @@ pub fn each_standstill_is_named(cluster: &Cluster) {
         stuck.up(&inputs).unwrap_err().mentions(&[cause]);
         inputs["wait"] = false.into();
         assert_eq!(stuck.up(&inputs), Ok(Step::Update));
+        if inputs["spec"]["concurrency"] == 0 {
+            inputs["wait"] = true.into();
+            stuck.up(&inputs).unwrap_err().mentions(&[cause]);
+        }
         stuck.destroy().unwrap();
     }
 

@@ -20,7 +20,11 @@ pub fn hash(plan: &Json, version: &str, secrets: &[Json]) -> String {
     }
     for secret in secrets {
         let (data, kind, name) = (&secret["data"], &secret["type"], name_of(secret));
-        let encoded = format!(r#"{{"data":{data},"kind":"Secret","name":"{name}","type":{kind}}}"#);
+        let immutable = secret.get("immutable").map(|flag| format!(r#""immutable":{flag},"#));
+        let immutable = immutable.unwrap_or_default();
+        let encoded = format!(
+            r#"{{"data":{data},{immutable}"kind":"Secret","name":"{name}","type":{kind}}}"#
+        );
         let nibbles = Sha256::digest(encoded).into_iter().take(5).flat_map(|b| [b >> 4, b & 15]);
         hasher.update(nibbles.map(|n| b"gh2k456789mbcdtf"[usize::from(n)]).collect::<Vec<_>>());
     }
