@@ -78,6 +78,24 @@ impl Client {
         write_once(op, send, find).await
     }
 
+    /// Fails if the cluster's policies would not let `object` be created once its name is free.
+    pub async fn check_admission(
+        &self,
+        op: &Operation,
+        address: &Address,
+        object: &Json,
+    ) -> Result<()> {
+        // A POST passes through admission before the name is found to be taken. Any other
+        // rejection may be the present object's doing, as with a node port or a quota.
+        let call = Call::new(Method::POST, address.kind.path(address.namespace.as_deref())?);
+        match self.send(op, call.body("application/json", object).dry_run()).await {
+            Err(error) if refusal::is_denial(&error) || !refusal::is_rejection(&error) => {
+                Err(error)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Applies `object` over `live`. Fails if that is gone, or another object has taken its name.
     /// For a conflict that `ownership` does not settle, see [`refusal::conflicts`].
     pub async fn update(

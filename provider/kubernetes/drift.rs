@@ -23,8 +23,11 @@ pub async fn observed(
     let trial = client.update(op, address, live, manifest, &Ownership::FORCED, Mode::DryRun).await;
     let applied = match trial {
         Ok(applied) => applied,
-        // No apply can bring it back, as when an immutable field differs.
-        Err(error) if refusal::is_rejection(&error) => {
+        // No apply can bring it back, as when an immutable field differs, or none can be tried.
+        Err(error) if refusal::is_rejection(&error) || refusal::is_webhook_down(&error) => {
+            if refusal::is_webhook_down(&error) {
+                op.warn(format!("{address} may show drift that it has not: {}", error.message()));
+            }
             let mut applied = live.clone();
             fields::merge(&mut applied, manifest);
             applied

@@ -16,6 +16,8 @@ const IMMUTABLE: [&str; 5] = [
     "pod updates may not change fields",
     "cannot change roleRef",
 ];
+/// How an admission webhook, an admission policy and Pod Security say no.
+const DENIALS: [&str; 3] = ["denied the request", "denied request", "violates PodSecurity"];
 
 pub(super) fn to_error(call: &str, status: u16, answer: &str) -> Error {
     let body = serde_json::from_str::<Json>(answer).ok().filter(|body| body["kind"] == "Status");
@@ -47,19 +49,29 @@ pub(super) fn to_error(call: &str, status: u16, answer: &str) -> Error {
 /// `spec.type: Unsupported value: "x": supported values: …` without the `"x"`.
 fn describe(cause: &Json) -> String {
     let (field, message) = (text(&cause["field"]), text(&cause["message"]));
-    let quotes_value = ["Invalid value: ", "Unsupported value: ", "Duplicate value: "];
-    let Some(label) = quotes_value.iter().find(|label| message.starts_with(**label)) else {
+    let Some((label, rest)) = at_value(message) else {
         // A diff of the old and new object can follow the first line.
         return format!("`{field}`: {}", message.lines().next().unwrap_or_default());
     };
-    let rest = &message[label.len()..];
-    let mut values = serde_json::Deserializer::from_str(rest).into_iter::<serde::de::IgnoredAny>();
-    let detail = match values.next() {
-        Some(Ok(_)) => rest[values.byte_offset()..].strip_prefix(": "),
+    let detail = match after_json(rest) {
+        Some(detail) => detail.strip_prefix(": "),
         // Older servers print Go syntax, which has no end that can be found.
-        _ => rest.rsplit_once(": ").map(|(_, detail)| detail),
+        None => rest.rsplit_once(": ").map(|(_, detail)| detail),
     };
     format!("`{field}`: {}", detail.unwrap_or(label.trim_end_matches(": ")))
+}
+
+/// Splits a cause's message where it begins to quote a value.
+fn at_value(message: &str) -> Option<(&str, &str)> {
+    let labels = ["Invalid value: ", "Unsupported value: ", "Duplicate value: "];
+    labels.into_iter().find_map(|label| Some((label, message.strip_prefix(label)?)))
+}
+
+/// What follows the JSON value that `text` begins with.
+fn after_json(text: &str) -> Option<&str> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
+    values.next()?.ok()?;
+    text.get(values.byte_offset()..)
 }
 
 fn without_received_value(line: &str) -> &str {
@@ -89,11 +101,23 @@ pub fn is_rejection(error: &Error) -> bool {
     judged && error.kind() == ErrorKind::Final && error.body().is_object()
 }
 
+/// Whether one of the cluster's policies forbids the object.
+pub fn is_denial(error: &Error) -> bool {
+    DENIALS.iter().any(|words| text(&error.body()["message"]).contains(words))
+}
+
+/// Whether the object was never judged, because an admission webhook does not answer.
+pub fn is_webhook_down(error: &Error) -> bool {
+    error.status() == Some(500) && text(&error.body()["message"]).contains("failed calling webhook")
+}
+
 /// The fields that cannot change, if nothing else is wrong with the object.
 pub fn immutable_fields(error: &Error) -> Option<Vec<&str>> {
     let is_immutable = |cause: &Json| {
+        // The quoted value is the user's own text, which can hold any word.
         let message = text(&cause["message"]);
-        cause["field"] != "metadata.uid" && IMMUTABLE.iter().any(|words| message.contains(words))
+        let said = at_value(message).and_then(|(_, rest)| after_json(rest)).unwrap_or(message);
+        cause["field"] != "metadata.uid" && IMMUTABLE.iter().any(|words| said.contains(words))
     };
     let causes = causes(error);
     let only_immutable = !causes.is_empty() && causes.iter().all(is_immutable);
@@ -136,6 +160,12 @@ mod tests {
     #[test]
     fn another_objects_uid_is_no_reason_to_recreate() {
         let error = invalid("metadata.uid", r#"Invalid value: "1": field is immutable"#);
+        assert_eq!(immutable_fields(&error), None);
+    }
+
+    #[test]
+    fn a_word_in_a_value_is_no_reason_to_recreate() {
+        let error = invalid("metadata.labels", r#"Invalid value: "immutable infra": not a label"#);
         assert_eq!(immutable_fields(&error), None);
     }
 

@@ -78,6 +78,11 @@ impl Operation {
         Self::new(Timeout::Chosen(timeout), self.cancel.clone(), self.reporter.clone())
     }
 
+    /// Moves the deadline on, for time that was spent under another limit.
+    pub fn postpone(&self, duration: Duration) {
+        *lock(&self.deadline) += duration.min(LONGEST_TIMEOUT);
+    }
+
     /// A short spell that outlasts Cancel and the deadline, to find out what has happened.
     pub fn grace(&self, timeout: Duration) -> Self {
         Self::new(Timeout::Chosen(timeout), CancellationToken::new(), self.reporter.clone())
@@ -157,7 +162,7 @@ impl Operation {
     /// Sleeps because the vendor asked for it, moving a default deadline by as much.
     pub async fn sleep_throttled(&self, duration: Duration) -> Result<()> {
         if let Timeout::Default(_) = self.timeout {
-            *lock(&self.deadline) += duration.min(LONGEST_TIMEOUT);
+            self.postpone(duration);
         }
         self.sleep(duration).await
     }

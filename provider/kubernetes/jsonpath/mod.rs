@@ -9,6 +9,9 @@ use std::cmp::Ordering;
 
 use serde_json::Value as Json;
 
+/// Each union in a path can multiply what it selects.
+const MOST_VALUES: usize = 10_000;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Template(Vec<Part>);
 
@@ -84,8 +87,14 @@ fn render(parts: &[Part], value: &Json) -> Result<String, String> {
 
 fn select<'a>(steps: &[Step], start: &'a Json) -> Result<Vec<&'a Json>, String> {
     steps.iter().try_fold(vec![start], |values, step| {
-        let found: Result<Vec<_>, _> = values.into_iter().map(|value| step.take(value)).collect();
-        Ok(found?.concat())
+        let mut found = Vec::new();
+        for value in values {
+            found.extend(step.take(value)?);
+            if found.len() > MOST_VALUES {
+                return Err(format!("it selects more than {MOST_VALUES} values"));
+            }
+        }
+        Ok(found)
     })
 }
 

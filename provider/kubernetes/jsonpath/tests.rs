@@ -59,6 +59,12 @@ fn mistakes_are_errors() {
     }
 }
 
+#[test]
+fn a_selection_cannot_grow_without_bound() {
+    let doubling = format!("status{}", "['','']".repeat(20));
+    assert_eq!(render(&doubling, &sample()), Err("it selects more than 10000 values".to_owned()));
+}
+
 proptest! {
     #[test]
     fn an_escaped_key_finds_its_value(key in ".{1,12}", value in ".*") {

@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 
 use super::OksManifest;
 use super::access::Cluster;
-use super::documents::{Document, Documents, Identity};
+use super::documents::{DEFINITION, Document, Documents, Identity};
 use crate::kubernetes::{Address, group_of, is_terminating, uid};
 use crate::operation::{Error, Result};
 use crate::resource::Saved;
@@ -68,6 +68,17 @@ impl OksManifestObject {
     pub fn identity(&self) -> Identity {
         let Self { api_version, kind, namespace, name, .. } = self.clone();
         Identity { group: group_of(&api_version).to_owned(), kind, namespace, name }
+    }
+
+    /// Whether the cluster deletes the object at `address` along with this one.
+    fn holds(&self, Address { kind, namespace, .. }: &Address) -> bool {
+        match (group_of(&self.api_version), self.kind.as_str()) {
+            ("", "Namespace") => namespace.as_ref() == Some(&self.name),
+            (_, DEFINITION) => {
+                self.name == format!("{}.{}", kind.plural, group_of(&kind.api_version))
+            }
+            _ => false,
+        }
     }
 
     /// `None` if the cluster no longer serves its kind.
@@ -179,23 +190,51 @@ impl Inventory {
         let live = found.lasting().filter(|live| !is_ours(live))?;
         Some(OksManifestObject::new(&found.address, live))
     }
-}
 
-/// Refuses to adopt `strangers`, if there are any.
-pub fn refuse_strangers(cluster_id: &str, strangers: &[OksManifestObject]) -> Result<()> {
-    let (first, others) = match strangers {
-        [] => return Ok(()),
-        [first] => (first, String::new()),
-        [first, others @ ..] => {
-            (first, format!(", and so do {} more of the objects", others.len()))
+    /// Refuses to adopt `strangers`, if there are any.
+    pub fn refuse_strangers(
+        &self,
+        cluster_id: &str,
+        strangers: &[OksManifestObject],
+    ) -> Result<()> {
+        let (first, others) = match strangers {
+            [] => return Ok(()),
+            [first] => (first, String::new()),
+            [first, others @ ..] => {
+                (first, format!(", and so do {} more of the objects", others.len()))
+            }
+        };
+        // An import makes a resource of its own, so it has to take in what this one owns too.
+        let is_intact =
+            |ours: &OksManifestObject| strangers.iter().all(|it| it.identity() != ours.identity());
+        let all = self.objects().into_iter().filter(is_intact).chain(strangers.iter().cloned());
+        let id = format_id(cluster_id, &all.collect::<Vec<_>>());
+        let import = format!("`pulumi import flotilla:outscale:OksManifest NAME {id}`");
+        let hint = match self.is_empty() {
+            true => format!("To manage what is there, run {import}."),
+            false => format!(
+                "Delete it with kubectl, and the next `pulumi up` creates it. To keep it instead, \
+                 run `pulumi state delete` on this resource, and then {import} with its name."
+            ),
+        };
+        Err(Error::new(format!("{} {} already exists{others}", first.kind, first.name))
+            .with_hint(hint))
+    }
+
+    /// Refuses to prune a namespace or definition that would take one of `documents` with it.
+    pub fn refuse_cascades(&self, documents: &Documents, found: &[Option<Found>]) -> Result<()> {
+        for leftover in self.except(documents) {
+            let mut staying = found.iter().flatten().map(|found| &found.address);
+            if let Some(address) = staying.find(|address| leftover.holds(address)) {
+                let (kind, name) = (&leftover.kind, &leftover.name);
+                return Err(Error::new(format!(
+                    "{kind} {name} has left the manifest, and deleting it would delete {address} too"
+                ))
+                .with_hint("Put it back, take its objects out as well, or set `skipDelete: true`."));
+            }
         }
-    };
-    let id = format_id(cluster_id, strangers);
-    Err(Error::new(format!("{} {} already exists{others}", first.kind, first.name)).with_hint(
-        format!(
-            "To manage what is there, run `pulumi import flotilla:outscale:OksManifest NAME {id}`."
-        ),
-    ))
+        Ok(())
+    }
 }
 
 #[cfg(test)]

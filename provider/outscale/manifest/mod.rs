@@ -146,6 +146,12 @@ impl Resource for OksManifest {
     }
 
     fn diff(&self, saved: &Saved<Self>, differences: &mut Differences) {
+        // The `outscale` package dropped every document but the first.
+        if saved.outputs.api_region.is_empty()
+            && Documents::parse(&self.manifest).is_ok_and(|documents| documents.0.len() > 1)
+        {
+            differences.force_update("manifest");
+        }
         if differences.changes("manifest")
             && let Ok(documents) = Documents::parse(&self.manifest)
             && Inventory::of(saved).is_superseded_by(&documents)

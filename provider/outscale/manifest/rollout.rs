@@ -9,11 +9,11 @@ use tokio::time::Instant;
 use super::OksManifest;
 use super::access::{Cluster, in_parallel};
 use super::documents::{DEFINITION, Document, Documents, Identity};
-use super::inventory::{Found, Inventory, OksManifestObject, format_id, refuse_strangers};
+use super::inventory::{Found, Inventory, OksManifestObject, format_id};
 use super::wait_for::Applied;
 use crate::kubernetes::{Address, Mode, items, refusal, text, uid};
 use crate::net::{Progress, wait};
-use crate::operation::{Error, Result};
+use crate::operation::{During, Error, Result};
 use crate::resource::Change;
 
 /// How long a kind may take to be served after its definition or operator was installed.
@@ -64,7 +64,10 @@ impl<'a> Rollout<'a> {
         let strangers = ordered.iter().zip(&found);
         let strangers =
             strangers.filter_map(|(each, it)| self.inventory.stranger(each, it.as_ref()?));
-        refuse_strangers(cluster.id, &strangers.collect::<Vec<_>>())?;
+        self.inventory.refuse_strangers(cluster.id, &strangers.collect::<Vec<_>>())?;
+        if !inputs.skip_delete {
+            self.inventory.refuse_cascades(&documents, &found)?;
+        }
 
         let mut target = None;
         for (document, found) in ordered.into_iter().zip(found) {
@@ -98,7 +101,8 @@ impl<'a> Rollout<'a> {
         };
         let goal = format!("the definition of {}", document.identity.kind);
         let found = wait(cluster.cx, &goal, || Found::look_up(cluster, document), judge).await?;
-        refuse_strangers(cluster.id, self.inventory.stranger(document, &found).as_slice())?;
+        let stranger = self.inventory.stranger(document, &found);
+        self.inventory.refuse_strangers(cluster.id, stranger.as_slice())?;
         Ok(found)
     }
 
@@ -119,7 +123,11 @@ impl<'a> Rollout<'a> {
                 self.inventory.add(OksManifestObject::new(address, &updated));
                 Ok(Applied::new(address, &updated, Some(live)))
             }
-            Err(error) if self.inputs.recreate && refusal::immutable_fields(&error).is_some() => {
+            Err(error)
+                if recreates(self.inputs, address)
+                    && refusal::immutable_fields(&error).is_some() =>
+            {
+                check_successor(self.cluster, address, document).await?;
                 cx.status(format!("deleting {address} to create it again"));
                 client.delete(cx, address, uid(live)).await.map_err(|e| undeletable(e, address))?;
                 self.inventory.forget(&OksManifestObject::new(address, live));
@@ -146,7 +154,9 @@ impl<'a> Rollout<'a> {
             Err(error) if error.status() == Some(409) => {
                 let stranger = client.get(cx, address).await?;
                 let stranger = stranger.map(|live| OksManifestObject::new(address, &live));
-                return refuse_strangers(id, stranger.as_slice())
+                return self
+                    .inventory
+                    .refuse_strangers(id, stranger.as_slice())
                     .and(Err(explained(error, address)));
             }
             Err(error) => return Err(explained(error, address)),
@@ -158,6 +168,21 @@ impl<'a> Rollout<'a> {
         self.inventory.add(entry);
         Ok(Applied::new(address, &created, None))
     }
+}
+
+/// Whether an immutable change may delete the object. A definition would take others with it.
+pub fn recreates(inputs: &OksManifest, address: &Address) -> bool {
+    inputs.recreate && address.kind.name != DEFINITION
+}
+
+/// The API server reports an immutable field before it asks its policies about the new object.
+pub async fn check_successor(
+    cluster: &Cluster<'_>,
+    address: &Address,
+    document: &Document,
+) -> Result<()> {
+    let admitted = cluster.client.check_admission(cluster.cx, address, &document.object).await;
+    admitted.during(format!("{address} is kept, as it could not be created again"))
 }
 
 async fn wait_until_established(cluster: &Cluster<'_>, address: &Address) -> Result<()> {
@@ -221,7 +246,13 @@ pub fn unserved(document: &Document) -> Error {
 /// A refused apply, with the input that would get it through.
 pub fn explained(error: Error, address: &Address) -> Error {
     let error = error.during(format!("applying {address}"));
-    if refusal::immutable_fields(&error).is_some() {
+    let is_immutable = refusal::immutable_fields(&error).is_some();
+    if is_immutable && address.kind.name == DEFINITION {
+        error.with_hint(
+            "Deleting a definition deletes every object of its kind, so `recreate` never does. To \
+             do that on purpose, deploy the program without it and its objects first.",
+        )
+    } else if is_immutable {
         error.with_hint("Set `recreate: true` to have this one object deleted and created again.")
     } else if !refusal::conflicts(&error).is_empty() {
         error.with_hint("Drop the field from the manifest, or set `force: true` to take it.")

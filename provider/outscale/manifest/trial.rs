@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::OksManifest;
 use super::access::{Cluster, in_parallel};
 use super::documents::{DEFINITION, Document, Documents};
-use super::inventory::{Found, Inventory, refuse_strangers};
-use super::rollout::{explained, unserved};
+use super::inventory::{Found, Inventory};
+use super::rollout::{check_successor, explained, recreates, unserved};
 use crate::kubernetes::{Mode, fields, refusal, text};
 use crate::operation::Result;
 
@@ -37,7 +37,10 @@ pub async fn run(cluster: &Cluster<'_>, inputs: &OksManifest, inventory: &Invent
             strangers.push(stranger);
         }
     }
-    refuse_strangers(cluster.id, &strangers)?;
+    inventory.refuse_strangers(cluster.id, &strangers)?;
+    if !inputs.skip_delete {
+        inventory.refuse_cascades(&documents, &found)?;
+    }
 
     let definitions = documents.0.iter().filter(|each| each.identity.kind == DEFINITION);
     let specs = definitions.map(|definition| &definition.object["spec"]);
@@ -79,12 +82,16 @@ impl Trial<'_> {
         let Err(error) = outcome else { return Ok(()) };
         let is_settled = refusal::immutable_fields(&error).is_some() || error.status() == Some(409);
         match refusal::immutable_fields(&error) {
-            Some(fields) if self.inputs.recreate => cx.warn(format!(
-                "{address} will be deleted and created again, as `{}` cannot change",
-                fields.join("`, `")
-            )),
+            Some(fields) if recreates(self.inputs, address) => {
+                check_successor(self.cluster, address, document).await?;
+                cx.warn(format!(
+                    "{address} will be deleted and created again, as `{}` cannot change",
+                    fields.join("`, `")
+                ));
+            }
             _ if refusal::lacks_dependency(&error) && self.has_several => {}
-            _ if refusal::lacks_dependency(&error) => {
+            // This run may be the one that mends the webhook.
+            _ if refusal::lacks_dependency(&error) || refusal::is_webhook_down(&error) => {
                 cx.warn(format!("{address} was not tried: {}", error.message()));
             }
             _ if is_defined_here && refusal::is_rejection(&error) && !is_settled => {

@@ -133,7 +133,8 @@ impl OksManifestWaitFor {
         let limit = self.timeout.as_deref().and_then(parse_duration).filter(|it| !it.is_zero());
         let limited = limit.map(|limit| cluster.cx.limited_to(limit));
         let op = limited.as_ref().unwrap_or(cluster.cx);
-        let trusted_from = Instant::now() + limit.map_or(STATUS_LAG, |it| STATUS_LAG.min(it / 2));
+        let start = Instant::now();
+        let trusted_from = start + limit.map_or(STATUS_LAG, |it| STATUS_LAG.min(it / 2));
         let reads_status = self.fields.keys().any(|path| path.contains("status"));
         let mut stale_status = target.stale_status.as_ref();
 
@@ -161,6 +162,9 @@ impl OksManifestWaitFor {
         };
         let outcome =
             wait(op, &address.to_string(), || cluster.client.get(op, address), judge).await;
+        if limit.is_some() {
+            cluster.cx.postpone(start.elapsed());
+        }
         outcome.map_err(|error| match error.kind() {
             ErrorKind::TimedOut if limit.is_some() => error.with_hint(
                 "The next `pulumi up` waits again. To allow longer, raise `waitFor.timeout`.",

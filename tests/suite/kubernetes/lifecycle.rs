@@ -66,10 +66,11 @@ fn a_failure_halfway_keeps_what_was_made_and_owns_nothing_else() {
 
     let fixed = config_map("other-half", json!({}));
     cluster.kubectl_with(&["create"], &fixed);
-    resource
-        .up(&cluster.inputs(joined(&[&good, &fixed])))
-        .unwrap_err()
-        .mentions(&["already exists"]);
+    resource.up(&cluster.inputs(joined(&[&good, &fixed]))).unwrap_err().mentions(&[
+        "already exists",
+        "pulumi state delete",
+        "default/half,v1/ConfigMap/default/other-half",
+    ]);
     resource.destroy().unwrap();
     assert!(!cluster.has(&config_map_path("half")) && cluster.has(&config_map_path("other-half")));
 }

@@ -8,5 +8,6 @@ mod kubeconfigs;
 mod lifecycle;
 mod outages;
 mod reading;
+mod safeguards;
 mod takeover;
 mod waiting;

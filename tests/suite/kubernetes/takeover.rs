@@ -21,6 +21,14 @@ fn the_outscale_packages_state_is_taken_over_without_a_write() {
     let mut resource = cluster.resource();
     resource.state = Some(State { id, inputs: inputs.clone(), outputs, init_errors: Vec::new() });
 
+    let both = cluster.inputs(joined(&[&manifest, &config_map("dropped", json!({}))]));
+    let mut several = resource.clone();
+    let state = several.state.as_mut().unwrap();
+    (state.inputs, state.outputs) = (both.clone(), merged(&state.outputs, &both));
+    several.up(&both).unwrap();
+    assert!(cluster.has(&config_map_path("dropped")), "that package applied one document only");
+    assert_eq!(several.up(&both).unwrap(), Step::Same);
+
     let mark = cluster.sandbox.mark();
     assert!(!resource.clone().refresh().unwrap().unwrap().changes());
     assert_ne!(resource.up(&inputs).unwrap(), Step::Replace);

@@ -28,6 +28,23 @@ fn a_pattern_matches_the_whole_value_and_a_short_list_is_waited_out() {
 }
 
 #[test]
+fn a_wait_with_its_own_timeout_may_outlast_the_operations() {
+    let cluster = Cluster::new();
+    let manifest = config_map("patient", json!({}));
+    let mut resource = cluster.resource().created(cluster.inputs(&manifest));
+    let wait_for = json!({ "fields": { "data.done": "yes" }, "timeout": "5m" });
+    let inputs = cluster.inputs_with(&manifest, json!({ "waitFor": wait_for }));
+    resource.timeout = 5.0;
+    std::thread::scope(|scope| {
+        let update = scope.spawn(|| resource.up(&inputs));
+        cluster.plugin.wait_for_status("data.done is not set");
+        std::thread::sleep(std::time::Duration::from_secs(5));
+        cluster.edit("operator", &config_map_path("patient"), json!({ "data": { "done": "yes" } }));
+        update.join().unwrap().unwrap();
+    });
+}
+
+#[test]
 fn a_stale_status_and_a_restart_of_the_api_server_are_both_outlasted() {
     let cluster = Cluster::new();
     let ready = until(json!({ "status.progress.ready": "2", "status.state.name": "idle" }));
