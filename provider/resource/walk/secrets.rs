@@ -65,16 +65,24 @@ fn mark_derived(shape: &Shape, marked: &mut Value, inputs: &Value) {
 
 /// [`protect`] for an object that may still hold the secrets of `earlier` inputs.
 pub fn protect_since(shape: &Shape, value: &Value, inputs: &Value, earlier: &[&Value]) -> Value {
-    let (mut value, mut secrets) = (value.clone(), Vec::new());
+    let mut value = value.clone();
     for each in earlier {
         mark_derived(shape, &mut value, each);
+    }
+    protect(shape, &value, &with_secrets_of(inputs, earlier))
+}
+
+/// `inputs`, plus the secrets of `earlier` inputs for [`protect`] to look for.
+pub fn with_secrets_of(inputs: &Value, earlier: &[&Value]) -> Value {
+    let mut secrets = Vec::new();
+    for each in earlier {
         visit_texts(each, false, &mut |text, is_secret| {
             secrets.extend(is_secret.then(|| Value::Text(text.to_owned())));
         });
     }
     let mut sources = inputs.clone();
     sources.set("__earlier", Some(Value::List(secrets).into_secret()));
-    protect(shape, &value, &sources)
+    sources
 }
 
 /// Whether `saved` shows in plain text something that is secret in `marked`.
