@@ -18,8 +18,12 @@ PINNED := PATH="$(TOOLS)/bin:$(PATH)"
 export CGO_ENABLED := 0
 export GOFLAGS := -trimpath
 export PULUMI_SKIP_UPDATE_CHECK := true
+# Many tests spend their time waiting.
+export RUST_TEST_THREADS ?= 4
+# Cargo and Go schedule their own jobs.
+unexport MAKEFLAGS
 
-.PHONY: help demo build debug install test faults lint schema sdks examples dist packages bench tools clean
+.PHONY: help demo build debug test-binaries install test faults lint schema sdks examples dist packages bench tools clean
 .DELETE_ON_ERROR:
 
 help:
@@ -34,13 +38,16 @@ build: ## Build the plugin and the sandbox into target/release
 debug:
 	cargo build --locked
 
+test-binaries:
+	cargo build --locked --all-targets
+
 install: build $(ANY_PULUMI) ## Put the plugin into your Pulumi
 	pulumi plugin install resource flotilla $(VERSION) --file target/release/$(PLUGIN) --reinstall
 
-test: debug tools examples ## Run every test; FLOTILLA_SPECS=DIR adds the contract tests
+test: test-binaries tools examples ## Run every test; FLOTILLA_SPECS=DIR adds the contract tests
 	cargo test --locked --no-fail-fast
 
-faults: debug tools ## Run the whole fault sweep, and print its counts
+faults: test-binaries tools ## Run the whole fault sweep, and print its counts
 	FLOTILLA_FAULTS=all cargo test --locked --test suite faults -- --nocapture
 
 lint: $(VENV)/installed $(TOOLS)/bin/shellcheck ## Check formatting, lints and types
@@ -51,6 +58,7 @@ lint: $(VENV)/installed $(TOOLS)/bin/shellcheck ## Check formatting, lints and t
 	go vet -C sdk-gen
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy --cache-dir target/mypy --package bench
 
 schema: debug $(TOOLS)/bin/sdk-gen ## Regenerate schema.json and docs/reference
 	target/debug/$(PLUGIN) schema > target/schema.json
