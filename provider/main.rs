@@ -65,7 +65,7 @@ fn main() -> ExitCode {
 async fn run() -> Result<()> {
     let arguments = std::env::args_os().skip(1).map(|each| each.to_string_lossy().into_owned());
     let arguments: Vec<_> = arguments.collect();
-    let provider = Provider::new(flotilla::package());
+    let provider = Provider::new(flotilla::package(), include_str!("../schema.json"));
     let stands_in = std::env::args_os().next().is_some_and(|name| legacy::is_asked_for(&name));
     match is_for_people(&arguments).then(Cli::parse).and_then(|cli| cli.command) {
         Some(Command::Schema) if stands_in => print(&legacy::schema(&provider)),

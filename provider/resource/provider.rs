@@ -13,7 +13,7 @@ use super::package::{FunctionType, Package, VERSION};
 use super::shape::Shape;
 use super::value::Value;
 use super::walk::secrets::{conceal, protect};
-use super::{Autonaming, Context, Differences, Listed, Path, schema};
+use super::{Autonaming, Context, Differences, Listed, Path};
 use crate::operation::{During, Error, Operation, Reporter, Result, Timeout, lock};
 
 /// What every call about a resource or function comes with.
@@ -74,6 +74,7 @@ pub struct Wanted {
 
 pub struct Provider {
     package: Package,
+    schema: &'static str,
     config_shape: OnceLock<Shape>,
     platforms: Mutex<Arc<Platforms>>,
     /// Resources in which a refresh has just found drift. Their next Diff runs backwards, only to
@@ -82,9 +83,11 @@ pub struct Provider {
 }
 
 impl Provider {
-    pub fn new(package: Package) -> Self {
+    /// `schema` is the package's, generated beforehand: every run asks for it, and working it out
+    /// would take longer than all the rest of starting up.
+    pub fn new(package: Package, schema: &'static str) -> Self {
         let (platforms, drifted) = Default::default();
-        Self { package, config_shape: OnceLock::new(), platforms, drifted }
+        Self { package, schema, config_shape: OnceLock::new(), platforms, drifted }
     }
 
     pub fn package(&self) -> &Package {
@@ -128,7 +131,7 @@ impl Service for Provider {
     }
 
     fn schema(&self) -> String {
-        schema::generate(&self.package).to_string()
+        self.schema.to_owned()
     }
 
     fn check_config(&self, config: Value) -> Checked {

@@ -16,12 +16,6 @@ pub struct Schema {
     pub problems: Vec<String>,
 }
 
-impl std::fmt::Display for Schema {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.json.fmt(f)
-    }
-}
-
 pub fn generate(package: &Package) -> Schema {
     let mut types = Types::default();
     let config = types.properties("index", package.config_shape().fields(), Role::Setting);

@@ -73,7 +73,7 @@ async fn create(provider: &Provider, mishap: &str) -> Result<State, Failure> {
 fn provider() -> Provider {
     let mut package = Package::default();
     package.resource::<Careless>();
-    Provider::new(package)
+    Provider::new(package, "")
 }
 
 #[tokio::test(start_paused = true)]
