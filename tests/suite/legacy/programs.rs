@@ -16,7 +16,7 @@ fn python_up(stack: &Stack, program: &str) -> String {
     stack.write("__main__.py", program);
     let mut python = stack.command(root().join(".tools/venv/bin/python"));
     python.env("PYTHONPATH", stack.dir().join("sdk"));
-    Finished::of(python.arg(root().join("tests/suite/legacy/up.py"))).succeeds()
+    Finished::of(python.arg(root().join("tests/inline/inline.py")).arg("up")).succeeds()
 }
 
 /// Generates our Python SDK, with the metadata from which it reads its own version.

@@ -1,5 +1,6 @@
 //! The ways to install the plugin. Each ends with a program running outside the checkout.
 
+use std::path::Path;
 use std::process::Command;
 
 use harness::{Finished, Sandbox, Stack, plugin_binary, root};
@@ -17,7 +18,7 @@ fn stack_without_plugin(sandbox: &Sandbox) -> Stack<'_> {
     stack
 }
 
-fn install_and_run(stack: &Stack, file: &std::path::Path) {
+fn install_and_run(stack: &Stack, file: &Path) {
     let file = file.to_str().unwrap();
     stack
         .pulumi(&["plugin", "install", "resource", "flotilla", VERSION, "--file", file])
@@ -64,9 +65,20 @@ fn cargo_installs_it_from_git() {
 #[test]
 fn package_add_makes_the_binary_a_package_of_a_yaml_project() {
     let sandbox = Sandbox::start(&["qovery"]);
+    let add = |stack: &Stack, source: &Path| {
+        let added = stack.pulumi(&["package", "add", source.to_str().unwrap()]).succeeds();
+        assert!(added.contains("Added package") && !added.contains("warning"), "{added}");
+    };
+    // Given the file, Pulumi records only a name and version, so the plugin must be installed too.
     let stack = stack_without_plugin(&sandbox);
-    let added = stack.pulumi(&["package", "add", plugin_binary().to_str().unwrap()]).succeeds();
-    assert!(!added.contains("warning"), "{added}");
+    add(&stack, &plugin_binary());
+    install_and_run(&stack, &plugin_binary());
+
+    let stack = stack_without_plugin(&sandbox);
+    let folder = stack.dir().join("../flotilla");
+    std::fs::create_dir_all(&folder).unwrap();
+    std::os::unix::fs::symlink(plugin_binary(), folder.join("pulumi-resource-flotilla")).unwrap();
+    add(&stack, &folder);
     stack.up().succeeds();
     assert!(stack.resources().contains_key("shop"));
 }
