@@ -21,7 +21,7 @@ def measure(binary: Path, method: str, address: Callable[[str], str]) -> list[st
     for _ in range(RUNS):
         start = time.perf_counter()
         with running([binary], TERRAFORM) as (pid, line), channel(address(line)) as connection:
-            get_schema: Callable[[bytes], bytes] = connection.unary_unary(method)
+            get_schema = connection.unary_unary(method, bytes, bytes)
             schema = get_schema(b"")
             seconds.append(time.perf_counter() - start)
             peaks.append(peak_memory(pid))
