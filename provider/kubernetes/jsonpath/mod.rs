@@ -9,7 +9,7 @@ use std::cmp::Ordering;
 
 use serde_json::Value as Json;
 
-/// Each union in a path can multiply what it selects.
+/// Each union in a path, and each loop in a loop, can multiply what is selected.
 const MOST_VALUES: usize = 10_000;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -67,11 +67,11 @@ impl Template {
 
     /// What is missing gives empty text.
     pub fn render(&self, object: &Json) -> Result<String, String> {
-        render(&self.0, object)
+        render(&self.0, object, &mut 0)
     }
 }
 
-fn render(parts: &[Part], value: &Json) -> Result<String, String> {
+fn render(parts: &[Part], value: &Json, rounds: &mut usize) -> Result<String, String> {
     let print = |found: &Json| found.as_str().map_or_else(|| found.to_string(), str::to_owned);
     let rendered = parts.iter().map(|part| match part {
         Part::Text(text) => Ok(text.clone()),
@@ -79,7 +79,12 @@ fn render(parts: &[Part], value: &Json) -> Result<String, String> {
             Ok(select(steps, value)?.into_iter().map(print).collect::<Vec<_>>().join(" "))
         }
         Part::Range(steps, body) => {
-            select(steps, value)?.into_iter().map(|each| render(body, each)).collect()
+            let items = select(steps, value)?;
+            *rounds += items.len();
+            if *rounds > MOST_VALUES {
+                return Err(format!("its loops run more than {MOST_VALUES} times"));
+            }
+            items.into_iter().map(|each| render(body, each, rounds)).collect()
         }
     });
     rendered.collect()

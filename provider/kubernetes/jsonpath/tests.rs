@@ -63,6 +63,8 @@ fn mistakes_are_errors() {
 fn a_selection_cannot_grow_without_bound() {
     let doubling = format!("status{}", "['','']".repeat(20));
     assert_eq!(render(&doubling, &sample()), Err("it selects more than 10000 values".to_owned()));
+    let nested = format!("{}{}", "{range ['','']}".repeat(20), "{end}".repeat(20));
+    assert_eq!(render(&nested, &sample()), Err("its loops run more than 10000 times".to_owned()));
 }
 
 proptest! {
