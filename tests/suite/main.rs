@@ -7,6 +7,7 @@ mod conformance;
 mod contract;
 mod faults;
 mod gke;
+mod import_ids;
 mod kubernetes;
 mod legacy;
 mod lifecycle;
