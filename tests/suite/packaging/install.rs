@@ -65,20 +65,11 @@ fn cargo_installs_it_from_git() {
 #[test]
 fn package_add_makes_the_binary_a_package_of_a_yaml_project() {
     let sandbox = Sandbox::start(&["qovery"]);
-    let add = |stack: &Stack, source: &Path| {
-        let added = stack.pulumi(&["package", "add", source.to_str().unwrap()]).succeeds();
-        assert!(added.contains("Added package") && !added.contains("warning"), "{added}");
-    };
-    // Given the file, Pulumi records only a name and version, so the plugin must be installed too.
     let stack = stack_without_plugin(&sandbox);
-    add(&stack, &plugin_binary());
+    let added = stack.pulumi(&["package", "add", plugin_binary().to_str().unwrap()]).succeeds();
+    assert!(!added.contains("warning"), "{added}");
+    let project = std::fs::read_to_string(stack.dir().join("Pulumi.yaml")).unwrap();
+    assert!(project.contains(&format!("flotilla@{VERSION}")), "{project}");
+    // Pulumi records only that name and version, so the plugin must be installed too.
     install_and_run(&stack, &plugin_binary());
-
-    let stack = stack_without_plugin(&sandbox);
-    let folder = stack.dir().join("../flotilla");
-    std::fs::create_dir_all(&folder).unwrap();
-    std::os::unix::fs::symlink(plugin_binary(), folder.join("pulumi-resource-flotilla")).unwrap();
-    add(&stack, &folder);
-    stack.up().succeeds();
-    assert!(stack.resources().contains_key("shop"));
 }

@@ -72,7 +72,7 @@ fn typescript_upgrades_four_platforms_in_waves_and_a_failure_stops_the_next() {
         platforms
     };
     let azure_clusters = |clusters: Json| {
-        sandbox.control("POST", "/platforms/azure/behaviour", json!({ "clusters": clusters }));
+        sandbox.control("PATCH", "/platforms/azure/behaviour", json!({ "clusters": clusters }));
     };
 
     configure(&example.stack, &[("version", "1.34.1")]);
