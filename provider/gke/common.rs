@@ -26,7 +26,7 @@ use crate::resource::{
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Common {
-    /// Its name. If unset, one is generated from the resource's name in the program.
+    /// Its name.
     #[schemars(length(max = 63), transform = flags([
         Replaces, InId, NotSent, AutoNamed(NameStyle::Label), CheckedBy(is_name),
     ]))]

@@ -23,7 +23,7 @@ pub struct ApiToken {
     /// The ID of the organization that the token gives access to.
     #[schemars(transform = flags([Replaces, NotSent]))]
     organization_id: String,
-    /// The token's name. Unset, the resource's name with a random suffix.
+    /// The token's name.
     #[schemars(length(min = 1), transform = flags([Replaces, AutoNamed(NameStyle::Free)]))]
     name: String,
     /// The ID of a built-in role or a `CustomRole`.

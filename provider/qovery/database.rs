@@ -31,7 +31,7 @@ pub struct Database {
     /// The ID of the environment that it runs in.
     #[schemars(transform = flags([Replaces, NotSent, ReadFrom("environment.id")]))]
     environment_id: String,
-    /// The database's name. Unset, the resource's name with a random suffix.
+    /// The database's name.
     #[schemars(length(min = 1), transform = AutoNamed(NameStyle::Free))]
     name: String,
     /// What the database is for.

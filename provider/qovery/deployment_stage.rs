@@ -27,7 +27,7 @@ pub struct DeploymentStage {
     /// The ID of the environment.
     #[schemars(transform = flags([Replaces, NotSent, ReadFrom("environment.id")]))]
     environment_id: String,
-    /// The stage's name. Unset, the resource's name with a random suffix.
+    /// The stage's name.
     #[schemars(length(min = 1), transform = AutoNamed(NameStyle::Free))]
     name: String,
     /// What the stage is for.

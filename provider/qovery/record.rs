@@ -27,7 +27,7 @@ pub struct Identity {
     /// The ID of the organization that it belongs to.
     #[schemars(transform = flags([Replaces, NotSent]))]
     pub organization_id: String,
-    /// Its name in Qovery. Unset, the resource's name with a random suffix.
+    /// Its name in Qovery.
     #[schemars(length(min = 1), transform = AutoNamed(NameStyle::Free))]
     pub name: String,
 }
