@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::inputs::{Cluster, ClusterState, plain_text};
+use super::inputs::{Cluster, ClusterDesiredState, plain_text};
 use crate::operation::{During, Result};
 use crate::qovery::advanced_settings::AdvancedSettings;
 use crate::qovery::client::{Action, Collection, Qovery, Status, Watch};
@@ -68,13 +68,13 @@ impl Calls<'_> {
     }
 
     /// Deploys or stops the cluster, if `state` or configuration that is `pending` calls for it.
-    pub async fn reach(&self, state: &ClusterState, pending: bool) -> Result<()> {
+    pub async fn reach(&self, state: &ClusterDesiredState, pending: bool) -> Result<()> {
         let choose = |status: &Status| match (state, &status.state) {
-            (ClusterState::Stopped, now) if now.is_stopped() || now.is_new() => None,
-            (ClusterState::Stopped, _) => Some(Action::Stop),
+            (ClusterDesiredState::Stopped, now) if now.is_stopped() || now.is_new() => None,
+            (ClusterDesiredState::Stopped, _) => Some(Action::Stop),
             (_, now) => (pending || !now.is_running()).then_some(Action::Deploy),
         };
-        if *state == ClusterState::Ready {
+        if *state == ClusterDesiredState::Ready {
             return Ok(());
         }
         Watch::cluster(self.cx, self.clusters.parent(), self.id)?.run(self.cx, choose).await

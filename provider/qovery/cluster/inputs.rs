@@ -58,7 +58,7 @@ pub struct Cluster {
         extend("default" = "DEPLOYED"),
         transform = flags([NotSent, CheckedBy(is_not_running)])
     )]
-    pub(super) state: ClusterState,
+    pub(super) state: ClusterDesiredState,
     /// The network, and how nodes are chosen.
     #[schemars(transform = flags([ServerFilled, NotSent]))]
     pub(super) features: Option<ClusterFeatures>,
@@ -120,7 +120,7 @@ choices! {
 
 choices! {
     /// What a cluster should be doing.
-    pub enum ClusterState {
+    pub enum ClusterDesiredState {
         /// It runs, with its latest configuration.
         Deployed = "DEPLOYED",
         /// It is stopped, or has never been deployed.
@@ -130,7 +130,7 @@ choices! {
     }
 }
 
-impl ClusterState {
+impl ClusterDesiredState {
     /// What a program would have to ask for to get `live`. That is `self` wherever it fits.
     pub(super) fn seen_in(&self, live: &State) -> Self {
         match self {

@@ -19,7 +19,7 @@ use serde_json::{Value as Json, json};
 use self::calls::Calls;
 pub use self::dns_provider::ClusterDnsProvider;
 pub use self::inputs::Cluster;
-use self::inputs::{ClusterKeda, ClusterKubernetesMode, ClusterState};
+use self::inputs::{ClusterDesiredState, ClusterKeda, ClusterKubernetesMode};
 pub use self::part::{Host, PartOutputs};
 use super::client::{
     CLUSTER, Collection, InOrganization, State, ids_in, only, parent_id, references, results, text,
@@ -191,7 +191,7 @@ impl Resource for Cluster {
     fn diff(&self, saved: &Saved<Self>, differences: &mut Differences) {
         let status = State::new(&saved.outputs.status);
         features::diff(self, &saved.last_seen, &status, differences);
-        if status.is_failed() && self.state != ClusterState::Ready {
+        if status.is_failed() && self.state != ClusterDesiredState::Ready {
             differences.force_update("state");
         }
     }
@@ -250,12 +250,13 @@ impl Resource for Cluster {
         let calls = Calls { cx, clusters, id: &change.id };
         let parts_changed = calls.write_parts(self, Some(change)).await?;
         // An unfinished run, or one under `READY`, may have saved what was never deployed.
-        let was_held_back = change.earlier.iter().any(|each| each.state == ClusterState::Ready);
+        let was_held_back =
+            change.earlier.iter().any(|each| each.state == ClusterDesiredState::Ready);
         let pending = body != live || parts_changed || change.resumed || was_held_back;
         // Nothing stopped starts unasked. After a refresh, the preview shows a new `state`.
         let is_as_before = change.earlier.iter().all(|each| each.state == self.state);
         let is_stopped = State::new(&change.outputs.status).is_stopped();
-        if self.state == ClusterState::Deployed && is_stopped && is_as_before && !pending {
+        if self.state == ClusterDesiredState::Deployed && is_stopped && is_as_before && !pending {
             cx.warn(
                 "the cluster was stopped outside Pulumi, and stays stopped. \
                  `pulumi up --refresh` starts it",
