@@ -121,7 +121,7 @@ class Plugin:
     def qovery_environment(self, organization: str) -> Json:
         """Makes what a container needs, and gives a container's inputs."""
 
-        def make(kind: str, **inputs: str) -> str:
+        def make(kind: str, /, **inputs: str) -> str:
             return str(self.create(f"qovery:{kind}", inputs)["id"])
 
         role = "arn:aws:iam::123456789012:role/qovery"

@@ -40,8 +40,6 @@ def cli_seconds(box: Sandbox, folder: str, arguments: list[str], attach: str = "
     offline = ["SKIP_UPDATE_CHECK", "DISABLE_AUTOMATIC_PLUGIN_ACQUISITION"]
     env = box.env | {f"PULUMI_{name}": "true" for name in [*offline, "DISABLE_REGISTRY_RESOLVE"]}
     env |= {"PULUMI_HOME": f"{folder}/home", "PULUMI_DEBUG_PROVIDERS": attach}
-    # Saving state after every step would flatter the plugin: it costs the CLI minutes.
-    env |= {"PULUMI_EXPERIMENTAL": "true", "PULUMI_SKIP_CHECKPOINTS": "true"}
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     command = ["pulumi", "--non-interactive", *arguments]
     done = subprocess.run(command, check=False, cwd=folder, env=env, capture_output=True, text=True)

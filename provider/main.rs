@@ -46,7 +46,10 @@ enum Command {
 
 fn main() -> ExitCode {
     flotilla::diagnostics::start();
-    let runtime = tokio::runtime::Runtime::new().map_err(|error| Error::from_cause(&error));
+    // Calls mostly wait, and handing them between workers cost more than it saved.
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
+    let runtime = runtime.map_err(|error| Error::from_cause(&error));
     let outcome = runtime.and_then(|runtime| {
         let outcome = runtime.block_on(run());
         // Dropping it would wait for a blocked thread, such as one that runs a sign-in helper.

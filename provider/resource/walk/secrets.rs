@@ -12,6 +12,8 @@ use crate::resource::value::Value;
 const SHORTEST_EMBEDDED: usize = 6;
 /// A longer secret is looked for on its own, as the automaton costs tens of bytes for each of its.
 const LONGEST_INDEXED: usize = 16 << 10;
+/// Trying a few secrets one by one is quicker than building their index.
+const FEWEST_INDEXED: usize = 8;
 
 /// Marks whatever the shape calls secret.
 pub fn mark_declared(shape: &Shape, value: &Value) -> Value {
@@ -39,12 +41,15 @@ pub fn protect(shape: &Shape, value: &Value, inputs: &Value) -> Value {
     });
     if !secret.is_empty() {
         let long = secret.iter().filter(|text| text.len() >= SHORTEST_EMBEDDED);
-        let (huge, long): (Vec<&str>, Vec<&str>) = long.partition(|it| it.len() > LONGEST_INDEXED);
-        let embedded =
-            AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(long);
+        let (indexed, tried): (Vec<&str>, Vec<&str>) =
+            long.partition(|it| secret.len() >= FEWEST_INDEXED && it.len() <= LONGEST_INDEXED);
+        let index = (!indexed.is_empty()).then(|| {
+            AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(indexed)
+        });
         mark_texts(&mut marked, &|text| {
-            let embeds = embedded.as_ref().map_or(true, |secrets| secrets.is_match(text))
-                || huge.iter().any(|secret| text.contains(secret));
+            let embeds =
+                index.iter().any(|built| built.as_ref().map_or(true, |it| it.is_match(text)))
+                    || tried.iter().any(|secret| text.contains(secret));
             !public.contains(text) && (secret.contains(text) || embeds)
         });
     }
