@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use harness::{Finished, Sandbox, Stack, plugin_binary, root};
+use harness::{Finished, Sandbox, Stack, isolated, plugin_binary, root};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -46,13 +46,25 @@ fn the_release_tarball_installs() {
     install_and_run(&stack_without_plugin(&sandbox), &dist.path().join(tarball));
 }
 
-/// Installs the last commit. It builds for minutes, so it has no deadline and keeps its objects.
+/// It builds for minutes, so it has no deadline and keeps its objects.
 #[test]
 fn cargo_installs_it_from_git() {
+    // A repository of the files as they stand: the checkout may be shallow, or have changes.
+    let repository = TempDir::new().unwrap();
+    let git = |arguments: &[&str]| {
+        let mut git = isolated("git", repository.path());
+        git.env("GIT_DIR", repository.path().join(".git")).current_dir(root());
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com", "--work-tree=."]);
+        Finished::of(git.args(arguments)).succeeds();
+    };
+    git(&["init"]);
+    git(&["add", "--all"]);
+    git(&["commit", "--quiet", "--message=All files"]);
+
     let prefix = TempDir::new().unwrap();
     let mut install = Command::new(env!("CARGO"));
     install.args(["install", "flotilla", "--locked", "--debug", "--quiet", "--git"]);
-    install.arg(format!("file://{}", root().display())).arg("--root").arg(prefix.path());
+    install.arg(format!("file://{}", repository.path().display())).arg("--root").arg(prefix.path());
     install.arg("--target-dir").arg(root().join("target/install")).current_dir(&prefix);
     let installed = install.output().unwrap();
     assert!(installed.status.success(), "{}", String::from_utf8_lossy(&installed.stderr));
