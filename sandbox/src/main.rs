@@ -16,6 +16,7 @@ mod process;
 mod server;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -78,7 +79,7 @@ async fn act(action: Action, host: &mut Host, signals: &mut Signals) -> Result<u
     match action {
         Action::Run { command } => child::run(&command, &environment, signals).await,
         Action::Serve => {
-            println!("{}# ready", environment.as_shell());
+            writeln!(std::io::stdout(), "{}# ready", environment.as_shell())?;
             signals.next_as_status().await;
             Ok(0)
         }

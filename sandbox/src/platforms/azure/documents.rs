@@ -87,6 +87,8 @@ fn identity(old: &Json, given: &Json) -> Answer<Json> {
 }
 
 fn hub(store: &Store, old: &Json, given: &Json) -> Answer<Json> {
+    let fits = [given, &given["agentProfile"]].iter().all(|it| it.is_object() || it.is_null());
+    require(fits, "InvalidRequestContent", "The hub's profile is not valid.")?;
     let mut hub = given.clone();
     if let Some(fields) = hub.as_object_mut() {
         fields.retain(|name, _| !HUB_OUTPUTS.contains(&name.as_str()));

@@ -97,6 +97,7 @@ impl Platform for Qovery {
         match (request.method(), &request.segments()[..]) {
             ("GET", ["options"]) => {}
             ("DELETE", ["options"]) => world.options = Options::default(),
+            ("PUT", ["organizations", ""]) => return self.error(400, "the ID is missing"),
             ("PUT", ["organizations", id]) if world.store.get(id).is_none() => {
                 world.add_organization(id, id);
             }

@@ -88,7 +88,9 @@ impl Pass<'_> {
             }
             ("", channel) => {
                 let next_poll = self.memory.polled_at.map(|at| at + self.script.poll_seconds);
-                if let Some(time) = next_poll.filter(|time| self.now < *time) {
+                // The status that held the last poll's hash may not have been saved.
+                let has_hash = status["latestHash"].is_string();
+                if let Some(time) = next_poll.filter(|time| has_hash && self.now < *time) {
                     // Only a Plan written since the last poll needs waking for the next.
                     if Some(self.memory.written.1) > self.memory.polled_at {
                         self.due = self.due.min(time);
@@ -256,7 +258,7 @@ impl Pass<'_> {
 fn job_name(plan: &str, node: &str, hash: &str) -> String {
     let whole = format!("apply-{plan}-on-{node}-with-{hash}");
     let digest = hex::encode(Sha256::digest(&whole));
-    format!("{}-{}", whole[..57].trim_end_matches(['-', '.']), &digest[..5])
+    format!("{}-{}", format!("{whole:.57}").trim_end_matches(['-', '.']), &digest[..5])
 }
 
 /// The API server wants the condition that announces an ending beside the ending itself.
