@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::json::Json;
 use super::options::{Empty, RateLimit, WeakToken};
 use super::reply::{Refusal, Reply, Result, refusal};
+use super::roles;
 use super::routes::Call;
 use super::store::Kind;
 use super::world::World;
-use super::{account, roles};
 use crate::message::{Request, Response};
 use crate::platform::Role;
 
@@ -70,10 +70,8 @@ impl World {
 
     /// What a token made through the API is refused, if there is such a token.
     fn weakness_of(&self, token: &str) -> Option<WeakToken> {
-        let token = self
-            .store
-            .children(account::ORGANIZATION, Kind::ApiToken)
-            .find(|it| it.fields["token"] == token)?;
+        let token =
+            self.store.all().find(|it| it.kind == Kind::ApiToken && it.fields["token"] == token)?;
         Some(if token.fields["role_id"] == roles::VIEWER {
             WeakToken::Writes
         } else {
