@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use super::form::{accept, choice, description, filled, flag};
 use super::json::Json;
 use super::reply::{Result, require};
-use super::routes::Call;
 use super::store::{Kind, Object, new_id};
 use super::world::{Draft, World};
 
@@ -140,28 +139,5 @@ impl World {
             self.store.edit(id, |stage| stage.fields["deployment_order"] = place.into());
         }
         self.list(Kind::DeploymentStage, &environment)
-    }
-
-    pub fn organization_services(&self, call: &Call, organization: &str) -> Result {
-        let mut services = Vec::new();
-        for project in self.store.children(organization, Kind::Project) {
-            for environment in self.store.children(&project.id, Kind::Environment) {
-                let place = json!({
-                    "project_id": project.id, "project_name": project.name(), "environment_id": environment.id,
-                    "environment_name": environment.name(), "cluster_id": environment.fields["cluster_id"],
-                });
-                if call.query.iter().all(|(filter, id)| place[filter] == *id) {
-                    let summary = |it: &Object| {
-                        it.fields.only("id name description icon_uri service_type job_type")
-                    };
-                    services.extend(
-                        self.store
-                            .services(&environment.id)
-                            .map(|it| summary(it).with(place.clone())),
-                    );
-                }
-            }
-        }
-        self.results(services)
     }
 }
