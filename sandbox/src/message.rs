@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use axum::body::Body;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, Uri};
 use percent_encoding::percent_decode_str;
+use reqwest::Body;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
@@ -136,10 +136,7 @@ impl Response {
     /// Another server's answer, passed on as it comes.
     pub fn streamed(upstream: reqwest::Response) -> Self {
         let head = Self::head_of(&upstream);
-        let chunks = futures::stream::try_unfold(upstream, |mut upstream| async {
-            upstream.chunk().await.map(|chunk| chunk.map(|chunk| (chunk, upstream)))
-        });
-        Self { stream: Some(Body::from_stream(chunks)), ..head }
+        Self { stream: Some(upstream.into()), ..head }
     }
 
     fn head_of(upstream: &reqwest::Response) -> Self {

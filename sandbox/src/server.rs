@@ -86,7 +86,7 @@ impl Connection {
     async fn exchange(
         &self,
         request: http::Request<Incoming>,
-    ) -> Result<http::Response<axum::body::Body>> {
+    ) -> Result<http::Response<reqwest::Body>> {
         let (head, body) = request.into_parts();
         let body = body.collect().await?.to_bytes().into();
         let mut request = Request::new(&self.origin, head.method, head.uri, head.headers, body);

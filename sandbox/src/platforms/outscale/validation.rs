@@ -84,12 +84,11 @@ pub fn filled(mut base: Json, top: &Json) -> Json {
 }
 
 pub fn overlap(a: Ipv4Net, b: Ipv4Net) -> bool {
-    a.network() <= b.broadcast() && b.network() <= a.broadcast()
+    a.contains(&b) || b.contains(&a)
 }
 
 fn is_rfc_1918(range: Ipv4Net) -> bool {
-    let blocks = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
-    blocks.iter().any(|block| block.parse::<Ipv4Net>().unwrap().contains(&range))
+    range.network().is_private() && range.broadcast().is_private()
 }
 
 pub fn bad_cidr(cidr: &str, why: &str) -> Refusal {
