@@ -31,8 +31,7 @@ struct Adjustment {
 #[async_trait]
 impl Service for Control {
     async fn answer(&self, request: Request) -> Option<Response> {
-        let refused = |error| Response::json(400, json!({ "message": format!("{error}") }));
-        Some(self.route(&request).await.unwrap_or_else(refused))
+        Some(self.route(&request).await.unwrap_or_else(|error| Response::message(400, error)))
     }
 }
 
@@ -62,7 +61,7 @@ impl Control {
             ("POST", ["clock"]) => self.adjust_clock(request.parse()?)?,
             (_, ["platforms", name, ..]) => {
                 let gateway = self.gateway(name)?;
-                return Ok(gateway.platform.control(&request.rebased(&gateway.origin, 2)).await);
+                return gateway.platform.control(&request.rebased(&gateway.origin, 2)).await;
             }
             (_, ["vendor", name, ..]) => return Ok(call(self.gateway(name)?, request).await),
             _ => return Ok(Response::no_route(request)),

@@ -121,10 +121,14 @@ impl Response {
         Self { body: body.into(), ..Self::empty(status) }.with_header("content-type", content_type)
     }
 
-    /// A 404 that is in no vendor's envelope.
+    /// An error that is in no vendor's envelope.
+    pub fn message(status: u16, text: impl ToString) -> Self {
+        Self::json(status, json!({ "message": text.to_string() }))
+    }
+
     pub fn no_route(request: &Request) -> Self {
         let message = format!("the sandbox has no route {} {}", request.method, request.path());
-        Self::json(404, json!({ "message": message }))
+        Self::message(404, message)
     }
 
     /// Another server's answer, read whole.

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
 use crate::message::{Request, Response};
 
@@ -26,20 +26,14 @@ pub trait Platform: Any + Send + Sync {
     /// What clients have created and not yet removed, without what the sandbox starts with.
     async fn objects(&self) -> Vec<Object>;
 
-    /// Answers `/platforms/NAME/…` of the control API, seen without that prefix.
-    async fn control(&self, request: &Request) -> Response {
-        Response::no_route(request)
-    }
+    /// Answers `/platforms/NAME/…` of the control API, seen without that prefix. An error is a 400.
+    async fn control(&self, request: &Request) -> Result<Response>;
 
     /// An error in the vendor's envelope, for injected faults.
-    fn error(&self, status: u16, message: &str) -> Response {
-        Response::json(status, json!({ "message": message }))
-    }
+    fn error(&self, status: u16, message: &str) -> Response;
 
-    /// Override this where the method misleads: a dry run, a sign-in, a POST that only reads.
-    fn role(&self, request: &Request) -> Role {
-        Role::of_method(request)
-    }
+    /// [`Role::of_method`], except where that misleads: a dry run, a sign-in, a POST that only reads.
+    fn role(&self, request: &Request) -> Role;
 }
 
 /// What a request is for.

@@ -95,10 +95,8 @@ impl Entra {
         };
         match (is_job, allowed) {
             (true, true) => Response::json(200, json!({ key: self.issue_federated_token() })),
-            (true, false) => Response::json(400, json!({ "message": "A parameter is missing." })),
-            (false, _) => {
-                Response::json(401, json!({ "message": "That is not this job's token." }))
-            }
+            (true, false) => Response::message(400, "A parameter is missing."),
+            (false, _) => Response::message(401, "That is not this job's token."),
         }
     }
 

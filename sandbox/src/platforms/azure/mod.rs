@@ -101,26 +101,23 @@ impl Platform for Azure {
         objects.map(|object| Object::new(object.kind.name(), &object.id, object.show())).collect()
     }
 
-    async fn control(&self, request: &Request) -> Response {
+    async fn control(&self, request: &Request) -> Result<Response> {
         let State { entra, store, .. } = &mut *self.state();
-        let outcome = match (request.method(), &request.segments()[..]) {
-            ("PATCH", ["behaviour"]) => request.amend(&mut store.behaviour).map_err(Into::into),
-            ("POST", ["tokens"]) => Ok(json!({
+        let body = match (request.method(), &request.segments()[..]) {
+            ("PATCH", ["behaviour"]) => request.amend(&mut store.behaviour)?,
+            ("POST", ["tokens"]) => json!({
                 "accessToken": entra.issue_token(store.behaviour.token_seconds),
                 "federatedToken": entra.issue_federated_token(),
                 "jobToken": entra::JOB_TOKEN,
-            })),
+            }),
             ("DELETE", ["tokens"]) => {
                 entra.expire_tokens();
-                Ok(json!({}))
+                json!({})
             }
-            ("POST", ["certificates"]) => entra.register(&request.json()).map(|()| json!({})),
-            _ => return Response::no_route(request),
+            ("POST", ["certificates"]) => entra.register(&request.json()).map(|()| json!({}))?,
+            _ => return Ok(Response::no_route(request)),
         };
-        match outcome {
-            Ok(body) => Response::json(200, body),
-            Err(error) => Response::json(400, json!({ "message": error.to_string() })),
-        }
+        Ok(Response::json(200, body))
     }
 
     fn error(&self, status: u16, message: &str) -> Response {

@@ -86,9 +86,20 @@ impl Platform for Gke {
         objects.collect()
     }
 
-    async fn control(&self, request: &Request) -> Response {
-        let refused = |error| Response::json(400, json!({ "message": format!("{error}") }));
-        self.steer(request).unwrap_or_else(refused)
+    async fn control(&self, request: &Request) -> Result<Response> {
+        match (request.method(), &request.segments()[..]) {
+            ("PATCH", ["behaviour"]) => {
+                return Ok(Response::json(200, request.amend(&mut self.service().behaviour)?));
+            }
+            ("GET", ["credentials", kind]) => {
+                let file = self.identity().credentials_file(kind, &self.origin)?;
+                return Ok(Response::json(200, file));
+            }
+            ("POST", ["failures"]) => self.service().failures.push(request.parse()?),
+            ("DELETE", ["tokens"]) => self.identity().expire_tokens(),
+            _ => return Ok(Response::no_route(request)),
+        }
+        Ok(Response::empty(204))
     }
 
     fn error(&self, status: u16, message: &str) -> Response {
@@ -114,21 +125,5 @@ impl Gke {
 
     fn identity(&self) -> MutexGuard<'_, Identity> {
         self.identity.lock().unwrap()
-    }
-
-    fn steer(&self, request: &Request) -> Result<Response> {
-        match (request.method(), &request.segments()[..]) {
-            ("PATCH", ["behaviour"]) => {
-                return Ok(Response::json(200, request.amend(&mut self.service().behaviour)?));
-            }
-            ("GET", ["credentials", kind]) => {
-                let file = self.identity().credentials_file(kind, &self.origin)?;
-                return Ok(Response::json(200, file));
-            }
-            ("POST", ["failures"]) => self.service().failures.push(request.parse()?),
-            ("DELETE", ["tokens"]) => self.identity().expire_tokens(),
-            _ => return Ok(Response::no_route(request)),
-        }
-        Ok(Response::empty(204))
     }
 }

@@ -170,14 +170,14 @@ impl Platform for Kubernetes {
         objects
     }
 
-    async fn control(&self, request: &Request) -> Response {
-        let outcome = match (request.method(), &request.segments()[..]) {
-            ("POST", ["restart"]) => self.api.restart().await,
-            ("PUT", ["node-pools", name]) => self.node_pools.script(name, request),
-            ("PUT", ["upgrade-controller"]) => self.upgrade_controller.script(request),
-            _ => return Response::no_route(request),
-        };
-        outcome.map_or_else(|error| self.error(400, &error.to_string()), |()| Response::empty(204))
+    async fn control(&self, request: &Request) -> Result<Response> {
+        match (request.method(), &request.segments()[..]) {
+            ("POST", ["restart"]) => self.api.restart().await?,
+            ("PUT", ["node-pools", name]) => self.node_pools.script(name, request.parse()?),
+            ("PUT", ["upgrade-controller"]) => self.upgrade_controller.script(request.parse()?),
+            _ => return Ok(Response::no_route(request)),
+        }
+        Ok(Response::empty(204))
     }
 
     fn error(&self, status: u16, message: &str) -> Response {

@@ -12,7 +12,6 @@ use tokio::sync::Notify;
 
 use super::api_server::{ApiServer, Refused};
 use crate::clock::{Clock, LONG_OPERATION};
-use crate::message::Request;
 use crate::platform::Result;
 
 pub const PATH: &str = "/apis/oks.dev/v1beta2/nodepools";
@@ -21,7 +20,7 @@ const TICK: Duration = Duration::from_millis(100);
 /// How the controller treats one pool. Seconds are simulated.
 #[derive(Clone, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-struct Script {
+pub struct Script {
     /// How long the old status stays after a change.
     stale_seconds: f64,
     /// How long the nodes then take, all together.
@@ -66,10 +65,9 @@ impl NodePools {
         pools
     }
 
-    pub fn script(&self, name: &str, request: &Request) -> Result<()> {
-        self.scripts.lock().unwrap().insert(name.to_owned(), request.parse()?);
+    pub fn script(&self, name: &str, script: Script) {
+        self.scripts.lock().unwrap().insert(name.to_owned(), script);
         self.changed.notify_one();
-        Ok(())
     }
 
     async fn run(self: Arc<Self>) {

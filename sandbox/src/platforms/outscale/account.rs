@@ -42,17 +42,6 @@ enum Paging {
     FromOne,
 }
 
-impl Behaviour {
-    pub fn amend(&mut self, request: &Request) -> serde_json::Result<Json> {
-        let mut all = json!(self);
-        for (name, value) in request.parse::<serde_json::Map<_, _>>()? {
-            all[name] = value;
-        }
-        *self = Self::deserialize(&all)?;
-        Ok(all)
-    }
-}
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Project,

@@ -65,7 +65,7 @@ impl Platform for Outscale {
             return Response::no_route(request);
         };
         if !is_signed(request) {
-            return Response::json(401, json!({ "message": "Invalid credentials" }));
+            return self.error(401, "Invalid credentials");
         }
         match self.route(request, path) {
             Some(Ok(body)) => enveloped(200, body),
@@ -78,19 +78,18 @@ impl Platform for Outscale {
         self.account().objects()
     }
 
-    async fn control(&self, request: &Request) -> Response {
-        let ("PATCH", ["behaviour"]) = (request.method(), &request.segments()[..]) else {
-            return Response::no_route(request);
-        };
-        match self.account().behaviour.amend(request) {
-            Ok(behaviour) => Response::json(200, behaviour),
-            Err(error) => Response::json(400, json!({ "message": error.to_string() })),
-        }
+    async fn control(&self, request: &Request) -> Result<Response> {
+        Ok(match (request.method(), &request.segments()[..]) {
+            ("PATCH", ["behaviour"]) => {
+                Response::json(200, request.amend(&mut self.account().behaviour)?)
+            }
+            _ => Response::no_route(request),
+        })
     }
 
     fn error(&self, status: u16, message: &str) -> Response {
         match status {
-            401 => Response::json(status, json!({ "message": message })),
+            401 => Response::message(status, message),
             _ => enveloped(status, Refusal::new(status, message).body()),
         }
     }

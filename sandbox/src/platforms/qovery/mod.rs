@@ -91,37 +91,30 @@ impl Platform for Qovery {
         live.collect()
     }
 
-    async fn control(&self, request: &Request) -> Response {
+    async fn control(&self, request: &Request) -> Result<Response> {
         let mut world = self.world().await;
-        let patch = request.json();
         match (request.method(), &request.segments()[..]) {
             ("GET", ["options"]) => {}
             ("DELETE", ["options"]) => world.options = Options::default(),
-            ("PUT", ["organizations", ""]) => return self.error(400, "the ID is missing"),
+            ("POST", ["options"]) => {
+                world.options = serde_json::from_value(patched(json!(world.options), request)?)?;
+            }
+            ("PUT", ["organizations", ""]) => return Err("the ID is missing".into()),
             ("PUT", ["organizations", id]) if world.store.get(id).is_none() => {
                 world.add_organization(id, id);
             }
             ("PUT", ["organizations", _]) => {}
-            ("POST", _) if !patch.is_object() => {
-                return self.error(400, "the body must be a JSON object");
-            }
-            ("POST", ["options"]) => {
-                match serde_json::from_value(patched(json!(world.options), patch)) {
-                    Ok(options) => world.options = options,
-                    Err(error) => return self.error(400, &error.to_string()),
-                }
-            }
             ("POST", ["objects", id]) => {
                 let Some(object) = world.store.get(id) else {
-                    return self.error(404, "no object has this ID");
+                    return Ok(Response::message(404, "no object has this ID"));
                 };
-                let fields = patched(object.fields.clone(), patch);
+                let fields = patched(object.fields.clone(), request)?;
                 world.store.replace(id, fields.clone());
-                return Response::json(200, fields);
+                return Ok(Response::json(200, fields));
             }
-            _ => return Response::no_route(request),
+            _ => return Ok(Response::no_route(request)),
         }
-        Response::json(200, json!(world.options))
+        Ok(Response::json(200, json!(world.options)))
     }
 
     fn error(&self, status: u16, message: &str) -> Response {
@@ -137,10 +130,11 @@ impl Platform for Qovery {
     }
 }
 
-/// Replaces the top-level fields that `patch` names, and removes those that it sets to null.
-fn patched(mut document: Value, patch: Value) -> Value {
-    for key in patch.as_object().into_iter().flat_map(|patch| patch.keys()) {
+/// Replaces the top-level fields that the body names, and removes those that it sets to null.
+fn patched(mut document: Value, request: &Request) -> Result<Value> {
+    let patch: serde_json::Map<_, _> = request.parse()?;
+    for key in patch.keys() {
         document.remove(key);
     }
-    document.with(patch)
+    Ok(document.with(patch.into()))
 }

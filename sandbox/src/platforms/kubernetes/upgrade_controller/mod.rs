@@ -17,7 +17,6 @@ use tokio::sync::Notify;
 use self::rollout::{Memory, Pass};
 use super::api_server::{ApiServer, Refused};
 use crate::clock::{Clock, LONG_OPERATION};
-use crate::message::Request;
 use crate::platform::Result;
 
 const PLANS: &str = "/apis/upgrade.cattle.io/v1/namespaces/system-upgrade/plans";
@@ -29,7 +28,7 @@ const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(200);
 /// How the controller behaves. Seconds are simulated.
 #[derive(Clone, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-struct Script {
+pub struct Script {
     /// It does nothing at all.
     absent: bool,
     /// How long the old status stays after a Plan is written.
@@ -79,10 +78,9 @@ impl UpgradeController {
         controller
     }
 
-    pub fn script(&self, request: &Request) -> Result<()> {
-        *self.script.lock().unwrap() = request.parse()?;
+    pub fn script(&self, script: Script) {
+        *self.script.lock().unwrap() = script;
         self.changed.notify_one();
-        Ok(())
     }
 
     async fn run(self: Arc<Self>) {
