@@ -50,12 +50,20 @@ impl Request {
         self.query_pairs().remove(name)
     }
 
+    pub fn query_is(&self, name: &str, value: &str) -> bool {
+        self.query(name).is_some_and(|given| given == value)
+    }
+
     pub fn query_pairs(&self) -> BTreeMap<String, String> {
         pairs(self.uri.query().unwrap_or_default().as_bytes())
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
+    }
+
+    pub fn bearer_token(&self) -> Option<&str> {
+        self.header("authorization")?.strip_prefix("Bearer ")
     }
 
     /// The body as JSON, or null if it is not that.

@@ -2,6 +2,7 @@
 
 mod azure;
 mod gke;
+mod json;
 mod kubernetes;
 mod outscale;
 mod qovery;
@@ -17,4 +18,16 @@ pub async fn start(host: &mut Host) -> Result<()> {
     host.start("kubernetes", kubernetes::start).await?;
     host.start("outscale", outscale::start).await?;
     Ok(())
+}
+
+fn new_id() -> String {
+    uuid::Uuid::new_v4().to_string()
+}
+
+/// Whether `text` is lower-case letters, digits and inner hyphens, and no longer than `longest`.
+fn is_label(text: &str, longest: usize) -> bool {
+    (1..=longest).contains(&text.len())
+        && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+        && !text.starts_with('-')
+        && !text.ends_with('-')
 }

@@ -3,17 +3,19 @@
 use serde_json::{Value as Json, json};
 
 use super::TENANT;
-use super::reply::{Answer, Refusal, guid, require, sparse, valid};
+use super::reply::{Answer, Refusal, require, sparse, valid};
 use super::run::{Run, State};
 use super::store::{Address, Kind, Store, Stored};
-use super::strategy::{self, is_name};
+use super::strategy;
+use crate::platforms::json::Fields;
+use crate::platforms::{is_label, new_id};
 
 const MOST_MEMBERS: usize = 1000;
 const HUB_OUTPUTS: [&str; 3] = ["fqdn", "portalFqdn", "kubernetesVersion"];
 
 pub fn build(store: &Store, at: &Address, body: &Json) -> Answer<Stored> {
     let longest = if at.kind == Kind::Fleet { 63 } else { 50 };
-    require(is_name(at.name(), longest), "InvalidResourceName", "The name is not valid.")?;
+    require(is_label(at.name(), longest), "InvalidResourceName", "The name is not valid.")?;
     let given = &body["properties"];
     require(
         body.is_object() && (given.is_object() || given.is_null()),
@@ -45,12 +47,8 @@ fn fixed(old: Option<&Stored>, pointer: &str, new: &Json) -> Answer<()> {
     require(holds, "PropertyChangeNotAllowed", &format!("{pointer} cannot be changed."))
 }
 
-fn text(json: &Json) -> &str {
-    json.as_str().unwrap_or_default()
-}
-
 fn fleet(store: &Store, old: Option<&Stored>, body: &Json) -> Answer<Json> {
-    let location = text(&body["location"]).replace(' ', "").to_lowercase();
+    let location = body.text("location").replace(' ', "").to_lowercase();
     require(!location.is_empty(), "LocationRequired", "The location is required.")?;
     fixed(old, "/location", &json!(location))?;
     let old = old.map_or(&Json::Null, |old| &old.document);
@@ -67,19 +65,19 @@ fn identity(old: &Json, given: &Json) -> Answer<Json> {
     if given.is_null() {
         return Ok(Json::Null);
     }
-    let kinds = text(&given["type"]).replace(' ', "");
+    let kinds = given.text("type").replace(' ', "");
     let known = ["None", "SystemAssigned", "UserAssigned", "SystemAssigned,UserAssigned"];
     valid(known.contains(&kinds.as_str()), "The identity's type is not valid.")?;
     let mut identity = json!({ "type": kinds.replace(',', ", ") });
     if kinds.contains("System") {
         identity["principalId"] =
-            old["principalId"].as_str().map_or_else(guid, str::to_owned).into();
+            old["principalId"].as_str().map_or_else(new_id, str::to_owned).into();
         identity["tenantId"] = TENANT.into();
     }
     for id in given["userAssignedIdentities"].as_object().into_iter().flat_map(|ids| ids.keys()) {
         let id = id.replace("/resourceGroups/", "/resourcegroups/");
         identity["userAssignedIdentities"][id] =
-            json!({ "principalId": guid(), "clientId": guid() });
+            json!({ "principalId": new_id(), "clientId": new_id() });
     }
     let has_assigned = identity.get("userAssignedIdentities").is_some();
     valid(kinds.contains("User") == has_assigned, "The identities do not fit their type.")?;
@@ -93,7 +91,7 @@ fn hub(store: &Store, old: &Json, given: &Json) -> Answer<Json> {
     if let Some(fields) = hub.as_object_mut() {
         fields.retain(|name, _| !HUB_OUTPUTS.contains(&name.as_str()));
         let prefix = given["dnsPrefix"].as_str().map(str::to_lowercase);
-        valid(prefix.is_none_or(|prefix| is_name(&prefix, 54)), "The DNS prefix is not valid.")?;
+        valid(prefix.is_none_or(|prefix| is_label(&prefix, 54)), "The DNS prefix is not valid.")?;
         if store.behaviour.fills_defaults && given["agentProfile"]["vmSize"].is_null() {
             hub["agentProfile"]["vmSize"] = "Standard_DS3_v2".into();
         }
@@ -119,7 +117,7 @@ pub fn finish_hub(properties: &mut Json, fleet: &str) {
 }
 
 fn member(store: &Store, at: &Address, given: &Json) -> Answer<Json> {
-    let cluster = text(&given["clusterResourceId"]);
+    let cluster = given.text("clusterResourceId");
     let ["", _, subscription, _, group, _, _, _, name] = cluster.split('/').collect::<Vec<_>>()[..]
     else {
         return Err(Refusal::new(400, "LinkedInvalidPropertyId", "That is not a cluster's ID."));
@@ -136,7 +134,7 @@ fn member(store: &Store, at: &Address, given: &Json) -> Answer<Json> {
     let has_room = store.within(&at.fleet, Kind::Member).filter(is_other).count() < MOST_MEMBERS;
     require(has_room, "QuotaExceeded", "The fleet is full.")?;
     valid(
-        given["group"].is_null() || is_name(text(&given["group"]), 50),
+        given["group"].is_null() || is_label(given.text("group"), 50),
         "The group is not valid.",
     )?;
     let mut labels = given["labels"].as_object().cloned().unwrap_or_default();
@@ -161,12 +159,11 @@ fn stages(store: &Store, given: &Json) -> Answer<Json> {
 }
 
 /// The stages of the strategy `id`, if one is named.
-fn referenced<'a>(store: &'a Store, at: &Address, id: &Json) -> Answer<Option<&'a Json>> {
-    if text(id).is_empty() {
+fn referenced<'a>(store: &'a Store, at: &Address, id: &str) -> Answer<Option<&'a Json>> {
+    if id.is_empty() {
         return Ok(None);
     }
-    let found =
-        store.within(&at.fleet, Kind::Strategy).find(|s| s.id.eq_ignore_ascii_case(text(id)));
+    let found = store.within(&at.fleet, Kind::Strategy).find(|s| s.id.eq_ignore_ascii_case(id));
     valid(found.is_some(), "The fleet has no such update strategy.")?;
     Ok(found.map(|strategy| &strategy.document["properties"]["strategy"]))
 }
@@ -178,7 +175,7 @@ fn run(store: &Store, at: &Address, given: &Json) -> Answer<Json> {
     require(is_editable, "OperationNotAllowed", "The run has started and cannot be edited.")?;
     let update = &given["managedClusterUpdate"];
     let (kind, version) =
-        (text(&update["upgrade"]["type"]), text(&update["upgrade"]["kubernetesVersion"]));
+        (update["upgrade"].text("type"), update["upgrade"].text("kubernetesVersion"));
     valid(
         ["Full", "ControlPlaneOnly", "NodeImageOnly"].contains(&kind),
         "The upgrade's type is not valid.",
@@ -199,9 +196,10 @@ fn run(store: &Store, at: &Address, given: &Json) -> Answer<Json> {
         (selection == Some("Custom")) == has_images,
         "Only Custom takes images, and needs them.",
     )?;
-    let strategy = match (referenced(store, at, &given["updateStrategyId"])?, &given["strategy"]) {
-        (copied, Json::Null) => copied.cloned().into(),
-        (copied, own) => {
+    let copied = referenced(store, at, given.text("updateStrategyId"))?;
+    let strategy = match &given["strategy"] {
+        Json::Null => copied.cloned().into(),
+        own => {
             valid(copied.is_none() || old.is_some(), "Give a strategy or its ID, not both.")?;
             stages(store, own)?
         }
@@ -212,7 +210,7 @@ fn run(store: &Store, at: &Address, given: &Json) -> Answer<Json> {
 }
 
 fn profile(store: &Store, at: &Address, given: &Json) -> Answer<Json> {
-    let (channel, target) = (text(&given["channel"]), text(&given["targetKubernetesVersion"]));
+    let (channel, target) = (given.text("channel"), given.text("targetKubernetesVersion"));
     let has_target = channel == "TargetKubernetesVersion";
     valid(
         has_target || ["Stable", "Rapid", "NodeImage"].contains(&channel),
@@ -234,7 +232,7 @@ fn profile(store: &Store, at: &Address, given: &Json) -> Answer<Json> {
     )?;
     let old = store.get(&at.id);
     if old.is_none() {
-        referenced(store, at, &given["updateStrategyId"])?;
+        referenced(store, at, given.text("updateStrategyId"))?;
     }
     fixed(old, "/properties/updateStrategyId", &given["updateStrategyId"])?;
     fixed(old, "/properties/nodeImageSelection", images)?;

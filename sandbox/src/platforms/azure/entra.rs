@@ -1,15 +1,16 @@
 //! Everything that hands out tokens: Entra ID, managed identity, GitHub Actions, Azure Pipelines.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use jsonwebtoken::{Algorithm, DecodingKey, Validation};
 use serde_json::{Value as Json, json};
 
 use super::TENANT;
-use super::reply::{Answer, Refusal, guid};
+use super::reply::{Answer, Refusal};
 use crate::message::{Request, Response};
 use crate::platform::Result;
+use crate::platforms::new_id;
 
 pub const CLIENT_ID: &str = "22222222-2222-2222-2222-222222222222";
 pub const CLIENT_SECRET: &str = "sandbox~client+secret";
@@ -65,8 +66,8 @@ impl Entra {
 
     /// Resource Manager's look at a request's token.
     pub fn verify(&self, request: &Request) -> Answer<()> {
-        let (code, message) = match bearer(request).and_then(|token| self.access_tokens.get(token))
-        {
+        let expiry = request.bearer_token().and_then(|token| self.access_tokens.get(token));
+        let (code, message) = match expiry {
             Some(expiry) if Instant::now() < *expiry => return Ok(()),
             Some(_) => ("ExpiredAuthenticationToken", "The access token has expired."),
             None => ("InvalidAuthenticationToken", "The access token is missing or invalid."),
@@ -75,8 +76,7 @@ impl Entra {
     }
 
     pub fn handle(&mut self, request: &Request, lifetime: u64) -> Response {
-        let asks = |name, value| request.query(name).as_deref() == Some(value);
-        let is_job = bearer(request) == Some(JOB_TOKEN);
+        let is_job = request.bearer_token() == Some(JOB_TOKEN);
         let (allowed, key) = match (request.method(), &request.segments()[..]) {
             ("POST", [tenant, "oauth2", "v2.0", "token"]) => {
                 return self.token(request, tenant, lifetime);
@@ -85,10 +85,11 @@ impl Entra {
                 return self.managed_identity(request, lifetime);
             }
             ("GET", ["github", "idtoken"]) => {
-                (asks("audience", "api://AzureADTokenExchange"), "value")
+                (request.query_is("audience", "api://AzureADTokenExchange"), "value")
             }
             ("POST", ["pipelines", "oidctoken"]) => (
-                asks("api-version", "7.1") && request.query("serviceConnectionId").is_some(),
+                request.query_is("api-version", "7.1")
+                    && request.query("serviceConnectionId").is_some(),
                 "oidcToken",
             ),
             _ => return Response::no_route(request),
@@ -109,7 +110,7 @@ impl Entra {
             });
             return Response::json(200, body);
         };
-        let description = format!("AADSTS{number}: {reason}\r\nTrace ID: {}", guid());
+        let description = format!("AADSTS{number}: {reason}\r\nTrace ID: {}", new_id());
         let (status, error) =
             if number > 700_000 { (401, "invalid_client") } else { (400, "invalid_request") };
         Response::json(
@@ -119,7 +120,7 @@ impl Entra {
     }
 
     fn authenticate(&mut self, request: &Request, tenant: &str) -> std::result::Result<(), Denial> {
-        let form: BTreeMap<_, _> = request.form();
+        let form = request.form();
         let field = |name: &str| form.get(name).map_or("", String::as_str);
         let assertion = field("client_assertion");
         let is_asserted = field("client_assertion_type") == JWT_BEARER;
@@ -177,11 +178,7 @@ impl Entra {
 }
 
 fn issue(tokens: &mut HashMap<String, Instant>, kind: &str, lifetime: Duration) -> String {
-    let token = format!("sandbox-{kind}-token-{}", guid());
+    let token = format!("sandbox-{kind}-token-{}", new_id());
     tokens.insert(token.clone(), Instant::now() + lifetime);
     token
-}
-
-fn bearer(request: &Request) -> Option<&str> {
-    request.header("authorization")?.strip_prefix("Bearer ")
 }

@@ -5,10 +5,11 @@ use serde_json::{Value as Json, json};
 use super::SUBSCRIPTION;
 use super::behaviour::OperationForm;
 use super::documents;
-use super::reply::{Answer, Refusal, guid, sparse, timestamp};
+use super::reply::{Answer, Refusal, sparse, timestamp};
 use super::store::{Address, Kind, Store};
 use crate::clock::LONG_OPERATION;
 use crate::message::{Request, Response};
+use crate::platforms::new_id;
 
 /// Real URLs carry kilobytes of signature, which must come back untouched.
 const SIGNED_QUERY: &str = "api-version=2016-03-30&t=638922&c=MIIH%2Bsandbox&s=a-b_c&h=h%3D";
@@ -34,7 +35,7 @@ pub struct Operation {
 impl Store {
     /// Starts an operation on an object. `status` is the answer's, in the form that Azure uses.
     pub fn begin(&mut self, request: &Request, at: &Address, work: Work, status: u16) -> Answer {
-        let (id, form) = (guid(), self.behaviour.operations);
+        let (id, form) = (new_id(), self.behaviour.operations);
         let object = self.existing(&at.id)?;
         if work != Work::Action {
             let properties = &mut object.document["properties"];

@@ -46,10 +46,6 @@ pub fn timestamp() -> String {
     jiff::Timestamp::now().to_string()
 }
 
-pub fn guid() -> String {
-    uuid::Uuid::new_v4().to_string()
-}
-
 /// `json` without the keys that are null or an empty list, which Azure leaves out.
 pub fn sparse(mut json: Json) -> Json {
     if let Json::Object(object) = &mut json {

@@ -9,6 +9,7 @@ use super::reply::{Answer, Refusal, page, require};
 use super::store::{Address, Kind, Store, Stored};
 use super::{SUBSCRIPTION, documents, run};
 use crate::message::{Request, Response};
+use crate::platforms::json::Fields;
 
 const API_VERSION: &str = "2026-06-01";
 
@@ -190,12 +191,11 @@ fn check_idle(store: &Store, object: Option<&Stored>) -> Answer<()> {
 }
 
 fn credentials(fleet: &Stored) -> Answer {
-    let host = &fleet.document["properties"]["hubProfile"]["fqdn"];
-    require(host.is_string(), "OperationNotAllowed", "The fleet has no hub.")?;
-    let server = format!("https://{}", host.as_str().unwrap_or_default());
+    let host = fleet.document["properties"]["hubProfile"].text("fqdn");
+    require(!host.is_empty(), "OperationNotAllowed", "The fleet has no hub.")?;
     let kubeconfig = format!(
         "apiVersion: v1\nkind: Config\ncurrent-context: hub\n\
-         clusters: [{{name: hub, cluster: {{server: \"{server}\"}}}}]\n\
+         clusters: [{{name: hub, cluster: {{server: \"https://{host}\"}}}}]\n\
          users: [{{name: user, user: {{token: sandbox-hub-token}}}}]\n\
          contexts: [{{name: hub, context: {{cluster: hub, user: user}}}}]\n"
     );

@@ -6,8 +6,10 @@ use serde_json::{Value as Json, json};
 
 use super::behaviour::Behaviour;
 use super::operations::Operation;
-use super::reply::{Answer, Refusal, guid, timestamp};
+use super::reply::{Answer, Refusal, timestamp};
 use super::run::{Clusters, Run, World};
+use crate::platforms::json::Fields;
+use crate::platforms::new_id;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -80,7 +82,7 @@ impl Stored {
     }
 
     pub fn touch(&mut self) {
-        self.document["eTag"] = format!("\"{}\"", guid()).into();
+        self.document["eTag"] = format!("\"{}\"", new_id()).into();
     }
 
     pub fn show(&self) -> Json {
@@ -92,7 +94,7 @@ impl Stored {
     }
 
     pub fn property(&self, name: &str) -> &str {
-        self.document["properties"][name].as_str().unwrap_or_default()
+        self.document["properties"].text(name)
     }
 }
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::reply::{Answer, Refusal, require, valid};
+use crate::platforms::is_label;
 
 pub const STAGE_CONCURRENCY: usize = 50;
 pub const GROUP_CONCURRENCY: usize = 1;
@@ -39,13 +40,6 @@ pub struct Gate {
     r#type: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub display_name: Option<String>,
-}
-
-pub fn is_name(text: &str, longest: usize) -> bool {
-    (1..=longest).contains(&text.len())
-        && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-        && !text.starts_with('-')
-        && !text.ends_with('-')
 }
 
 pub fn parse(json: &Json) -> Answer<Strategy> {
@@ -90,7 +84,7 @@ impl Strategy {
 impl Step {
     /// Gives the highest count that the steps within may have.
     fn check(&self, most: usize) -> Answer<usize> {
-        valid(is_name(&self.name, 50), "A stage's or group's name is not valid.")?;
+        valid(is_label(&self.name, 50), "A stage's or group's name is not valid.")?;
         for gate in self.before_gates.iter().chain(&self.after_gates) {
             let is_named_well =
                 gate.display_name.as_ref().is_none_or(|n| (1..=100).contains(&n.chars().count()));

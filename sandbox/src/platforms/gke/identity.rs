@@ -60,8 +60,7 @@ impl Identity {
     }
 
     pub fn is_signed(&self, request: &Request) -> bool {
-        let bearer = request.header("authorization").and_then(|text| text.strip_prefix("Bearer "));
-        bearer.is_some_and(|token| {
+        request.bearer_token().is_some_and(|token| {
             token == ACCESS_TOKEN || self.issued.contains(token) || self.is_self_signed(token)
         })
     }

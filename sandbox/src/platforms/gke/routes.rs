@@ -2,7 +2,6 @@
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value as Json, json};
-use uuid::Uuid;
 
 use super::behaviour::Availability;
 use super::catalog::{is_region, project_number, server_config};
@@ -12,6 +11,7 @@ use super::rules::{Kind, cluster_of};
 use super::service::Service;
 use super::status::{Answer, Code, invalid};
 use crate::message::{Request, Response};
+use crate::platforms::new_id;
 
 /// Pages may be shorter than was asked for.
 const LONGEST_PAGE: usize = 3;
@@ -107,7 +107,7 @@ fn page(request: &Request, key: &str, mut items: Vec<Json>) -> Answer {
 
 fn cluster_token() -> Json {
     let expiry = Timestamp::now() + SignedDuration::from_hours(1);
-    json!({ "accessToken": Uuid::new_v4().to_string(), "expirationTime": expiry.to_string() })
+    json!({ "accessToken": new_id(), "expirationTime": expiry.to_string() })
 }
 
 /// Changes the start of every `name` in an answer.

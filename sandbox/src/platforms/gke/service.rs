@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
-use uuid::Uuid;
 
 use super::behaviour::{Behaviour, Failure};
 use super::messages::{camel_case, get, set, text};
@@ -14,6 +13,7 @@ use super::status::{Answer, Code, not_found, require};
 use crate::authority::Authority;
 use crate::clock::{Clock, LONG_OPERATION, Timer};
 use crate::message::Request;
+use crate::platforms::{is_label, new_id};
 
 /// For how long a deleted object still shows after its operation has ended.
 const AFTERGLOW: f64 = 0.2;
@@ -55,11 +55,8 @@ impl Service {
     pub fn create(&mut self, kind: Kind, collection: &str, request: &Request) -> Answer {
         let parameter = kind.message_name().replace("Azure", "azure") + "Id";
         let id = request.query(&parameter).unwrap_or_default();
-        let is_label = id.len() <= 63
-            && id.starts_with(|first: char| first.is_ascii_lowercase())
-            && !id.ends_with('-')
-            && id.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
-        require(is_label, format!("{parameter} is not a valid ID."))?;
+        let is_valid = is_label(&id, 63) && id.starts_with(char::is_alphabetic);
+        require(is_valid, format!("{parameter} is not a valid ID."))?;
         let name = format!("{collection}/{id}");
         let mut object = kind.message().parse_resource(request.json())?;
         if self.objects.contains_key(&name) {
@@ -68,7 +65,7 @@ impl Service {
         self.check_free(&name)?;
         object["name"] = name.into();
         admit(self, kind, &mut object, None)?;
-        object["uid"] = Uuid::new_v4().to_string().into();
+        object["uid"] = new_id().into();
         object["createTime"] = now().into();
         let outcome = self.provisioned(kind, object.clone())?;
         enter(&mut object, "PROVISIONING");
@@ -98,7 +95,7 @@ impl Service {
     pub fn delete(&mut self, kind: Kind, name: &str, request: &Request) -> Answer {
         let at_once = Operation::new(Verb::Delete, json!({ "name": name }), self.clock.timer(0.0));
         let mut object = match self.find(name) {
-            Err(_) if is_set(request, "allowMissing") => return Ok(at_once.instant()),
+            Err(_) if request.query_is("allowMissing", "true") => return Ok(at_once.instant()),
             found => found?.clone(),
         };
         check_etag(&object, request.query("etag").as_deref())?;
@@ -109,7 +106,7 @@ impl Service {
         if let Some((other, _)) = self.objects.iter().find(needs_it) {
             return Err(Code::FailedPrecondition.saying(format!("'{other}' still depends on it.")));
         }
-        if kind == Kind::Client && !is_set(request, "validateOnly") {
+        if kind == Kind::Client && !request.query_is("validateOnly", "true") {
             self.objects.remove(name);
             return Ok(at_once.instant());
         }
@@ -179,12 +176,12 @@ impl Service {
     fn begin(&mut self, request: &Request, verb: Verb, meanwhile: Json, outcome: Json) -> Json {
         let mut operation = Operation::new(verb, outcome, self.clock.timer(LONG_OPERATION));
         let shown = operation.show();
-        if is_set(request, "validateOnly") {
+        if request.query_is("validateOnly", "true") {
             return shown;
         }
         let strikes = |failure: &Failure| failure.strikes(verb, &operation.target);
         let failure = self.failures.iter().position(strikes).map(|at| self.failures.remove(at));
-        let failure = failure.filter(|_| !is_set(request, "ignoreErrors"));
+        let failure = failure.filter(|_| !request.query_is("ignoreErrors", "true"));
         operation.failure = failure.map(|failure| Code::Internal.saying(failure.message));
         self.objects.insert(operation.target.clone(), meanwhile);
         self.operations.push(operation);
@@ -218,10 +215,6 @@ impl Service {
         }
         Ok(object)
     }
-}
-
-fn is_set(request: &Request, flag: &str) -> bool {
-    request.query(flag).as_deref() == Some("true")
 }
 
 fn check_etag(object: &Json, given: Option<&str>) -> Answer<()> {

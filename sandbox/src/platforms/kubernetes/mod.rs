@@ -23,6 +23,7 @@ use crate::authority::{Authority, Identity};
 use crate::host::{Host, Module};
 use crate::message::{Request, Response};
 use crate::platform::{Object, Platform, Result, Role};
+use crate::platforms::json::Fields;
 
 pub struct Kubernetes {
     kubeconfig: PathBuf,
@@ -163,7 +164,7 @@ impl Platform for Kubernetes {
         let mut objects = Vec::new();
         for path in paths {
             if let Ok(state) = self.api.get(&path).await {
-                let kind = state["kind"].as_str().unwrap_or_default().to_owned();
+                let kind = state.text("kind").to_owned();
                 objects.push(Object::new(kind, path, state));
             }
         }

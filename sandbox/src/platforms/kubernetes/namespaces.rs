@@ -6,6 +6,7 @@ use serde_json::{Value as Json, json};
 
 use super::api_server::ApiServer;
 use crate::platform::Result;
+use crate::platforms::json::Fields;
 
 pub fn control(api: Arc<ApiServer>) {
     api.clone().on_write(move |path| {
@@ -21,18 +22,16 @@ async fn finalize(api: Arc<ApiServer>, path: String) -> Result<()> {
     if namespace["metadata"]["deletionTimestamp"].is_null() {
         return Ok(());
     }
-    let list = |json: &Json| json.as_array().cloned().unwrap_or_default();
-    let text = |json: &Json| json.as_str().unwrap_or_default().to_owned();
-    let groups = list(&api.get("/apis").await?["groups"]);
-    let versions = groups.iter().map(|group| text(&group["preferredVersion"]["groupVersion"]));
-    for version in versions.map(|version| format!("/apis/{version}")).chain(["/api/v1".into()]) {
-        for kind in list(&api.get(&version).await.unwrap_or_default()["resources"]) {
+    let (name, apis) = (namespace["metadata"].text("name"), api.get("/apis").await?);
+    let path_of =
+        |group: &Json| format!("/apis/{}", group["preferredVersion"].text("groupVersion"));
+    for version in apis.items("groups").iter().map(path_of).chain(["/api/v1".into()]) {
+        for kind in api.get(&version).await.unwrap_or_default().items("resources") {
             if kind["namespaced"] == true
-                && list(&kind["verbs"]).contains(&"deletecollection".into())
+                && kind.items("verbs").contains(&"deletecollection".into())
             {
-                let (name, plural) = (text(&namespace["metadata"]["name"]), text(&kind["name"]));
-                let _kind_is_gone =
-                    api.delete(&format!("{version}/namespaces/{name}/{plural}")).await;
+                let all = format!("{version}/namespaces/{name}/{}", kind.text("name"));
+                let _kind_is_gone = api.delete(&all).await;
             }
         }
     }

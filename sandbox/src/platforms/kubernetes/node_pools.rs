@@ -13,6 +13,7 @@ use tokio::sync::Notify;
 use super::api_server::{ApiServer, Refused};
 use crate::clock::{Clock, LONG_OPERATION};
 use crate::platform::Result;
+use crate::platforms::json::Fields;
 
 pub const PATH: &str = "/apis/oks.dev/v1beta2/nodepools";
 const TICK: Duration = Duration::from_millis(100);
@@ -87,8 +88,8 @@ impl NodePools {
     /// Returns whether any pool is still under way.
     async fn reconcile(&self, rollouts: &mut HashMap<Json, Rollout>) -> Result<bool> {
         let mut is_busy = false;
-        for pool in self.api.get(PATH).await?["items"].as_array().into_iter().flatten() {
-            let name = pool["metadata"]["name"].as_str().unwrap_or_default();
+        for pool in self.api.get(PATH).await?.items("items") {
+            let name = pool["metadata"].text("name");
             let script = self.scripts.lock().unwrap().get(name).cloned().unwrap_or_default();
             let (uid, now) = (&pool["metadata"]["uid"], self.clock.now());
             let rollout = Rollout::of(pool, rollouts.remove(uid), now);

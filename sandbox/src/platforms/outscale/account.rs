@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
-use uuid::Uuid;
 
 use super::refusal::{Answer, Refusal, refuse_if};
-use super::validation::text;
 use crate::clock::{Clock, LONG_OPERATION, Timer};
 use crate::message::Request;
 use crate::platform::Object;
+use crate::platforms::json::Fields;
+use crate::platforms::new_id;
 
 /// What tests can choose, mostly where the real service's behaviour is not known.
 #[derive(Serialize, Deserialize)]
@@ -54,7 +54,6 @@ impl Kind {
     }
 }
 
-/// Named after the status that it shows.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Work {
@@ -64,18 +63,29 @@ pub enum Work {
     Deleting,
 }
 
+impl Work {
+    fn status(self) -> &'static str {
+        match self {
+            Self::Deploying => "deploying",
+            Self::Updating => "updating",
+            Self::Upgrading => "upgrading",
+            Self::Deleting => "deleting",
+        }
+    }
+}
+
 pub struct Record {
     kind: Kind,
     /// As the API spells them, with the write-only ones and without the statuses.
     pub fields: Json,
     /// The version and control plane that the next upgrade brings.
     pub requested: serde_json::Map<String, Json>,
-    pub status: String,
+    pub status: &'static str,
     created_at: String,
     updated_at: String,
     job: Option<Job>,
     /// The status and time that the next read shows in place of the true ones.
-    stale: Option<(String, String)>,
+    stale: Option<(&'static str, String)>,
 }
 
 struct Job {
@@ -106,40 +116,40 @@ impl Record {
     fn catch_up(&mut self) {
         let Some(job) = &self.job else { return };
         let status = match job.work {
-            _ if job.timer.elapsed() < LONG_OPERATION / 4.0 => "pending".into(),
-            work if !job.timer.is_done() => json!(work),
-            _ if job.fails => "failed".into(),
-            Work::Deleting => "deleted".into(),
+            _ if job.timer.elapsed() < LONG_OPERATION / 4.0 => "pending",
+            work if !job.timer.is_done() => work.status(),
+            _ if job.fails => "failed",
+            Work::Deleting => "deleted",
             Work::Upgrading => {
-                self.fields.as_object_mut().unwrap().append(&mut self.requested);
-                "ready".into()
+                self.fields = self.fields.take().with(std::mem::take(&mut self.requested).into());
+                "ready"
             }
-            _ => "ready".into(),
+            _ => "ready",
         };
-        if self.status != text(&status) {
-            (self.status, self.updated_at) = (text(&status).to_owned(), now());
+        if self.status != status {
+            (self.status, self.updated_at) = (status, now());
         }
-        if matches!(&*self.status, "ready" | "failed" | "deleted") {
+        if matches!(status, "ready" | "failed" | "deleted") {
             self.job = None;
         }
     }
 
-    fn shown(&self, behaviour: &Behaviour, stale: Option<(String, String)>) -> Json {
-        let (status, updated_at) = stale.unwrap_or((self.status.clone(), self.updated_at.clone()));
+    fn shown(&self, behaviour: &Behaviour, stale: Option<(&'static str, String)>) -> Json {
+        let (status, updated_at) = stale.unwrap_or((self.status, self.updated_at.clone()));
         let is_upgrading = self.job.as_ref().is_some_and(|job| job.work == Work::Upgrading);
         let is_queued = behaviour.queues_upgrades && is_upgrading && status == "pending";
-        let status = if is_queued { "ready" } else { status.as_str() };
+        let status = if is_queued { "ready" } else { status };
         let mut statuses = json!({
             "deleted_at": (status == "deleted").then_some(&updated_at),
             "status": status, "created_at": self.created_at, "updated_at": updated_at,
         });
         let mut shown = self.fields.clone();
-        shown.as_object_mut().unwrap().remove("quirks");
+        shown.remove("quirks");
         if self.kind == Kind::Project {
-            shown.as_object_mut().unwrap().append(statuses.as_object_mut().unwrap());
-            return shown;
+            shown["deleted_at"] = statuses.remove("deleted_at");
+            return shown.with(statuses);
         }
-        let next = super::catalog::version_after(text(&shown["version"]));
+        let next = super::catalog::version_after(shown.text("version"));
         statuses["available_upgrade"] = next.unwrap_or_default().into();
         shown["statuses"] = statuses;
         for field in ["version", "control_planes"] {
@@ -182,7 +192,7 @@ impl Account {
         let object = |record: &Record| {
             let mut state = record.shown(&self.behaviour, None);
             state["quirks"] = record.fields["quirks"].clone();
-            Object::new(record.kind.key().to_lowercase(), text(&record.fields["id"]), state)
+            Object::new(record.kind.key().to_lowercase(), record.fields.text("id"), state)
         };
         live.map(object).collect()
     }
@@ -209,13 +219,13 @@ impl Account {
     }
 
     pub fn add(&mut self, kind: Kind, mut fields: Json) -> Answer {
-        let id = Uuid::new_v4().to_string();
+        let id = new_id();
         fields["id"] = id.clone().into();
         self.records.push(Record {
             kind,
             fields,
             requested: serde_json::Map::new(),
-            status: "pending".into(),
+            status: "pending",
             created_at: now(),
             updated_at: now(),
             job: None,
@@ -230,7 +240,7 @@ impl Account {
         let at = self.position(kind, id)?;
         let record = &mut self.records[at];
         record.job = Some(Job { work, timer: self.clock.timer(LONG_OPERATION), fails });
-        let status = std::mem::replace(&mut record.status, "pending".into());
+        let status = std::mem::replace(&mut record.status, "pending");
         let updated_at = std::mem::replace(&mut record.updated_at, now());
         record.stale = self.behaviour.status_lags.then_some((status, updated_at));
         Ok(match work {
@@ -255,7 +265,7 @@ impl Account {
         let filters = request.query_pairs();
         let passes = |record: &&Record| {
             filters.iter().all(|(name, wanted)| match name.as_str() {
-                "name" if self.behaviour.loose_names => text(&record.fields[name]).contains(wanted),
+                "name" if self.behaviour.loose_names => record.fields.text(name).contains(wanted),
                 "name" | "cidr" | "version" | "project_id" => record.fields[name] == *wanted,
                 "status" => record.status == *wanted,
                 "deleted" => record.is_deleted().to_string() == *wanted,

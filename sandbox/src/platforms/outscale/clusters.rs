@@ -12,9 +12,8 @@ use super::catalog::{
 use super::projects;
 use super::refusal::{Answer, Refusal, refuse_if};
 use super::validation::Type::{Flag, Hour, Name, Object, Text, TextMap, Texts, WeekDay};
-use super::validation::{
-    Schema, cluster_range, filled, overlap, parse, range, text, texts, whitelist,
-};
+use super::validation::{Schema, cluster_range, overlap, parse, range, texts, whitelist};
+use crate::platforms::json::Fields;
 
 const MONO: &str = PLANS[0];
 const ADMISSION: Schema =
@@ -74,12 +73,12 @@ pub fn create(account: &mut Account, body: &Json) -> Answer {
         "admission_flags": admission(&Json::Null)?, "auto_maintenances": auto_windows(&Json::Null),
         "maintenance_window": null, "auth": null,
     });
-    let mut cluster = filled(filled(defaults, &parse(FIXED, body)?), &settings(body)?);
-    let (name, project_id) = (text(&body["name"]), text(&body["project_id"]));
+    let mut cluster = defaults.with(parse(FIXED, body)?).with(settings(body)?);
+    let (name, project_id) = (body.text("name"), body.text("project_id"));
     let project = projects::ready(account, project_id)?;
     cluster["cluster_dns"] = check_networks(&cluster, &project.fields)?.to_string().into();
-    check_version(text(&cluster["version"]))?;
-    let plan = text(&cluster["control_planes"]);
+    check_version(cluster.text("version"))?;
+    let plan = cluster.text("control_planes");
     let unknown_plan = format!(
         "Failed to create cluster. Control plane plan '{plan}' does not exist. Valid plans are: {PLANS:?}"
     );
@@ -97,7 +96,7 @@ pub fn create(account: &mut Account, body: &Json) -> Answer {
 
 /// The cluster, if its project is ready.
 pub fn reachable<'a>(account: &'a mut Account, id: &str) -> Result<&'a mut Record, Refusal> {
-    let project_id = text(&account.find(Kind::Cluster, id)?.fields["project_id"]).to_owned();
+    let project_id = account.find(Kind::Cluster, id)?.fields.text("project_id").to_owned();
     projects::ready(account, &project_id)?;
     account.find(Kind::Cluster, id)
 }
@@ -107,7 +106,7 @@ pub fn update(account: &mut Account, id: &str, body: &Json) -> Answer {
     let cluster = reachable(account, id)?;
     if let Some(version) = changes["version"].as_str() {
         check_version(version)?;
-        let running = text(&cluster.fields["version"]);
+        let running = cluster.fields.text("version");
         let is_leap = version != running && Some(version) != version_after(running);
         refuse_if(is_leap, 422, "Invalid cluster version update. Only +1 minor version allowed.")?;
     }
@@ -131,7 +130,7 @@ pub fn update(account: &mut Account, id: &str, body: &Json) -> Answer {
             cluster.fields[block] = Json::Null;
         }
     }
-    cluster.fields = filled(cluster.fields.take(), &changes);
+    cluster.fields = cluster.fields.take().with(changes);
     account.begin(Kind::Cluster, id, Work::Updating)
 }
 
@@ -139,7 +138,7 @@ pub fn update(account: &mut Account, id: &str, body: &Json) -> Answer {
 pub fn upgrade(account: &mut Account, id: &str) -> Answer {
     let cluster = reachable(account, id)?;
     if cluster.requested.is_empty() {
-        let next = version_after(text(&cluster.fields["version"]));
+        let next = version_after(cluster.fields.text("version"));
         cluster.requested.extend(next.map(|next| ("version".to_owned(), next.into())));
     }
     account.begin(Kind::Cluster, id, Work::Upgrading)
@@ -162,13 +161,13 @@ fn settings(body: &Json) -> Result<Json, Refusal> {
             "excludes maintenance_window",
         ));
     }
-    for (name, value) in settings.as_object_mut().unwrap().iter_mut() {
+    for (name, value) in settings.as_object_mut().into_iter().flatten() {
         *value = match name.as_str() {
             _ if value.is_null() => continue,
             "admin_whitelist" => whitelist(value)?,
             "admission_flags" => admission(value)?,
             "auto_maintenances" => auto_windows(value),
-            "maintenance_window" => filled(json!({ "tz": "UTC" }), value),
+            "maintenance_window" => json!({ "tz": "UTC" }).with(value.take()),
             _ => continue,
         };
     }
@@ -194,7 +193,7 @@ fn auto_windows(given: &Json) -> Json {
         "enabled": false, "duration_hours": 0, "start_hour": 12, "week_day": "Tue", "tz": "UTC",
     });
     let names = AUTO.iter().map(|(name, _)| name.trim_end_matches('!'));
-    names.map(|name| (name, filled(off.clone(), &given[name]))).collect()
+    names.map(|name| (name, off.clone().with(given[name].clone()))).collect()
 }
 
 fn check_version(version: &str) -> Result<(), Refusal> {
@@ -206,9 +205,9 @@ fn check_version(version: &str) -> Result<(), Refusal> {
 
 /// Gives the address of the DNS service.
 fn check_networks(cluster: &Json, project: &Json) -> Result<Ipv4Addr, Refusal> {
-    let pods = ("cidr_pods", cluster_range(text(&cluster["cidr_pods"]))?);
-    let services = ("cidr_service", cluster_range(text(&cluster["cidr_service"]))?);
-    let net = ("project", range(text(&project["cidr"]))?);
+    let pods = ("cidr_pods", cluster_range(cluster.text("cidr_pods"))?);
+    let services = ("cidr_service", cluster_range(cluster.text("cidr_service"))?);
+    let net = ("project", range(project.text("cidr"))?);
     for ((one, a), (other, b)) in [(pods, services), (pods, net), (services, net)] {
         let details = format!(
             "Network overlap detected between {one} ({a}) and {other} ({b}). \n\

@@ -11,10 +11,11 @@ use serde_json::{Value as Json, json};
 use super::account::Account;
 use super::clusters;
 use super::refusal::{Answer, Refusal, refuse_if};
-use super::validation::text;
 use crate::authority::Authority;
 use crate::message::Request;
+use crate::platforms::json::Fields;
 use crate::platforms::kubernetes::{Kubernetes, kubeconfig};
+use crate::platforms::new_id;
 
 pub struct Issuer {
     pub authority: Arc<Authority>,
@@ -49,8 +50,7 @@ impl Issuer {
                 }
                 None => plain,
             };
-        let request_id = uuid::Uuid::new_v4().to_string();
-        Ok(json!({ "Cluster": { "request_id": request_id, "data": { "kubeconfig": kubeconfig } } }))
+        Ok(json!({ "Cluster": { "request_id": new_id(), "data": { "kubeconfig": kubeconfig } } }))
     }
 
     fn write(
@@ -63,13 +63,13 @@ impl Issuer {
         let group = request.query("group").unwrap_or("system:masters".into());
         let identity = self.authority.client(&user, &group, lifetime)?;
         if let Some(kubernetes) = &self.kubernetes {
-            kubernetes.admit(text(&cluster["id"]), &identity)?;
+            kubernetes.admit(cluster.text("id"), &identity)?;
         }
         let credentials = json!({
             "client-certificate-data": BASE64_STANDARD.encode(identity.certificate.pem()),
             "client-key-data": BASE64_STANDARD.encode(identity.key.serialize_pem()),
         });
-        kubeconfig(&self.authority, &self.server, [&user, text(&cluster["name"])], credentials)
+        kubeconfig(&self.authority, &self.server, [&user, cluster.text("name")], credentials)
     }
 }
 

@@ -13,7 +13,6 @@ use std::sync::Mutex;
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Value as Json, json};
-use uuid::Uuid;
 
 use self::account::{Account, Kind};
 use self::kubeconfig::Issuer;
@@ -21,6 +20,7 @@ use self::refusal::{Answer, Refusal};
 use crate::host::Host;
 use crate::message::{Request, Response};
 use crate::platform::{Object, Platform, Result, Role};
+use crate::platforms::new_id;
 
 const REGION: &str = "eu-west-2";
 const ACCESS_KEY: &str = "SANDBOXOKSACCESSKEY1";
@@ -141,6 +141,6 @@ fn is_signed(request: &Request) -> bool {
 }
 
 fn enveloped(status: u16, mut body: Json) -> Response {
-    body["ResponseContext"] = json!({ "RequestId": Uuid::new_v4().to_string() });
+    body["ResponseContext"] = json!({ "RequestId": new_id() });
     Response::json(status, body)
 }

@@ -5,7 +5,8 @@ use serde_json::{Value as Json, json};
 use super::account::{Account, Kind, Record, Work};
 use super::refusal::{Answer, Refusal, refuse_if};
 use super::validation::Type::{Flag, Name, Text, TextMap, Texts};
-use super::validation::{Schema, bad_cidr, filled, parse, range, text};
+use super::validation::{Schema, bad_cidr, parse, range};
+use crate::platforms::json::Fields;
 
 const INPUT: Schema = &[
     ("name!", Name),
@@ -25,7 +26,7 @@ const UPDATE: Schema = &[
 
 pub fn create(account: &mut Account, body: &Json) -> Answer {
     let given = parse(INPUT, body)?;
-    let cidr = text(&given["cidr"]);
+    let cidr = given.text("cidr");
     if !(16..=23).contains(&range(cidr)?.prefix_len()) {
         return Err(bad_cidr(cidr, "must have a prefix length between /16 and /23."));
     }
@@ -34,7 +35,7 @@ pub fn create(account: &mut Account, body: &Json) -> Answer {
     let (count, quota) = (account.live(Kind::Project).count(), account.behaviour.projects);
     refuse_if(count >= quota, 403, format!("You cannot have more than {quota} projects."))?;
     let defaults = json!({ "description": "", "tags": {}, "disable_api_termination": false });
-    account.add(Kind::Project, filled(defaults, &given))
+    account.add(Kind::Project, defaults.with(given))
 }
 
 /// The project, if it is in a state to be changed or to have its clusters changed.
@@ -47,13 +48,13 @@ pub fn ready<'a>(account: &'a mut Account, id: &str) -> Result<&'a mut Record, R
 pub fn update(account: &mut Account, id: &str, body: &Json) -> Answer {
     let changes = parse(UPDATE, body)?;
     let project = ready(account, id)?;
-    project.fields = filled(project.fields.take(), &changes);
+    project.fields = project.fields.take().with(changes);
     account.begin(Kind::Project, id, Work::Updating)
 }
 
 pub fn clusters_of<'a>(account: &'a Account, id: &'a str) -> impl Iterator<Item = &'a str> {
     let clusters = account.live(Kind::Cluster).map(|cluster| &cluster.fields);
-    clusters.filter(move |it| it["project_id"] == id).map(|it| text(&it["name"]))
+    clusters.filter(move |it| it["project_id"] == id).map(|it| it.text("name"))
 }
 
 pub fn delete(account: &mut Account, id: &str) -> Answer {

@@ -6,6 +6,7 @@ use ipnet::{IpNet, Ipv4Net};
 use serde_json::Value as Json;
 
 use super::refusal::{Refusal, refuse_if};
+use crate::platforms::is_label;
 
 /// The type of a field in a body.
 #[derive(Clone, Copy)]
@@ -23,12 +24,8 @@ pub enum Type {
 /// Field names and types. A final `!` marks a required field, and `?` one that may be null.
 pub type Schema = &'static [(&'static str, Type)];
 
-pub fn text(json: &Json) -> &str {
-    json.as_str().unwrap_or_default()
-}
-
 pub fn texts(json: &Json) -> Vec<&str> {
-    json.as_array().into_iter().flatten().map(text).collect()
+    json.as_array().into_iter().flatten().filter_map(Json::as_str).collect()
 }
 
 /// The fields of `body` that `schema` knows. OKS passes over any others.
@@ -57,30 +54,17 @@ fn parse_at(expected: Type, value: &Json, place: &[&str]) -> Result<Json, Refusa
         }
         (Type::Text, Json::String(_)) | (Type::Flag, Json::Bool(_)) => true,
         (Type::Name, Json::String(name)) => {
-            let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-            (2..=40).contains(&name.len())
-                && name.chars().all(allowed)
-                && name.starts_with(char::is_alphabetic)
-                && !name.ends_with('-')
+            is_label(name, 40) && name.len() > 1 && name.starts_with(char::is_alphabetic)
         }
         (Type::Hour, _) => value.as_u64().is_some_and(|hour| hour < 24),
-        (Type::WeekDay, _) => {
-            ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"].contains(&text(value))
+        (Type::WeekDay, Json::String(day)) => {
+            ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"].contains(&day.as_str())
         }
         (Type::Texts, Json::Array(items)) => items.iter().all(Json::is_string),
         (Type::TextMap, Json::Object(entries)) => entries.values().all(Json::is_string),
         _ => false,
     };
     if fits { Ok(value.clone()) } else { Err(Refusal::malformed(place, "Input is not valid")) }
-}
-
-/// `base` with each field of `top` that is not null.
-pub fn filled(mut base: Json, top: &Json) -> Json {
-    for (name, value) in top.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null())
-    {
-        base[name] = value.clone();
-    }
-    base
 }
 
 pub fn overlap(a: Ipv4Net, b: Ipv4Net) -> bool {

@@ -3,14 +3,15 @@
 use serde_json::{Value, json};
 
 use super::form::{accept, choice, description, filled, text};
-use super::json::Json;
 use super::options::Invitations;
 use super::reply::{Reply, Result, refusal, require};
 use super::roles;
 use super::routes::Call;
-use super::store::{Kind, Object, Store, new_id, short};
+use super::store::{Kind, Object, Store, short};
 use super::world::{Draft, World};
 use crate::clock::LONG_OPERATION;
+use crate::platforms::json::Fields;
+use crate::platforms::new_id;
 
 /// The organization that exists from the start.
 pub const ORGANIZATION: &str = "5a4db0c5-0000-4000-8000-000000000001";

@@ -4,11 +4,12 @@ use serde_json::{Value, json};
 
 use super::cluster;
 use super::form::{accept, choice, filled, flag, object, text};
-use super::json::Json;
 use super::reply::{Reply, Result, ok, require};
 use super::routes::Call;
-use super::store::{Kind, Object, new_id};
+use super::store::{Kind, Object};
 use super::world::World;
+use crate::platforms::json::Fields;
+use crate::platforms::new_id;
 
 impl World {
     pub fn cluster_addon_route(&mut self, call: &Call, id: &str, rest: &[&str]) -> Result {

@@ -2,11 +2,12 @@
 
 use serde_json::json;
 
-use super::json::Json;
-use super::store::{Kind, Object, new_id, short};
+use super::store::{Kind, Object, short};
 use super::variables::placement;
 use super::world::World;
 use super::{cluster, database};
+use crate::platforms::json::Fields;
+use crate::platforms::new_id;
 
 /// Which endings of a key are secret, and which only its own service sees.
 const SECRET: [&str; 3] = ["_PASSWORD", "_DATABASE_URL", "_DATABASE_URL_INTERNAL"];

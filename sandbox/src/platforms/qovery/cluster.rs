@@ -3,13 +3,14 @@
 use serde_json::{Value, json};
 
 use super::form::{Field, accept, choice, description, filled, flag, integer, map, object, text};
-use super::json::Json;
 use super::reply::{Reply, Result, ok, refusal, require};
 use super::routes::Call;
 use super::runs::Action;
-use super::store::{Kind, Object, new_id, short, stamp};
+use super::store::{Kind, Object, short, stamp};
 use super::world::{Draft, World};
 use super::{features, groups};
+use crate::platforms::json::Fields;
+use crate::platforms::new_id;
 
 const CLOUDS: &str = "AWS GCP SCW AZURE ON_PREMISE";
 

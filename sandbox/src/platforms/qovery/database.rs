@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use super::form::{accept, choice, filled, integer, text};
 use super::groups;
-use super::json::Json;
 use super::reply::{Result, refusal, require};
 use super::service::accept_service;
 use super::store::{Object, short};
 use super::world::Draft;
+use crate::platforms::json::Fields;
 
 /// Type, port, default memory and the versions on offer.
 const ENGINES: [(&str, u16, u16, &str); 4] = [

@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 
 use super::form::{accept, choice, description, filled, flag};
-use super::json::Json;
 use super::reply::{Result, require};
-use super::store::{Kind, Object, new_id};
+use super::store::{Kind, Object};
 use super::world::{Draft, World};
+use crate::platforms::json::Fields;
+use crate::platforms::new_id;
 
 pub fn project(draft: &Draft) -> Result<Value> {
     Ok(accept(draft.body, [filled("name"), description()])?

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::form::{Field, accept, any, choice, filled, flag, integer, map, object, text};
-use super::json::Json;
 use super::reply::{Result, require};
 use super::world::Draft;
+use crate::platforms::json::Fields;
 
 const IDS: &str = "VPC_SUBNET STATIC_IP NAT_GATEWAY EXISTING_VPC GKE_KMS_KEY KARPENTER";
 const FIXED_AT_CREATION: &str = "VPC_SUBNET EXISTING_VPC GKE_KMS_KEY";

@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::json::Json;
 use super::options::{Empty, RateLimit, WeakToken};
 use super::reply::{Refusal, Reply, Result, refusal};
 use super::roles;
@@ -11,6 +10,7 @@ use super::store::Kind;
 use super::world::World;
 use crate::message::{Request, Response};
 use crate::platform::Role;
+use crate::platforms::json::Fields;
 
 pub const TOKEN: &str = "qov_sandbox_7c1e9b52d04f48a6";
 /// A console sign-in, which neither a weak token nor the token's rate limit affects.

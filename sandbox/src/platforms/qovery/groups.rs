@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::form::{Field, accept, choice, filled, flag, object, text};
-use super::json::Json;
 use super::reply::Result;
 use super::store::Kind;
 use super::world::{Draft, World};
+use crate::platforms::json::Fields;
 
 const SCOPES: &str =
     "DEPLOYMENTS STATEFUL_SETS SERVICES INGRESS GATEWAY_API_ROUTES HPA PODS SECRETS JOBS CRON_JOBS";

@@ -3,12 +3,13 @@
 use serde_json::{Value, json};
 
 use super::form::{accept, choice, filled, flag, integer, map, object, port, text};
-use super::json::Json;
 use super::registries::{GitProvider, git_repository};
 use super::reply::{Result, require};
 use super::service::accept_service;
-use super::store::{Kind, new_id};
+use super::store::Kind;
 use super::world::Draft;
+use crate::platforms::json::Fields;
+use crate::platforms::new_id;
 
 const SETTERS: [&str; 3] = ["set", "set_string", "set_json"];
 

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::form::{accept, choice, filled, flag, integer, object, port, text};
-use super::json::Json;
 use super::registries::{self, GitProvider};
 use super::reply::{Result, require};
 use super::service::{accept_service, command_fields, pod_fields, pod_limits};
 use super::world::Draft;
+use crate::platforms::json::Fields;
 
 const EVENTS: [&str; 3] = ["on_start", "on_stop", "on_delete"];
 

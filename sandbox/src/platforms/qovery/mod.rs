@@ -16,7 +16,6 @@ mod gate;
 mod groups;
 mod helm;
 mod job;
-mod json;
 mod options;
 mod registries;
 mod reply;
@@ -35,13 +34,13 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, MutexGuard};
 
-use self::json::Json;
 use self::options::Options;
 use self::world::World;
 use crate::clock::Clock;
 use crate::host::Host;
 use crate::message::{Request, Response};
 use crate::platform::{Object, Platform, Result, Role};
+use crate::platforms::json::Fields;
 
 pub struct Qovery {
     origin: String,

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::form::{Field, accept, choice, description, filled, flag, integer, object, text};
-use super::json::Json;
 use super::reply::{Result, require};
 use super::store::Kind;
 use super::world::Draft;
+use crate::platforms::json::Fields;
 
 const REGISTRY_KINDS: &str = "ECR SCALEWAY_CR DOCKER_HUB GITHUB_CR GITHUB_ENTERPRISE_CR GITLAB_CR PUBLIC_ECR \
                               GENERIC_CR GCP_ARTIFACT_REGISTRY AZURE_CR";

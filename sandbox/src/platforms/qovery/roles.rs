@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::form::{accept, choice, description, filled, flag, object};
-use super::json::Json;
 use super::reply::{Result, refusal, require};
 use super::store::{Kind, Object};
 use super::world::{Draft, World};
+use crate::platforms::json::Fields;
 
 pub const OWNER: &str = "5a4db0c5-0000-4000-8000-0000000000a1";
 pub const VIEWER: &str = "5a4db0c5-0000-4000-8000-0000000000a5";

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::json::Json;
 use super::reply::{Reply, Result, ok, refusal};
 use super::runs::Action;
 use super::store::{Kind, Store};
 use super::world::World;
 use super::{credentials, database, settings};
+use crate::platforms::json::Fields;
 
 pub struct Call<'a> {
     pub method: &'a str,

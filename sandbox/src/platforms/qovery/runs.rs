@@ -4,12 +4,13 @@ use std::collections::{HashMap, VecDeque};
 
 use serde_json::{Value, json};
 
-use super::json::Json;
 use super::options::Missing;
 use super::reply::{Result, ok, refusal};
-use super::store::{Kind, Object, new_id, now};
+use super::store::{Kind, Object, now};
 use super::world::World;
 use crate::clock::LONG_OPERATION;
+use crate::platforms::json::Fields;
+use crate::platforms::new_id;
 
 /// A run is this many steps long: still showing the previous status, queued, preparing, working.
 const STEPS: u32 = 4;

@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::form::{Field, accept, choice, description, filled, flag, integer, object, port, text};
 use super::groups;
-use super::json::Json;
 use super::reply::{Result, refusal};
 use super::store::short;
 use super::world::Draft;
+use crate::platforms::json::Fields;
 
 /// Reads a service's own fields along with those that every service has.
 pub fn accept_service(

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::json::Json;
 use super::reply::{Reply, Result, ok, refusal, require};
 use super::routes::Call;
 use super::store::Kind;
 use super::world::World;
+use crate::platforms::json::Fields;
 
 fn defaults(kind: Kind) -> Option<Value> {
     let build = json!({"build.timeout_max_sec": 1800, "build.cpu_max_in_milli": 4000, "build.ram_max_in_gib": 8});

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Value, json};
 
-use super::json::Json;
 use super::runs::Status;
+use crate::platforms::json::Fields;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -180,10 +180,6 @@ impl Store {
     fn serial_of(&self, id: &str) -> Option<u64> {
         if id == Self::ROOT { Some(0) } else { self.places.get(id).map(|place| place.2) }
     }
-}
-
-pub fn new_id() -> String {
-    uuid::Uuid::new_v4().to_string()
 }
 
 /// The part of an ID that appears in host names and built-in variables.

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::form::{accept, choice, filled, flag, integer, map, object, text};
-use super::json::Json;
 use super::registries::{GitProvider, git_repository};
 use super::reply::{Result, require};
 use super::service::accept_service;
 use super::world::Draft;
+use crate::platforms::json::Fields;
 
 /// Stands for a secret variable's value, in answers and in requests.
 const MASK: &str = "SECRET_VALUE_UNCHANGED";

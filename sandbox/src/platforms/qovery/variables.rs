@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 
 use super::form::{Field, accept, description, filled, flag, text};
-use super::json::Json;
 use super::reply::{Reply, Result, refusal, require};
 use super::routes::Call;
-use super::store::{Kind, Object, new_id};
+use super::store::{Kind, Object};
 use super::world::World;
+use crate::platforms::json::Fields;
+use crate::platforms::new_id;
 
 const OWNERS: [Kind; 7] = [
     Kind::Project,

@@ -3,12 +3,13 @@
 use serde_json::{Value, json};
 
 use super::form::{Field, accept, choice, filled, flag, integer, map, object, port, text};
-use super::json::Json;
 use super::registries::{self, GitProvider};
 use super::reply::{Result, refusal, require};
 use super::service::{accept_service, command_fields, pod_fields, pod_limits};
-use super::store::{new_id, stamp};
+use super::store::stamp;
 use super::world::{Draft, World};
+use crate::platforms::json::Fields;
+use crate::platforms::new_id;
 
 pub fn application(draft: &Draft) -> Result<Value> {
     let own = [

@@ -5,16 +5,17 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::gate::Window;
-use super::json::Json;
 use super::options::{Missing, Options};
 use super::reply::{Refusal, Reply, Result, ok, refusal};
 use super::runs::{Action, Runs};
-use super::store::{Kind, Object, Store, new_id};
+use super::store::{Kind, Object, Store};
 use super::{
     account, cluster, credentials, database, environment, groups, helm, job, registries, roles,
     service,
 };
 use super::{terraform, workload};
+use crate::platforms::json::Fields;
+use crate::platforms::new_id;
 
 #[derive(Default)]
 pub struct World {

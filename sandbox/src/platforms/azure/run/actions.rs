@@ -9,6 +9,7 @@ use crate::platforms::azure::operations::Work;
 use crate::platforms::azure::reply::{Answer, Refusal, page, sparse, valid};
 use crate::platforms::azure::routes::{check_version, no_route};
 use crate::platforms::azure::store::{Address, Kind, Store, system_data};
+use crate::platforms::json::Fields;
 
 /// How long a resumed run still shows how it ended before.
 const RESUME_LAG: f64 = LONG_OPERATION / 2.0;
@@ -49,7 +50,7 @@ fn acknowledge(store: &mut Store, request: &Request, run: &Address, shown: Json)
 
 impl Run {
     fn skip(&mut self, body: &Json) -> Answer<()> {
-        let targets = body["targets"].as_array().map_or(&[][..], Vec::as_slice);
+        let targets = body.items("targets");
         valid(!targets.is_empty(), "There is nothing to skip.")?;
         for target in targets {
             let name = &target["name"];

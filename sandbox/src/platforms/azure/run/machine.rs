@@ -5,7 +5,8 @@ use serde_json::{Value as Json, json};
 use super::{Clusters, Gate, Group, Member, Run, Stage, State, Status};
 use crate::clock::LONG_OPERATION;
 use crate::platforms::azure::behaviour::{Behaviour, Trouble};
-use crate::platforms::azure::reply::{guid, timestamp};
+use crate::platforms::azure::reply::timestamp;
+use crate::platforms::new_id;
 
 /// A wait after a stage takes one long operation for each hour, and at least one.
 const SECONDS_PER_OPERATION: f64 = 3600.0;
@@ -117,7 +118,7 @@ fn holding_state(is_working: bool) -> State {
 /// Makes the gates that the run has now reached, and says whether it may pass them all.
 fn pass(gates: &mut [Gate]) -> bool {
     for gate in gates.iter_mut().filter(|gate| gate.status.state == State::NotStarted) {
-        (gate.name, gate.status.started) = (Some(guid()), Some(timestamp()));
+        (gate.name, gate.status.started) = (Some(new_id()), Some(timestamp()));
         gate.status.set(State::Pending);
     }
     gates.iter().all(|gate| gate.status.is_done())

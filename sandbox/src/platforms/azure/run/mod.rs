@@ -13,6 +13,7 @@ pub use self::machine::World;
 use super::reply::{Answer, sparse, timestamp};
 use super::store::Stored;
 use super::strategy::{self, GROUP_CONCURRENCY, STAGE_CONCURRENCY, Strategy};
+use crate::platforms::json::Fields;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub enum State {
@@ -213,7 +214,7 @@ impl Run {
 impl Member {
     fn plan(member: &Stored) -> Self {
         Self {
-            name: member.document["name"].as_str().unwrap_or_default().to_owned(),
+            name: member.document.text("name").to_owned(),
             cluster: member.property("clusterResourceId").to_owned(),
             status: Status::default(),
             message: None,

@@ -18,6 +18,7 @@ use self::rollout::{Memory, Pass};
 use super::api_server::{ApiServer, Refused};
 use crate::clock::{Clock, LONG_OPERATION};
 use crate::platform::Result;
+use crate::platforms::json::Fields;
 
 const PLANS: &str = "/apis/upgrade.cattle.io/v1/namespaces/system-upgrade/plans";
 const JOBS: &str = "/apis/batch/v1/namespaces/system-upgrade/jobs";
@@ -113,7 +114,7 @@ impl UpgradeController {
         }
         let (plans, jobs, nodes) =
             (api.get(PLANS).await?, api.get(JOBS).await?, api.get(NODES).await?);
-        let [plans, jobs, nodes] = [&plans, &jobs, &nodes].map(|all| list(&all["items"]));
+        let [plans, jobs, nodes] = [&plans, &jobs, &nodes].map(|all| all.items("items"));
         for job in jobs {
             let owner = &job["metadata"]["labels"]["upgrade.cattle.io/plan"];
             if owner.is_string() && plans.iter().all(|plan| plan["metadata"]["name"] != *owner) {
@@ -143,14 +144,6 @@ fn is_hopeless(refused: &Refused) -> bool {
     matches!(refused.status, 404 | 422)
 }
 
-fn text(json: &Json) -> &str {
-    json.as_str().unwrap_or_default()
-}
-
-fn list(json: &Json) -> &[Json] {
-    json.as_array().map_or(&[], Vec::as_slice)
-}
-
 fn name_of(object: &Json) -> &str {
-    text(&object["metadata"]["name"])
+    object["metadata"].text("name")
 }

@@ -5,14 +5,15 @@ use jiff::tz::TimeZone;
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha224, Sha256};
 
-use super::{list, name_of, text};
+use super::name_of;
+use crate::platforms::json::Fields;
 
 /// `secrets` are those whose updates count.
 pub fn hash(plan: &Json, version: &str, secrets: &[Json]) -> String {
     let mut hasher = Sha224::new();
     hasher.update(version);
-    hasher.update(text(&plan["spec"]["serviceAccountName"]));
-    let paths = text(&plan["metadata"]["annotations"]["upgrade.cattle.io/digest"]);
+    hasher.update(plan["spec"].text("serviceAccountName"));
+    let paths = plan["metadata"]["annotations"].text("upgrade.cattle.io/digest");
     for path in paths.split(',').filter(|path| !path.is_empty()) {
         // Go would print anything but a string in its own way, which no client can rely on.
         let value = path.trim().split('.').fold(plan, |value, key| &value[key]);
@@ -35,10 +36,10 @@ pub fn hash(plan: &Json, version: &str, secrets: &[Json]) -> String {
 pub fn selects(selector: &Json, labels: &Json) -> bool {
     let mut exact = selector["matchLabels"].as_object().into_iter().flatten();
     let holds = |requirement: &Json| {
-        let value = &labels[text(&requirement["key"])];
-        match text(&requirement["operator"]) {
-            "In" => list(&requirement["values"]).contains(value),
-            "NotIn" => !list(&requirement["values"]).contains(value),
+        let value = &labels[requirement.text("key")];
+        match requirement.text("operator") {
+            "In" => requirement.items("values").contains(value),
+            "NotIn" => !requirement.items("values").contains(value),
             "Exists" => !value.is_null(),
             "DoesNotExist" => value.is_null(),
             _ => false,
@@ -46,31 +47,31 @@ pub fn selects(selector: &Json, labels: &Json) -> bool {
     };
     selector.is_object()
         && exact.all(|(key, value)| labels[key] == *value)
-        && list(&selector["matchExpressions"]).iter().all(holds)
+        && selector.items("matchExpressions").iter().all(holds)
 }
 
 /// Whether a rollout may begin now, by the real time.
 pub fn is_open(window: &Json) -> bool {
-    let [Ok(start), Ok(end)] =
-        ["startTime", "endTime"].map(|key| text(&window[key]).parse::<Time>())
+    let [Ok(start), Ok(end)] = ["startTime", "endTime"].map(|key| window.text(key).parse::<Time>())
     else {
         return window.is_null();
     };
-    let zone = TimeZone::get(text(&window["timeZone"])).unwrap_or(TimeZone::UTC);
+    let zone = TimeZone::get(window.text("timeZone")).unwrap_or(TimeZone::UTC);
     let now = jiff::Timestamp::now().to_zoned(zone);
     let (number, name) =
         (now.strftime("%w").to_string(), now.strftime("%A").to_string().to_lowercase());
-    let is_today = |day: &Json| *day == number || name.starts_with(text(day));
+    let is_today =
+        |day: &Json| *day == number || day.as_str().is_some_and(|day| name.starts_with(day));
     let in_hours = match start <= end {
         true => (start..=end).contains(&now.time()),
         false => !(end..start).contains(&now.time()),
     };
-    in_hours && list(&window["days"]).iter().any(is_today)
+    in_hours && window.items("days").iter().any(is_today)
 }
 
 /// Sets a condition of a Plan. Its time moves only if something else does.
 pub fn set_condition(status: &mut Json, name: &str, holds: bool, reason: &str, message: &str) {
-    let mut conditions = list(&status["conditions"]).to_vec();
+    let mut conditions = status.items("conditions").to_vec();
     let mut new =
         json!({ "type": name, "status": if holds { "True" } else { "False" }, "reason": reason });
     if !message.is_empty() {

@@ -6,8 +6,9 @@ use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
 use super::plan::{hash, is_open, selects, set_condition, timestamp};
-use super::{ApiServer, CORE, JOBS, NODES, PLANS, Script, is_absent, list, name_of, text};
+use super::{ApiServer, CORE, JOBS, NODES, PLANS, Script, is_absent, name_of};
 use crate::platform::Result;
+use crate::platforms::json::Fields;
 
 const HOSTNAME: &str = "kubernetes.io/hostname";
 
@@ -81,7 +82,7 @@ impl Pass<'_> {
         };
         set_condition(status, "Validated", true, "PlanIsValid", "");
 
-        let (version, source) = match (text(&spec["version"]), text(&spec["channel"])) {
+        let (version, source) = match (spec.text("version"), spec.text("channel")) {
             ("", "") => {
                 set_condition(status, "LatestResolved", false, "Error", "cannot resolve version");
                 return Ok(false);
@@ -119,8 +120,8 @@ impl Pass<'_> {
         {
             return Ok(Err("drain cannot set both deleteEmptydirData and deleteLocalData".into()));
         }
-        for mount in list(&spec["secrets"]).iter().filter(|mount| mount["ignoreUpdates"] != true) {
-            let name = text(&mount["name"]);
+        for mount in spec.items("secrets").iter().filter(|mount| mount["ignoreUpdates"] != true) {
+            let name = mount.text("name");
             match self.api.get(&format!("{CORE}/secrets/{name}")).await {
                 Err(error) if error.downcast_ref().is_some_and(is_absent) => {
                     return Ok(Err(format!("secret {name} referenced by plan does not exist")));
@@ -162,7 +163,7 @@ impl Pass<'_> {
                 && labels[&label] != status["latestHash"]
         };
         let mut picked: Vec<_> = nodes.iter().filter(needs_upgrade).collect();
-        let applying = list(&status["applying"]);
+        let applying = status.items("applying");
         picked.sort_by_key(|node| !applying.contains(&host_of(node)));
         picked.truncate(spec["concurrency"].as_u64().unwrap_or(0) as usize);
         if !picked.is_empty() && applying.is_empty() && !is_open(&spec["window"]) {
@@ -181,18 +182,20 @@ impl Pass<'_> {
             None => set_condition(status, "Complete", false, "SyncJob", ""),
         }
         status["applying"] = picked.into_iter().map(host_of).collect();
-        status.as_object_mut().unwrap().retain(|_, value| *value != json!([]));
+        if status.items("applying").is_empty() {
+            status.remove("applying");
+        }
         Ok(())
     }
 
     /// Takes one node a step further. Returns the message for a Job that has failed.
     async fn upgrade(&mut self, node: &Json, status: &Json) -> Result<Option<String>> {
         let (spec, node) = (&self.plan["spec"], name_of(node));
-        let name = job_name(name_of(self.plan), node, text(&status["latestHash"]));
+        let name = job_name(name_of(self.plan), node, status.text("latestHash"));
         let job = self.jobs.iter().find(|job| name_of(job) == name);
         let has = |outcome: &str| {
             job.is_some_and(|job| {
-                list(&job["status"]["conditions"]).iter().any(|it| it["type"] == outcome)
+                job["status"].items("conditions").iter().any(|it| it["type"] == outcome)
             })
         };
         if has("Failed") || (job.is_none() && self.memory.given_up.contains(&name)) {
@@ -224,7 +227,7 @@ impl Pass<'_> {
             }
         }
 
-        let delay = humantime::parse_duration(text(&spec["postCompleteDelay"])).unwrap_or_default();
+        let delay = humantime::parse_duration(spec.text("postCompleteDelay")).unwrap_or_default();
         if self.has_come(ends + delay.as_secs_f64()) {
             let mut patch = json!({ "metadata": { "labels": spec["postCompleteLabels"] } });
             patch["metadata"]["labels"][self.label()] = status["latestHash"].clone();

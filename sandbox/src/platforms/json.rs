@@ -1,24 +1,24 @@
 //! Lenient access to JSON objects, in which null, absent and empty mean the same.
 
-use serde_json::Value;
+use serde_json::Value as Json;
 
-pub trait Json {
+pub trait Fields {
     fn text(&self, key: &str) -> &str;
     fn number(&self, key: &str) -> i64;
     fn flag(&self, key: &str) -> bool;
-    fn items(&self, key: &str) -> &[Value];
+    fn items(&self, key: &str) -> &[Json];
     /// Whether `key` holds anything but null or empty text.
     fn has(&self, key: &str) -> bool;
-    fn remove(&mut self, key: &str) -> Value;
+    fn remove(&mut self, key: &str) -> Json;
     /// Adds the fields of `other`, leaving out its nulls.
-    fn with(self, other: Value) -> Value;
+    fn with(self, other: Json) -> Json;
     /// A copy of the fields that `keys` names, separated by spaces.
-    fn only(&self, keys: &str) -> Value;
-    /// Reverses the list at `key`: Qovery does not keep the order of a set.
-    fn reversed(self, key: &str) -> Value;
+    fn only(&self, keys: &str) -> Json;
+    /// Reverses the list at `key`, for an API that does not keep the order of a set.
+    fn reversed(self, key: &str) -> Json;
 }
 
-impl Json for Value {
+impl Fields for Json {
     fn text(&self, key: &str) -> &str {
         self[key].as_str().unwrap_or_default()
     }
@@ -31,7 +31,7 @@ impl Json for Value {
         self[key] == true
     }
 
-    fn items(&self, key: &str) -> &[Value] {
+    fn items(&self, key: &str) -> &[Json] {
         self[key].as_array().map_or(&[], Vec::as_slice)
     }
 
@@ -39,27 +39,27 @@ impl Json for Value {
         !self[key].is_null() && self[key] != ""
     }
 
-    fn remove(&mut self, key: &str) -> Value {
+    fn remove(&mut self, key: &str) -> Json {
         self.as_object_mut().and_then(|fields| fields.remove(key)).unwrap_or_default()
     }
 
-    fn with(mut self, other: Value) -> Value {
-        if let (Some(fields), Value::Object(other)) = (self.as_object_mut(), other) {
+    fn with(mut self, other: Json) -> Json {
+        if let (Some(fields), Json::Object(other)) = (self.as_object_mut(), other) {
             fields.extend(other.into_iter().filter(|(_, value)| !value.is_null()));
         }
         self
     }
 
-    fn only(&self, keys: &str) -> Value {
-        Value::Object(
+    fn only(&self, keys: &str) -> Json {
+        Json::Object(
             keys.split(' ')
                 .filter_map(|key| Some((key.to_owned(), self.get(key)?.clone())))
                 .collect(),
         )
     }
 
-    fn reversed(mut self, key: &str) -> Value {
-        if let Some(Value::Array(items)) = self.get_mut(key) {
+    fn reversed(mut self, key: &str) -> Json {
+        if let Some(Json::Array(items)) = self.get_mut(key) {
             items.reverse();
         }
         self
