@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 use http::Method;
 use serde_json::Value as Json;
 use tokio::net::TcpSocket;
-use tokio::sync::{OnceCell, broadcast};
+use tokio::sync::{Notify, OnceCell, broadcast};
 
 use super::seed;
 use crate::host::Host;
 use crate::message::{Request, Response};
-use crate::platform::Result;
+use crate::platform::{Error, Result};
 use crate::process::Process;
 
 /// The administrator's bearer token.
@@ -165,6 +165,18 @@ impl ApiServer {
         });
     }
 
+    /// Is notified of each write whose path starts with one of `prefixes`.
+    pub fn watch(&self, prefixes: &'static [&str]) -> Arc<Notify> {
+        let changed = Arc::new(Notify::new());
+        let notifier = changed.clone();
+        self.on_write(move |path| {
+            if prefixes.iter().any(|prefix| path.starts_with(prefix)) {
+                notifier.notify_one();
+            }
+        });
+        changed
+    }
+
     pub fn announce_write(&self, path: &str) {
         let _nobody_listens = self.writes.send(path.to_owned());
     }
@@ -211,10 +223,14 @@ impl ApiServer {
     }
 }
 
-/// The error of a call that the server answered. Any other may pass, as during a restart.
+/// The status of a call that the server refused. Any other error may pass, as during a restart.
+pub fn refused_with(error: &Error) -> Option<u16> {
+    error.downcast_ref().map(|refused: &Refused| refused.status)
+}
+
 #[derive(Debug)]
-pub struct Refused {
-    pub status: u16,
+struct Refused {
+    status: u16,
     text: String,
 }
 

@@ -48,14 +48,14 @@ pub async fn start(host: &mut Host) -> Result<Kubernetes> {
     if host.serves(Module::Upgrade) {
         api.ready().await?;
     }
-    namespaces::control(api.clone());
+    namespaces::start(api.clone());
     let (path, user) = (host.folder().join("kubeconfig"), json!({ "token": TOKEN }));
     let origin = host.listen_https()?;
     std::fs::write(&path, kubeconfig(&host.authority, &origin, ["admin", "sandbox"], user)?)?;
     Ok(Kubernetes {
         kubeconfig: path,
-        node_pools: NodePools::control(api.clone(), host.clock.clone()),
-        upgrade_controller: UpgradeController::control(api.clone(), host.clock.clone()),
+        node_pools: NodePools::start(api.clone(), host.clock.clone()),
+        upgrade_controller: UpgradeController::start(api.clone(), host.clock.clone()),
         api,
         holders: Mutex::default(),
         created: Mutex::default(),

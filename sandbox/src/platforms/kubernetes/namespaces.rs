@@ -8,7 +8,7 @@ use super::api_server::ApiServer;
 use crate::platform::Result;
 use crate::platforms::json::Fields;
 
-pub fn control(api: Arc<ApiServer>) {
+pub fn start(api: Arc<ApiServer>) {
     api.clone().on_write(move |path| {
         if path.strip_prefix("/api/v1/namespaces/").is_some_and(|name| !name.contains('/')) {
             tokio::spawn(finalize(api.clone(), path.to_owned()));

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use tokio::sync::Notify;
 
-use super::api_server::{ApiServer, Refused};
+use super::api_server::{ApiServer, refused_with};
 use crate::clock::{Clock, LONG_OPERATION};
 use crate::platform::Result;
 use crate::platforms::json::Fields;
@@ -49,19 +49,13 @@ pub struct NodePools {
     api: Arc<ApiServer>,
     clock: Clock,
     scripts: Mutex<HashMap<String, Script>>,
-    changed: Notify,
+    changed: Arc<Notify>,
 }
 
 impl NodePools {
-    pub fn control(api: Arc<ApiServer>, clock: Clock) -> Arc<Self> {
-        let pools =
-            Arc::new(Self { api, clock, scripts: Mutex::default(), changed: Notify::new() });
-        let watcher = pools.clone();
-        pools.api.on_write(move |path| {
-            if path.starts_with(PATH) {
-                watcher.changed.notify_one();
-            }
-        });
+    pub fn start(api: Arc<ApiServer>, clock: Clock) -> Arc<Self> {
+        let changed = api.watch(&[PATH]);
+        let pools = Arc::new(Self { api, clock, scripts: Mutex::default(), changed });
         tokio::spawn(pools.clone().run());
         pools
     }
@@ -76,8 +70,7 @@ impl NodePools {
         loop {
             self.changed.notified().await;
             let is_busy = |outcome: Result<bool>| {
-                let is_unserved = |refused: &Refused| refused.status == 404;
-                outcome.unwrap_or_else(|error| !error.downcast_ref().is_some_and(is_unserved))
+                outcome.unwrap_or_else(|error| refused_with(&error) != Some(404))
             };
             while self.api.ready().await.is_ok() && is_busy(self.reconcile(&mut rollouts).await) {
                 tokio::time::sleep(TICK).await;

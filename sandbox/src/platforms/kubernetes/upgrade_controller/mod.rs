@@ -15,7 +15,7 @@ use serde_json::Value as Json;
 use tokio::sync::Notify;
 
 use self::rollout::{Memory, Pass};
-use super::api_server::{ApiServer, Refused};
+use super::api_server::{ApiServer, refused_with};
 use crate::clock::{Clock, LONG_OPERATION};
 use crate::platform::Result;
 use crate::platforms::json::Fields;
@@ -62,19 +62,13 @@ pub struct UpgradeController {
     api: Arc<ApiServer>,
     clock: Clock,
     script: Mutex<Script>,
-    changed: Notify,
+    changed: Arc<Notify>,
 }
 
 impl UpgradeController {
-    pub fn control(api: Arc<ApiServer>, clock: Clock) -> Arc<Self> {
-        let controller =
-            Arc::new(Self { api, clock, script: Mutex::default(), changed: Notify::new() });
-        let watcher = controller.clone();
-        controller.api.on_write(move |path| {
-            if [PLANS, JOBS, CORE, NODES].iter().any(|watched| path.starts_with(watched)) {
-                watcher.changed.notify_one();
-            }
-        });
+    pub fn start(api: Arc<ApiServer>, clock: Clock) -> Arc<Self> {
+        let changed = api.watch(&[PLANS, JOBS, CORE, NODES]);
+        let controller = Arc::new(Self { api, clock, script: Mutex::default(), changed });
         tokio::spawn(controller.clone().run());
         controller
     }
@@ -96,7 +90,7 @@ impl UpgradeController {
             }
             due = match self.reconcile(&mut memories).await {
                 Ok(due) => due,
-                Err(error) if error.downcast_ref().is_some_and(is_absent) => f64::INFINITY,
+                Err(error) if refused_with(&error) == Some(404) => f64::INFINITY,
                 Err(_) => {
                     tokio::time::sleep(PAUSE_AFTER_ERROR).await;
                     self.clock.now()
@@ -128,20 +122,12 @@ impl UpgradeController {
             let pass = Pass { api, script: &script, now, due, plan, jobs, memory };
             due = match pass.run(nodes).await {
                 // One Plan that was deleted meanwhile, or is invalid, must not hold up the others.
-                Err(error) if error.downcast_ref().is_some_and(is_hopeless) => due,
+                Err(error) if matches!(refused_with(&error), Some(404 | 422)) => due,
                 outcome => outcome?,
             };
         }
         Ok(due)
     }
-}
-
-fn is_absent(refused: &Refused) -> bool {
-    refused.status == 404
-}
-
-fn is_hopeless(refused: &Refused) -> bool {
-    matches!(refused.status, 404 | 422)
 }
 
 fn name_of(object: &Json) -> &str {

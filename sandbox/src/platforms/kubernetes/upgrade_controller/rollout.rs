@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
 use super::plan::{hash, is_open, selects, set_condition, timestamp};
-use super::{ApiServer, CORE, JOBS, NODES, PLANS, Script, is_absent, name_of};
+use super::{ApiServer, CORE, JOBS, NODES, PLANS, Script, name_of, refused_with};
 use crate::platform::Result;
 use crate::platforms::json::Fields;
 
@@ -123,7 +123,7 @@ impl Pass<'_> {
         for mount in spec.items("secrets").iter().filter(|mount| mount["ignoreUpdates"] != true) {
             let name = mount.text("name");
             match self.api.get(&format!("{CORE}/secrets/{name}")).await {
-                Err(error) if error.downcast_ref().is_some_and(is_absent) => {
+                Err(error) if refused_with(&error) == Some(404) => {
                     return Ok(Err(format!("secret {name} referenced by plan does not exist")));
                 }
                 secret => secrets.push(secret?),
