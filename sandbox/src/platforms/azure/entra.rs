@@ -136,13 +136,14 @@ impl Entra {
             () => match self.federated_tokens.get(assertion).copied() {
                 Some(expiry) if Instant::now() < expiry => return Ok(()),
                 Some(_) => (700024, "The assertion has expired."),
-                None if self.is_signed(assertion, request).is_some() => return Ok(()),
+                None if self.redeem_signed(assertion, request).is_some() => return Ok(()),
                 None => (700027, "The assertion matches no certificate or federated credential."),
             },
         })
     }
 
-    fn is_signed(&mut self, assertion: &str, request: &Request) -> Option<()> {
+    /// Accepts an assertion that a registered certificate has signed, once only.
+    fn redeem_signed(&mut self, assertion: &str, request: &Request) -> Option<()> {
         let header = jsonwebtoken::decode_header(assertion).ok()?;
         let key = self.certificates.get(&header.x5t.or(header.kid)?)?;
         let mut rules = Validation::new(Algorithm::RS256);

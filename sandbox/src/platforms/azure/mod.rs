@@ -4,6 +4,7 @@ mod behaviour;
 mod documents;
 mod entra;
 mod operations;
+mod rate_limit;
 mod reply;
 mod routes;
 mod run;
@@ -16,7 +17,8 @@ use async_trait::async_trait;
 use serde_json::json;
 
 use self::entra::Entra;
-use self::reply::{Bucket, Refusal};
+use self::rate_limit::Bucket;
+use self::reply::Refusal;
 use self::store::Store;
 use crate::clock::Clock;
 use crate::host::Host;

@@ -5,6 +5,7 @@ mod catalog;
 mod identity;
 mod messages;
 mod operation;
+mod paths;
 mod routes;
 mod rules;
 mod service;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use uuid::Uuid;
 
-use super::messages::{set, text};
+use super::paths::{set, text};
 use super::rules::Kind;
 use super::status::Status;
 use crate::clock::{LONG_OPERATION, Timer};

@@ -5,8 +5,8 @@ use serde_json::{Value as Json, json};
 
 use super::behaviour::Availability;
 use super::catalog::{is_region, project_number, server_config};
-use super::messages::text;
 use super::operation::Operation;
+use super::paths::text;
 use super::rules::{Kind, cluster_of};
 use super::service::Service;
 use super::status::{Answer, Code, invalid};

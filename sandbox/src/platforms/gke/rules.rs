@@ -7,7 +7,8 @@ use regex::Regex;
 use serde_json::{Value as Json, json};
 
 use super::catalog::{AZURE_REGIONS, Release, Support, is_number, project_number};
-use super::messages::{self, Type, get, set, text};
+use super::messages::{self, Type};
+use super::paths::{get, set, text};
 use super::service::Service;
 use super::status::{Answer, Code, invalid, require};
 

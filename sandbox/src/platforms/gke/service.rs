@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde_json::{Value as Json, json};
 
 use super::behaviour::{Behaviour, Failure};
-use super::messages::{camel_case, get, set, text};
+use super::messages::camel_case;
 use super::operation::{Operation, Verb, enter, now};
+use super::paths::{get, set, text};
 use super::rules::{Kind, admit, cluster_of};
 use super::status::{Answer, Code, not_found, require};
 use crate::authority::Authority;

@@ -3,44 +3,13 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
+use super::behaviour::{Behaviour, Paging};
 use super::refusal::{Answer, Refusal, refuse_if};
 use crate::clock::{Clock, LONG_OPERATION, Timer};
 use crate::message::Request;
 use crate::platform::Object;
 use crate::platforms::json::Fields;
 use crate::platforms::new_id;
-
-/// What tests can choose, mostly where the real service's behaviour is not known.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Behaviour {
-    /// The first read after a write still shows the status from before it.
-    status_lags: bool,
-    /// A cluster whose upgrade is still pending reads as `ready`.
-    queues_upgrades: bool,
-    /// A deleted record can still be read.
-    keeps_deleted: bool,
-    /// The `name` filter matches any part of a name.
-    loose_names: bool,
-    paging: Paging,
-    largest_page: std::num::NonZeroUsize,
-    /// `null` in a PATCH clears the field, instead of being ignored.
-    pub null_clears: bool,
-    /// `expected_version` and `expected_control_planes` show what the next upgrade will do.
-    pub reports_expected: bool,
-    pub projects: usize,
-    pub clusters_per_project: usize,
-    /// The next work of this kind ends in `failed`.
-    fail_next: Option<Work>,
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-enum Paging {
-    Cursor,
-    FromZero,
-    FromOne,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -162,20 +131,7 @@ impl Record {
 
 impl Account {
     pub fn new(clock: Clock) -> Self {
-        let behaviour = Behaviour {
-            status_lags: true,
-            queues_upgrades: false,
-            keeps_deleted: true,
-            loose_names: true,
-            paging: Paging::Cursor,
-            largest_page: 2.try_into().unwrap(),
-            null_clears: true,
-            reports_expected: true,
-            projects: 100,
-            clusters_per_project: 100,
-            fail_next: None,
-        };
-        Self { behaviour, clock, records: Vec::new() }
+        Self { behaviour: Behaviour::default(), clock, records: Vec::new() }
     }
 
     pub fn catch_up(&mut self) {

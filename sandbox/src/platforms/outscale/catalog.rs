@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::account::Behaviour;
+use super::behaviour::Behaviour;
 
 pub const VERSIONS: [&str; 5] = ["1.30", "1.31", "1.32", "1.33", "1.34"];
 pub const SUBREGIONS: [&str; 3] = ["2a", "2b", "2c"];

@@ -1,6 +1,7 @@
 //! Outscale's OKS API. Every cluster's kubeconfig leads to the sandbox's one Kubernetes API server.
 
 mod account;
+mod behaviour;
 mod catalog;
 mod clusters;
 mod kubeconfig;

@@ -71,7 +71,7 @@ impl World {
         self.store.insert(Kind::Organization, Store::ROOT, id, fields).automatic = true;
     }
 
-    pub fn found_organization(&mut self) {
+    pub fn add_first_organization(&mut self) {
         self.add_organization(ORGANIZATION, "Sandbox");
         let owner = json!({"email": OWNER_EMAIL, "role_id": roles::OWNER, "role_name": "Owner"});
         self.store.insert(Kind::Member, ORGANIZATION, "sandbox|owner", owner).automatic = true;

@@ -181,7 +181,7 @@ fn infrastructure_outputs(cluster: &Object) -> Value {
 
 impl World {
     /// Qovery gives each cluster a registry of its own.
-    pub fn furnish_cluster(&mut self, cluster: &Object) {
+    pub fn add_cluster_registry(&mut self, cluster: &Object) {
         let id = new_id();
         let registry = json!({
             "name": format!("registry-{}", cluster.id), "description": "", "kind": "GENERIC_CR", "config": {},

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::form::{accept, choice, filled, flag, integer, map, object, port, text};
-use super::registries::{GitProvider, git_repository};
+use super::git::{GitProvider, git_repository};
 use super::reply::{Result, require};
 use super::service::accept_service;
 use super::store::Kind;

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::form::{accept, choice, filled, flag, integer, object, port, text};
-use super::registries::{self, GitProvider};
+use super::git::{GitProvider, git_repository};
+use super::registries;
 use super::reply::{Result, require};
 use super::service::{accept_service, command_fields, pod_fields, pod_limits};
 use super::world::Draft;
@@ -62,10 +63,6 @@ fn source(draft: &Draft) -> Result<Value> {
         &source["docker"],
         ["dockerfile_path", "dockerfile_raw", "docker_target_build_stage"].map(text),
     )?;
-    let git = registries::git_repository(
-        draft,
-        &source["docker"]["git_repository"],
-        GitProvider::Stated,
-    )?;
+    let git = git_repository(draft, &source["docker"]["git_repository"], GitProvider::Stated)?;
     Ok(json!({"docker": docker.with(json!({"git_repository": git}))}))
 }

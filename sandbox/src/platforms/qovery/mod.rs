@@ -4,15 +4,17 @@
 //! that reads a request into the document to save.
 
 mod account;
-mod addons;
+mod argocd;
 mod built_ins;
 mod cluster;
 mod credentials;
 mod database;
+mod dns;
 mod environment;
 mod features;
 mod form;
 mod gate;
+mod git;
 mod groups;
 mod helm;
 mod job;
@@ -24,6 +26,7 @@ mod routes;
 mod runs;
 mod service;
 mod settings;
+mod stages;
 mod store;
 mod terraform;
 mod variables;
@@ -50,7 +53,7 @@ pub struct Qovery {
 
 pub async fn start(host: &mut Host) -> Result<Qovery> {
     let mut world = World::default();
-    world.found_organization();
+    world.add_first_organization();
     Ok(Qovery { origin: host.listen_http()?, clock: host.clock.clone(), world: Mutex::new(world) })
 }
 
@@ -84,8 +87,12 @@ impl Platform for Qovery {
     async fn objects(&self) -> Vec<Object> {
         let world = self.world().await;
         let live = world.store.all().filter(|object| !object.automatic).map(|object| {
-            let place = json!({"parent": object.parent, "state": object.status.state, "deployment_status": object.status.freshness()});
-            Object::new(format!("{:?}", object.kind), &object.id, object.fields.clone().with(object.extras.clone()).with(place))
+            let place = json!({
+                "parent": object.parent, "state": object.status.state,
+                "deployment_status": object.status.freshness(),
+            });
+            let state = object.fields.clone().with(object.extras.clone()).with(place);
+            Object::new(format!("{:?}", object.kind), &object.id, state)
         });
         live.collect()
     }

@@ -1,4 +1,4 @@
-//! Where services come from: container registries, Helm repositories and git.
+//! Container registries and Helm repositories.
 
 use serde_json::{Value, json};
 
@@ -14,7 +14,6 @@ const HELM_KINDS: &str = "HTTPS OCI_ECR OCI_SCALEWAY_CR OCI_DOCKER_HUB OCI_PUBLI
 const CONFIG: &str = "username password region access_key_id secret_access_key role_arn scaleway_access_key \
                       scaleway_secret_key scaleway_project_id azure_tenant_id azure_subscription_id";
 const GCP_CONFIG: &str = "json_credentials gcp_credentials_type project_id service_account_email workload_identity_provider_resource";
-const GIT_PROVIDERS: &str = "GITHUB GITLAB BITBUCKET";
 
 pub fn container_registry(draft: &Draft) -> Result<Value> {
     let config = CONFIG
@@ -84,33 +83,7 @@ fn repository(
     Ok(fields)
 }
 
-pub fn git_token(draft: &Draft) -> Result<Value> {
-    let api = match draft.body.text("type") {
-        "GITLAB" => "https://gitlab.com/api/v4",
-        "BITBUCKET" => "https://api.bitbucket.org",
-        _ => "https://api.github.com",
-    };
-    let kind = choice("type", GIT_PROVIDERS).required();
-    let fields = accept(
-        draft.body,
-        [
-            filled("name"),
-            description(),
-            kind,
-            filled("token"),
-            text("workspace"),
-            text("git_api_url").or(api),
-        ],
-    )?;
-    require(
-        fields["type"] != "BITBUCKET" || fields.has("workspace"),
-        "workspace is required for Bitbucket",
-    )?;
-    Ok(fields.with(json!({"associated_services_count": 0})))
-}
-
 pub fn view(mut fields: Value) -> Value {
-    fields.remove("token");
     if let Some(config) = fields.get_mut("config") {
         for secret in ["password", "secret_access_key", "scaleway_secret_key", "json_credentials"] {
             config.remove(secret);
@@ -126,48 +99,4 @@ pub fn image(draft: &Draft, request: &Value) -> Result<Value> {
     Ok(image
         .only("image_name tag")
         .with(json!({"registry": registry.fields.only("id name url kind")})))
-}
-
-/// Whether a request for a git repository must say who hosts it.
-#[derive(PartialEq)]
-pub enum GitProvider {
-    Stated,
-    Derived,
-}
-
-/// A service's git repository, as it is shown.
-pub fn git_repository(draft: &Draft, request: &Value, provider: GitProvider) -> Result<Value> {
-    let options = &draft.world.options;
-    let branch = options.default_branch.as_deref().unwrap_or("main");
-    let host =
-        GIT_PROVIDERS.split(' ').find(|host| request.text("url").contains(&host.to_lowercase()));
-    let stated = choice("provider", GIT_PROVIDERS);
-    let provider = if provider == GitProvider::Stated {
-        stated.required()
-    } else {
-        stated.or(host.unwrap_or("GITHUB"))
-    };
-    let fields = accept(
-        request,
-        [
-            filled("url"),
-            text("branch").or(branch),
-            text("root_path").or("/"),
-            text("git_token_id"),
-            provider,
-        ],
-    )?;
-    let token = fields
-        .has("git_token_id")
-        .then(|| draft.referenced(Kind::GitToken, fields.text("git_token_id")));
-    let url = fields.text("url").trim_end_matches('/').trim_end_matches(".git");
-    let mut segments = url.rsplit(['/', ':']);
-    let (name, owner) = (segments.next().unwrap_or_default(), segments.next().unwrap_or_default());
-    let filled_in = json!({
-        "name": format!("{owner}/{name}"), "owner": owner, "has_access": true,
-        "url": options.rewrite_git_urls.then(|| format!("{url}.git")),
-        "git_token_name": token.transpose()?.map(|token| token.name()),
-        "deployed_commit_id": "0123456789abcdef0123456789abcdef01234567",
-    });
-    Ok(fields.with(filled_in))
 }

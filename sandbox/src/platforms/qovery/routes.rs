@@ -56,7 +56,8 @@ impl World {
             ("GET", ["organization"]) => self.list(Kind::Organization, Store::ROOT),
             ("POST", ["organization"]) => self.create(Kind::Organization, Store::ROOT, call.body),
             (_, ["organization", id, rest @ ..]) => self.organization_route(call, id, rest),
-            (_, ["cluster", id, rest @ ..]) => self.cluster_addon_route(call, id, rest),
+            (_, ["cluster", id, "dnsProvider"]) => self.dns_route(call, id),
+            (_, ["cluster", id, "argoCdConfig", rest @ ..]) => self.argocd_route(call, id, rest),
             (_, ["project", id]) => self.item(call, Kind::Project, id),
             (_, ["project", id, "environment"]) => {
                 self.find(Kind::Project, id)?;

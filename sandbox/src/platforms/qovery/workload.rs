@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::form::{Field, accept, choice, filled, flag, integer, map, object, port, text};
-use super::registries::{self, GitProvider};
+use super::git::{GitProvider, git_repository};
+use super::registries;
 use super::reply::{Result, refusal, require};
 use super::service::{accept_service, command_fields, pod_fields, pod_limits};
 use super::store::stamp;
@@ -21,7 +22,7 @@ pub fn application(draft: &Draft) -> Result<Value> {
     let mut fields = workload(draft, pod_fields(1).chain(own))?;
     require(draft.body.has("git_repository"), "body.git_repository is required")?;
     fields["git_repository"] =
-        registries::git_repository(draft, &draft.body["git_repository"], GitProvider::Stated)?;
+        git_repository(draft, &draft.body["git_repository"], GitProvider::Stated)?;
     // Misspelt by the API.
     fields["maximun_gpu"] = fields.remove("maximum_gpu");
     Ok(fields)

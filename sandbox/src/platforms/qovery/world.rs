@@ -10,10 +10,9 @@ use super::reply::{Refusal, Reply, Result, ok, refusal};
 use super::runs::{Action, Runs};
 use super::store::{Kind, Object, Store};
 use super::{
-    account, cluster, credentials, database, environment, groups, helm, job, registries, roles,
-    service,
+    account, cluster, credentials, database, environment, git, groups, helm, job, registries,
+    roles, service, stages, terraform, workload,
 };
-use super::{terraform, workload};
 use crate::platforms::json::Fields;
 use crate::platforms::new_id;
 
@@ -62,13 +61,13 @@ impl Draft<'_> {
             Kind::CustomRole => roles::custom_role(self),
             Kind::ContainerRegistry => registries::container_registry(self),
             Kind::HelmRepository => registries::helm_repository(self),
-            Kind::GitToken => registries::git_token(self),
+            Kind::GitToken => git::git_token(self),
             Kind::AnnotationsGroup => groups::annotations_group(self),
             Kind::LabelsGroup => groups::labels_group(self),
             Kind::Cluster => cluster::cluster(self),
             Kind::Project => environment::project(self),
             Kind::Environment => environment::environment(self),
-            Kind::DeploymentStage => environment::stage(self),
+            Kind::DeploymentStage => stages::stage(self),
             Kind::Application => workload::application(self),
             Kind::Container => workload::container(self),
             Kind::Job => job::job(self),
@@ -148,8 +147,11 @@ impl World {
         let token = fields.only(if kind == Kind::ApiToken { "token" } else { "" });
         let object = self.store.insert(kind, parent, &id, fields).clone();
         match kind {
-            Kind::Cluster => self.furnish_cluster(&object),
-            Kind::Environment => self.furnish_environment(&object),
+            Kind::Cluster => self.add_cluster_registry(&object),
+            Kind::Environment => {
+                self.store.tie(&id, object.fields.text("cluster_id"));
+                self.add_default_stages(&object);
+            }
             _ if kind.is_service() => self.place_in_default_stage(&object),
             _ => {}
         }
@@ -180,7 +182,7 @@ impl World {
         let object = self.find(kind, id)?;
         match kind {
             Kind::Credentials => credentials::check_unused(self, object)?,
-            Kind::DeploymentStage => environment::check_stage_empty(self, object)?,
+            Kind::DeploymentStage => stages::check_empty(self, object)?,
             _ => {}
         }
         if kind.is_service() || matches!(kind, Kind::Environment | Kind::Cluster) {
@@ -211,8 +213,10 @@ impl World {
         let mut fields = object.fields.clone();
         match object.kind {
             Kind::Credentials => credentials::view(&fields),
-            Kind::ContainerRegistry | Kind::HelmRepository | Kind::GitToken => {
-                registries::view(fields)
+            Kind::ContainerRegistry | Kind::HelmRepository => registries::view(fields),
+            Kind::GitToken => {
+                fields.remove("token");
+                fields
             }
             Kind::ApiToken => {
                 fields.only("id created_at updated_at name description role_id role_name")
@@ -225,7 +229,7 @@ impl World {
                 let count = self.store.children(&object.id, Kind::Environment).count();
                 fields.with(json!({"associated_environments_count": count}))
             }
-            Kind::DeploymentStage => environment::stage_view(self, object),
+            Kind::DeploymentStage => stages::view(self, object),
             Kind::Variable | Kind::BuiltIn => self.variable_view(object),
             kind if kind.is_service() => {
                 terraform::mask_secrets(&mut fields);

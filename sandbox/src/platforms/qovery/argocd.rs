@@ -1,9 +1,8 @@
-//! What is attached to a cluster: its DNS provider and ArgoCD.
+//! A cluster's ArgoCD credentials, and the mappings of its destinations.
 
 use serde_json::{Value, json};
 
-use super::cluster;
-use super::form::{accept, choice, filled, flag, object, text};
+use super::form::{accept, filled};
 use super::reply::{Reply, Result, ok, require};
 use super::routes::Call;
 use super::store::{Kind, Object};
@@ -12,24 +11,17 @@ use crate::platforms::json::Fields;
 use crate::platforms::new_id;
 
 impl World {
-    pub fn cluster_addon_route(&mut self, call: &Call, id: &str, rest: &[&str]) -> Result {
+    pub fn argocd_route(&mut self, call: &Call, id: &str, rest: &[&str]) -> Result {
         self.find(Kind::Cluster, id)?;
         let kind = Kind::ArgocdCredentials;
         let argocd = self.store.children(id, kind).next().map(|saved| saved.id.clone());
         let sent = || accept(call.body, [filled("argocd_url"), filled("argocd_token")]);
         match (call.method, rest) {
-            ("GET", ["dnsProvider"]) => self.dns_provider(id),
-            ("PUT", ["dnsProvider"]) => {
-                self.set_extra(id, "dns_provider", dns_request(&call.body["dns_provider"])?);
-                self.dns_provider(id)
-            }
-            ("POST", ["argoCdConfig", "check"]) => {
-                sent().and_then(|_| match &self.options.argocd_failure {
-                    Some(reason) => ok(json!({"status": "error", "reason": reason})),
-                    None => ok(json!({"status": "connected", "app_count": 0})),
-                })
-            }
-            ("POST", ["argoCdConfig"]) => {
+            ("POST", ["check"]) => sent().and_then(|_| match &self.options.argocd_failure {
+                Some(reason) => ok(json!({"status": "error", "reason": reason})),
+                None => ok(json!({"status": "connected", "app_count": 0})),
+            }),
+            ("POST", []) => {
                 let fields = sent()?.with(json!({"cluster_id": id}));
                 let saved = argocd.unwrap_or_else(|| {
                     self.store.insert(kind, id, &new_id(), json!({})).id.clone()
@@ -37,24 +29,10 @@ impl World {
                 self.store.replace(&saved, fields);
                 self.read(kind, &saved)
             }
-            ("GET", ["argoCdConfig"]) => {
-                self.read(kind, &argocd.ok_or_else(|| self.missing(kind, id))?)
-            }
-            ("DELETE", ["argoCdConfig"]) => {
-                self.delete(kind, &argocd.ok_or_else(|| self.missing(kind, id))?)
-            }
+            ("GET", []) => self.read(kind, &argocd.ok_or_else(|| self.missing(kind, id))?),
+            ("DELETE", []) => self.delete(kind, &argocd.ok_or_else(|| self.missing(kind, id))?),
             _ => call.unknown(),
         }
-    }
-
-    fn dns_provider(&self, id: &str) -> Result {
-        let saved = self.find(Kind::Cluster, id)?.extras["dns_provider"].clone();
-        let mut shown = json!({"provider": "QOVERY", "domain": cluster::domain(id)}).with(saved);
-        shown.remove("api_token");
-        if let Some(credentials) = shown.get_mut("credentials") {
-            credentials.remove("aws_secret_access_key");
-        }
-        ok(json!({"dns_provider": shown}))
     }
 
     pub fn mapping_route(&mut self, call: &Call, organization: &str) -> Result {
@@ -68,7 +46,9 @@ impl World {
         };
         match call.method {
             "GET" => self.results(
-                self.store.children(organization, Kind::Cluster).filter_map(|it| self.instance(it)),
+                self.store
+                    .children(organization, Kind::Cluster)
+                    .filter_map(|it| self.argocd_instance(it)),
             ),
             "POST" => {
                 let fields = accept(
@@ -98,7 +78,7 @@ impl World {
     }
 
     /// A cluster's entry in the list of mappings, which only a cluster with ArgoCD credentials has.
-    fn instance(&self, agent: &Object) -> Option<Value> {
+    fn argocd_instance(&self, agent: &Object) -> Option<Value> {
         let argocd = self.store.children(&agent.id, Kind::ArgocdCredentials).next();
         let argocd = argocd.filter(|_| !self.options.argocd_not_indexed)?;
         let link = |mapping: &Object| {
@@ -117,28 +97,4 @@ impl World {
             "linked_clusters": self.store.children(&agent.id, Kind::ArgocdMapping).filter_map(link).collect::<Value>(),
         }))
     }
-}
-
-fn dns_request(provider: &Value) -> Result<Value> {
-    let mut form =
-        vec![choice("provider", "QOVERY CLOUDFLARE ROUTE53").required(), filled("domain")];
-    match provider.text("provider") {
-        "CLOUDFLARE" => {
-            form.extend([filled("email"), filled("api_token"), flag("proxied").or(false)])
-        }
-        "ROUTE53" => {
-            let keys = [
-                choice("type", "STATIC").required(),
-                filled("aws_access_key_id"),
-                filled("aws_secret_access_key"),
-            ];
-            form.extend([
-                object("credentials", keys).required(),
-                filled("aws_region"),
-                text("hosted_zone_id"),
-            ]);
-        }
-        _ => {}
-    }
-    accept(provider, form)
 }
