@@ -12,11 +12,9 @@ use crate::values::map_children;
 
 const DOCUMENT: &str = "urn:description";
 
-/// Reads a JSON or YAML file.
+/// A JSON or YAML file, given from the repository's root.
 pub fn load(path: impl AsRef<Path>) -> Json {
-    let path = path.as_ref();
-    let text = std::fs::read_to_string(path);
-    let text = text.unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    let text = crate::read(path);
     serde_json::from_str(&text).unwrap_or_else(|_| serde_norway::from_str(&text).unwrap())
 }
 

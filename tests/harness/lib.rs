@@ -5,23 +5,30 @@
 pub mod contract;
 mod engine;
 mod lease;
+mod outcomes;
 mod paths;
 mod plugin;
 mod process;
 mod resource;
 mod sandbox;
 mod stack;
+mod stub;
+pub mod text;
 pub mod values;
+mod waiting;
 
 pub use engine::Log;
 pub use lease::Lease;
-pub use paths::{plugin_binary, root, sandbox_binary, specs};
-pub use plugin::{Checked, Diff, Failure, Plugin, State, schema};
-pub use process::{Finished, Running, eventually, isolated};
+pub use outcomes::{Checked, Diff, Failure, State};
+pub use paths::{plugin_binary, read, root, sandbox_binary, specs};
+pub use plugin::{Plugin, schema};
+pub use process::{Finished, Running, isolated};
 pub use resource::{Resource, Step};
 pub use sandbox::{Answer, Exchange, Object, Sandbox};
 pub use stack::Stack;
+pub use stub::Stub;
 pub use values::{reveal, secret, unknown};
+pub use waiting::{eventually, midway};
 
 /// The messages and services of `proto/`.
 pub mod protocol {

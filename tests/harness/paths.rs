@@ -10,6 +10,13 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+/// A text file, given from the repository's root.
+#[track_caller]
+pub fn read(path: impl AsRef<Path>) -> String {
+    let path = root().join(path);
+    std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
+
 /// The folder of the binaries. Cargo does not rebuild another package's binaries for a test, so
 /// that is done here, unless make has just done it.
 static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {

@@ -3,30 +3,13 @@
 use std::ffi::OsStr;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{Child, Command, ExitStatus, Stdio};
 
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use tempfile::NamedTempFile;
 
-use crate::root;
-
-/// Long enough for a heavily loaded machine. Nothing that works comes near it.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(180);
-
-/// Polls until `probe` gives something. `what` completes "waiting for …".
-#[track_caller]
-pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        if let Some(found) = probe() {
-            return found;
-        }
-        assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
-        std::thread::sleep((start.elapsed() / 8).clamp(Duration::from_millis(3), PATIENCE / 1000));
-    }
-}
+use crate::{eventually, root};
 
 /// A command whose environment holds only `home` and a `PATH` that starts with `.tools/bin`.
 pub fn isolated(program: impl AsRef<OsStr>, home: &Path) -> Command {
@@ -62,10 +45,6 @@ impl Running {
 
     pub fn id(&self) -> u32 {
         self.child.id()
-    }
-
-    pub fn take_stdin(&mut self) -> Option<ChildStdin> {
-        self.child.stdin.take()
     }
 
     pub fn stdout(&self) -> String {
@@ -123,7 +102,7 @@ impl Running {
     }
 
     pub fn wait(&mut self) -> Finished {
-        self.take_stdin();
+        self.child.stdin.take();
         let what = format!("`{}` to end", self.description);
         let status = eventually(&what, || self.child.try_wait().unwrap());
         let description = self.description.clone();

@@ -141,6 +141,15 @@ impl Resource {
         Ok(())
     }
 
+    /// Asserts that the object is finished, and is just as `program` asks.
+    #[track_caller]
+    pub fn assert_settled(&mut self, program: &Json) {
+        let drift = self.refresh().unwrap().expect("the object in state does not exist");
+        assert_eq!(self.saved().init_errors, [""; 0], "the object is unfinished");
+        assert_eq!(drift.paths(), [""; 0], "a refresh finds drift");
+        assert_eq!(self.changes(program).unwrap().paths(), [""; 0], "a preview finds changes");
+    }
+
     fn plan(&self, program: &Json) -> Result<Plan, Failure> {
         let inputs = self.check(program)?.accepted()?;
         let Some(state) = &self.state else {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 use std::sync::{LazyLock, Mutex};
@@ -12,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;
 
-use crate::process::PATIENCE;
+use crate::waiting::PATIENCE;
 use crate::{Running, eventually, isolated, plugin_binary, sandbox_binary};
 
 /// A long operation takes 50 ms: a wait's first look finds it running, and its second, done.
@@ -37,7 +38,6 @@ pub struct Sandbox {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Exchange {
-    pub index: usize,
     pub platform: String,
     /// `read`, `write` or `signIn`.
     pub role: String,
@@ -54,7 +54,6 @@ pub struct Exchange {
     pub status: Option<u16>,
     pub answer_headers: BTreeMap<String, String>,
     pub answer: Json,
-    pub answered_at: Option<f64>,
 }
 
 impl Exchange {
@@ -117,8 +116,8 @@ impl Sandbox {
         let url = process.first_line();
         let warnings = process.text();
         assert!(!with_kubernetes || !warnings.contains("is not served"), "{warnings}");
-        std::fs::write(home.path().join("roots.pem"), &*UNRELATED_ROOT).unwrap();
         let mut sandbox = Self { url, variables: BTreeMap::new(), process: process.into(), home };
+        sandbox.save("roots.pem", &*UNRELATED_ROOT);
         sandbox.variables = parse(sandbox.control("GET", "/environment", Json::Null)["set"].take());
         sandbox
     }
@@ -135,6 +134,21 @@ impl Sandbox {
     /// The home folder of [`Self::command`]: a place for a test's files.
     pub fn home(&self) -> &Path {
         self.home.path()
+    }
+
+    /// Writes a file under [`Self::home`], and gives its path.
+    pub fn save(&self, file: &str, content: impl AsRef<[u8]>) -> String {
+        let path = self.home().join(file);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path.display().to_string()
+    }
+
+    /// Like [`Self::save`], for an executable shell script.
+    pub fn save_script(&self, file: &str, script: &str) -> String {
+        let path = self.save(file, format!("#!/bin/sh\n{script}\n"));
+        std::fs::set_permissions(&path, PermissionsExt::from_mode(0o700)).unwrap();
+        path
     }
 
     /// A command that sees the sandbox's variables and no others.
@@ -171,6 +185,15 @@ impl Sandbox {
     #[track_caller]
     pub fn control(&self, method: &str, path: &str, body: Json) -> Json {
         self.call(method, path, &[], body).ok()
+    }
+
+    /// Chooses among the variants of a platform's behaviour, which its page in `docs/sandbox` lists.
+    #[track_caller]
+    pub fn behave(&self, platform: &str, choices: Json) {
+        match platform {
+            "qovery" => self.control("POST", "/platforms/qovery/options", choices),
+            _ => self.control("PATCH", &format!("/platforms/{platform}/behaviour"), choices),
+        };
     }
 
     /// A signed call to the vendor's API that is not logged: a change behind Pulumi's back.

@@ -30,8 +30,13 @@ impl<'a> Stack<'a> {
         stack.write("../state/.pulumi/meta.yaml", "version: 1\n");
         stack.write(&format!("../state/.pulumi/stacks/{project}/test.json"), &checkpoint);
         stack.write("Pulumi.test.yaml", &format!("encryptionsalt: {SALT}\n"));
-        stack.install_plugin("flotilla", env!("CARGO_PKG_VERSION"));
+        stack.install_plugin();
         stack
+    }
+
+    /// With the `Pulumi.yaml` of `examples/NAME`.
+    pub fn example(sandbox: &'a Sandbox, name: &str) -> Self {
+        Self::new(sandbox, crate::read(format!("examples/{name}/Pulumi.yaml")))
     }
 
     /// The project's folder.
@@ -71,12 +76,12 @@ impl<'a> Stack<'a> {
         self.write("Pulumi.yaml", &program.replace(old, new));
     }
 
-    /// Puts the built plugin into the cache as the package `name`.
-    pub fn install_plugin(&self, name: &str, version: &str) {
-        let folder = self.folder.path().join(format!("home/plugins/resource-{name}-v{version}"));
+    fn install_plugin(&self) {
+        let cached = concat!("home/plugins/resource-flotilla-v", env!("CARGO_PKG_VERSION"));
+        let folder = self.folder.path().join(cached);
         std::fs::create_dir_all(&folder).unwrap();
-        let link = folder.join(format!("pulumi-resource-{name}"));
-        std::os::unix::fs::symlink(plugin_binary(), link).unwrap();
+        std::os::unix::fs::symlink(plugin_binary(), folder.join("pulumi-resource-flotilla"))
+            .unwrap();
     }
 
     /// Sets or removes a variable for later commands.

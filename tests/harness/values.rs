@@ -55,6 +55,16 @@ pub fn unprotected(value: &Json) -> Json {
     if is_secret(value) { "[secret]".into() } else { map_children(value, unprotected) }
 }
 
+/// An object's entries. Anything else has none.
+pub fn entries(value: &Json) -> impl Iterator<Item = (&String, &Json)> {
+    value.as_object().into_iter().flatten()
+}
+
+/// An array's items. Anything else has none.
+pub fn items(value: &Json) -> impl Iterator<Item = &Json> {
+    value.as_array().into_iter().flatten()
+}
+
 pub fn map_children(value: &Json, mut change: impl FnMut(&Json) -> Json) -> Json {
     match value {
         Json::Array(items) => items.iter().map(change).collect(),

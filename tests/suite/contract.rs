@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 fn exchange(path: &str, body: Json, status: u16, answer: Json) -> Exchange {
     serde_json::from_value(json!({
-        "index": 0, "platform": "any", "role": "write", "method": "PUT", "path": path,
+        "platform": "any", "role": "write", "method": "PUT", "path": path,
         "query": { "force": "true" }, "headers": {}, "body": body, "receivedAt": 0,
         "status": status, "answerHeaders": {}, "answer": answer,
     }))

@@ -7,7 +7,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 
 use harness::values::merged;
-use harness::{Exchange, Failure};
+use harness::{Exchange, Failure, midway};
 use serde_json::{Value as Json, json};
 
 use crate::cases::{Case, Census, Instance, Site, Verb, failure_of};
@@ -162,8 +162,8 @@ fn attempt(
     }
     assert_eq!(difference(&site.census(), &before), clean.census, "after {outcome:?}");
     match trial.verb {
-        Verb::Create => it.assert_converged(&it.inputs.clone()),
-        Verb::Update => it.assert_converged(&it.changed().unwrap()),
+        Verb::Create => it.resource.assert_settled(&it.inputs),
+        Verb::Update => it.resource.assert_settled(&it.changed().unwrap()),
         Verb::Delete => {}
     }
     it.destroy().unwrap();
@@ -181,7 +181,7 @@ fn faulted(site: &Site, it: &mut Instance, trial: Trial) -> Result<(), Failure> 
         site.plugin.cancel();
         site.sandbox.clear_faults();
     };
-    site.midway(|| it.perform(trial.verb), || site.sandbox.mark() >= last, interrupt).0
+    midway(|| it.perform(trial.verb), || site.sandbox.mark() >= last, interrupt).0
 }
 
 /// Counted from each trial's own start, so that what one trial leaks does not fail the next.

@@ -90,7 +90,7 @@ fn a_resource_from_get_survives_a_refresh() {
     let sandbox = Sandbox::start(&["qovery"]);
     let plugin = Plugin::start(&sandbox);
     let organization = sandbox.var("FLOTILLA_SANDBOX_QOVERY_ORG");
-    let cluster = crate::packaging::qovery_cluster(&plugin, organization);
+    let cluster = crate::qovery::deployed_cluster(&plugin, organization);
     let project = plugin.resource("qovery:Project", "shop").created(program(&sandbox, &[]));
     let inputs = json!({ "projectId": project.id(), "clusterId": cluster });
     let environment = plugin.resource("qovery:Environment", "dev").created(inputs);

@@ -140,7 +140,7 @@ fn a_held_clock_moves_only_when_advanced() {
 
 #[test]
 fn the_manuals_script_tests_a_program() {
-    let manual = std::fs::read_to_string(harness::root().join("docs/sandbox.md")).unwrap();
+    let manual = harness::read("docs/sandbox.md");
     let script = manual.split("```sh\n").find(|block| block.starts_with("set -e")).unwrap();
     let script = script.split("```").next().unwrap();
     let sandbox = Sandbox::start(&["qovery"]);

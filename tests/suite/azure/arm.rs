@@ -111,12 +111,9 @@ fn a_member_waits_for_a_busy_cluster_but_not_for_one_in_another_fleet() {
         .mentions(&["ClusterAlreadyJoinedAnotherFleet"]);
 
     behave(&world.sandbox, json!({ "clusters": { "d": "busy" } }));
-    std::thread::scope(|scope| {
-        let up = scope.spawn(|| world.resource("FleetMember").up(&world.member(json!({}))));
-        world.plugin.wait_for_status("another operation to end");
-        behave(&world.sandbox, json!({ "clusters": {} }));
-        assert_eq!(up.join().unwrap(), Ok(Step::Create));
-    });
+    let up = || world.resource("FleetMember").up(&world.member(json!({})));
+    let free = || behave(&world.sandbox, json!({ "clusters": {} }));
+    assert_eq!(world.plugin.when_showing("another operation to end", up, free), Ok(Step::Create));
 }
 
 #[test]

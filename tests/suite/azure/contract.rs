@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use harness::contract::{Contract, assert_conforms, load};
 use harness::specs;
+use harness::values::entries;
 
 use super::*;
 
@@ -17,10 +18,6 @@ const KNOWN_ERRORS: &[(&str, &str)] = &[
         "marked read-only, yet the only way to name an image",
     ),
 ];
-
-fn entries(json: &Json) -> impl Iterator<Item = (&String, &Json)> {
-    json.as_object().into_iter().flatten()
-}
 
 /// The JSON schema of a type of the description, as it is in a `request` or an `answer`.
 fn schema(spec: &Json, name: &str, side: &str) -> Json {
@@ -94,8 +91,7 @@ fn use_everything(world: &World) {
     for name in
         ["Fleet", "FleetMember", "FleetUpdateStrategy", "FleetUpdateRun", "FleetAutoUpgradeProfile"]
     {
-        let file =
-            load(harness::root().join(format!("tests/conformance/azure/{name}.yaml"))).to_string();
+        let file = load(format!("tests/conformance/azure/{name}.yaml")).to_string();
         let file = file
             .replace("${name}", &name.to_lowercase())
             .replace("${env.ARM_SUBSCRIPTION_ID}", SUBSCRIPTION);

@@ -27,7 +27,7 @@ fn cluster(name: &str) -> String {
 }
 
 fn behave(sandbox: &Sandbox, choices: Json) {
-    sandbox.control("PATCH", "/platforms/azure/behaviour", choices);
+    sandbox.behave("azure", choices);
 }
 
 /// A call to Azure behind Pulumi's back, seen through to its end.

@@ -1,6 +1,6 @@
 //! The update run's states, skips and gates.
 
-use harness::{Failure, Step, eventually};
+use harness::{Step, eventually};
 
 use super::*;
 
@@ -26,31 +26,8 @@ impl World {
         eventually(state, || is_there(live(&self.sandbox, &run.id())));
     }
 
-    /// Runs `call`, and does `then` once its status line holds `status`.
-    fn when_showing<T: Send>(
-        &self,
-        status: &str,
-        then: impl FnOnce(),
-        call: impl FnOnce() -> T + Send,
-    ) -> T {
-        std::thread::scope(|scope| {
-            let calling = scope.spawn(call);
-            self.plugin.wait_for_status(status);
-            then();
-            calling.join().unwrap()
-        })
-    }
-
     fn heal(&self) {
         behave(&self.sandbox, json!({ "clusters": {} }));
-    }
-
-    /// An `up` that is cancelled once its status line holds `status`.
-    fn interrupt(&self, run: &mut Resource, inputs: &Json, status: &str) -> Failure {
-        let failure =
-            self.when_showing(status, || self.plugin.cancel(), || run.up(inputs)).unwrap_err();
-        self.plugin.configure(&json!({}));
-        failure
     }
 }
 
@@ -75,7 +52,7 @@ fn an_edit_that_started_the_run_and_was_interrupted_does_not_replace_it() {
     let world = World::new().troubled(json!({ "a": "slow" }));
     let mut run = world.resource("FleetUpdateRun").created(world.run(json!({})));
     let edited = merged(&world.run_to("Completed"), &version("1.33.2"));
-    world.interrupt(&mut run, &edited, "upgrading a");
+    world.plugin.cancelled_at("upgrading a", || run.up(&edited));
     world.heal();
     assert_eq!(run.up(&edited), Ok(Step::Update));
     assert_eq!(writes(&world.sandbox, 0), ["PUT up", "PUT up", "POST start"]);
@@ -88,7 +65,8 @@ fn running_returns_at_once_and_stopped_waits_for_the_upgrade_in_flight() {
     assert_eq!(member_states(&run.outputs()), ["Running", "NotStarted", "NotStarted"]);
     assert_eq!(run.up(&world.run_to("Running")), Ok(Step::Same));
 
-    world.when_showing("stopping", || world.heal(), || run.up(&world.run_to("Stopped"))).unwrap();
+    let stop = || run.up(&world.run_to("Stopped"));
+    world.plugin.when_showing("stopping", stop, || world.heal()).unwrap();
     assert_eq!(run.outputs()["state"], "Stopped");
     assert_eq!(member_states(&run.outputs()), ["Completed", "NotStarted", "NotStarted"]);
 
@@ -105,7 +83,8 @@ fn a_failed_run_is_resumed_and_its_old_failure_is_not_taken_for_a_new_one() {
 
     world.heal();
     world.sandbox.hold();
-    world.when_showing("run: starting", || world.sandbox.resume(), || run.up(&inputs)).unwrap();
+    let resume = || world.sandbox.resume();
+    world.plugin.when_showing("run: starting", || run.up(&inputs), resume).unwrap();
     assert_eq!(member_states(&run.outputs()), ["Completed"; 3]);
 }
 
@@ -134,7 +113,7 @@ fn a_running_run_is_stopped_before_it_is_deleted_or_replaced() {
         assert_eq!(writes(&world.sandbox, mark), ["POST stop"]);
         world.heal();
     };
-    world.when_showing("stopping", finish_upgrade, || run.destroy()).unwrap();
+    world.plugin.when_showing("stopping", || run.destroy(), finish_upgrade).unwrap();
     assert_eq!(writes(&world.sandbox, mark), ["POST stop".to_owned(), format!("DELETE {name}")]);
 }
 
@@ -161,7 +140,7 @@ fn someone_elses_stop_fails_the_wait() {
         ))
     };
     let up = || world.resource("FleetUpdateRun").up(&world.run_to("Completed"));
-    let outcome = world.when_showing("holding a (outside its maintenance window)", stop, up);
+    let outcome = world.plugin.when_showing("holding a (outside its maintenance window)", up, stop);
     outcome.unwrap_err().mentions(&["someone stopped the run", "resumes it"]);
 }
 
@@ -180,7 +159,8 @@ fn only_the_gate_that_an_entry_names_is_approved() {
     };
     let mut gates = vec![gate(json!({ "displayName": "Security" })), gate(json!({}))];
     let mut run = world.resource("FleetUpdateRun");
-    world.interrupt(&mut run, &with(&gates), "held by the gate \"Release\" before stage one");
+    let held = "held by the gate \"Release\" before stage one";
+    world.plugin.cancelled_at(held, || run.up(&with(&gates)));
     let before = &run.outputs()["stageStatuses"][0]["beforeGates"];
     assert_eq!([&before[0]["state"], &before[1]["state"]], ["Completed", "Pending"]);
     let warnings = world.plugin.warnings().join("\n");
@@ -250,12 +230,8 @@ fn a_group_with_no_members_warns() {
     let world = World::new();
     let stages = json!([{ "name": "one", "groups": [{ "name": "a" }, { "name": "typo" }] }]);
     world.resource("FleetUpdateRun").created(world.run(json!({ "stages": stages })));
-    let warnings =
-        eventually("a warning", || Some(world.plugin.warnings()).filter(|all| !all.is_empty()));
-    assert!(
-        warnings.len() == 1 && warnings[0].contains("The group typo has no members"),
-        "{warnings:?}"
-    );
+    let warning = world.plugin.wait_for_warning("The group typo has no members");
+    assert_eq!(world.plugin.warnings(), [warning]);
 }
 
 #[test]
@@ -267,8 +243,8 @@ fn a_member_that_joined_too_late_for_the_run_is_named() {
         let mut run = world.resource("FleetUpdateRun").created(world.run(stages.clone()));
         existing_fleet(&world.sandbox, &world.fleet, &[("d", "a"), ("e", "unlisted")]);
         run.up(&merged(&world.run_to("Running"), &stages)).unwrap();
-        let warning = eventually("a warning", || world.plugin.warnings().pop());
-        assert!(warning.contains(missed) && warning.contains("--replace"), "{warning}");
+        let warning = world.plugin.wait_for_warning(missed);
+        assert!(warning.contains("--replace"), "{warning}");
     }
 }
 

@@ -1,8 +1,7 @@
 //! Each way to sign in. The sandbox's variables keep the home empty and every endpoint on loopback.
 
-use std::os::unix::fs::PermissionsExt;
-
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine as _};
+use harness::text::{as_notepad, as_powershell};
 use harness::{Failure, Finished};
 
 use super::*;
@@ -44,9 +43,7 @@ fn expire_tokens(sandbox: &Sandbox) {
 
 /// Saves one line as Notepad would, and gives the path.
 fn save(sandbox: &Sandbox, name: &str, line: &str) -> String {
-    let path = sandbox.home().join(name);
-    std::fs::write(&path, format!("\u{feff}{line}\r\n")).unwrap();
-    path.to_str().unwrap().to_owned()
+    sandbox.save(name, as_notepad(&format!("{line}\n")))
 }
 
 #[test]
@@ -64,9 +61,7 @@ fn a_client_secret_given_or_in_a_file() {
         ["token"]
     );
 
-    let as_powershell = format!("\u{feff}{secret}\r\n");
-    let as_powershell: Vec<_> = as_powershell.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    std::fs::write(sandbox.home().join("secret"), as_powershell).unwrap();
+    sandbox.save("secret", as_powershell(&format!("{secret}\n")));
     assert_eq!(signs_in(&sandbox, &plugin(&sandbox, &[], files)), ["token"]);
 }
 
@@ -94,7 +89,7 @@ fn a_certificate_as_pkcs12_base64_or_pem() {
         .succeeds();
     let (path, read) = (|name| sandbox.home().join(name), |path| std::fs::read(path).unwrap());
     let text = |name| String::from_utf8(read(path(name))).unwrap();
-    let pem = json!({ "clientCertificatePath": save(&sandbox, "saved.pem", &text("pem").replace('\n', "\r\n")) });
+    let pem = json!({ "clientCertificatePath": save(&sandbox, "saved.pem", &text("pem")) });
     call_azure(&plugin(&sandbox, &[], pem.clone())).unwrap_err().mentions(&["AADSTS700027"]);
 
     let thumbprint = BASE64_URL_SAFE_NO_PAD.encode(read(path("thumbprint")));
@@ -206,13 +201,11 @@ fn the_az_cli_gives_the_token_and_subscription_and_sees_no_secret_of_the_engine(
     let sandbox = Sandbox::start(&["azure"]);
     let token = json!({ "accessToken": fresh(&sandbox, "accessToken"), "expires_on": 4_000_000_000_u64, "tokenType": "Bearer" });
     let script = format!(
-        "#!/bin/sh\necho \"$* $PULUMI_CONFIG_PASSPHRASE\" >> \"$HOME/calls\"\n\
-         case $2 in show) echo '{}';; *) echo '{token}';; esac\n",
+        "echo \"$* $PULUMI_CONFIG_PASSPHRASE\" >> \"$HOME/calls\"\n\
+         case $2 in show) echo '{}';; *) echo '{token}';; esac",
         json!({ "id": SUBSCRIPTION })
     );
-    let az = sandbox.home().join("az");
-    std::fs::write(&az, script).unwrap();
-    std::fs::set_permissions(az, std::fs::Permissions::from_mode(0o755)).unwrap();
+    sandbox.save_script("az", &script);
 
     let plugin = plugin(&sandbox, &[("ARM_SUBSCRIPTION_ID", "")], json!({}));
     call_azure(&plugin).unwrap();

@@ -1,13 +1,9 @@
 //! What a user does, with the real CLI.
 
-use harness::{Sandbox, Stack, State, root};
+use harness::{Sandbox, Stack, State};
 use serde_json::{Value as Json, json};
 
 use super::*;
-
-fn example() -> String {
-    std::fs::read_to_string(root().join("examples/azure-yaml/Pulumi.yaml")).unwrap()
-}
 
 /// Adds a line to the example's run.
 fn add_input(stack: &Stack, line: &str) {
@@ -28,7 +24,7 @@ fn run_of(stack: &Stack) -> Json {
 fn the_example_upgrades_six_members_in_three_stages_in_one_up() {
     let sandbox = Sandbox::start(&["azure"]);
     behave(&sandbox, json!({ "clusters": { "staging-2": "slow" } }));
-    let stack = Stack::new(&sandbox, example());
+    let stack = Stack::example(&sandbox, "azure-yaml");
     let mut up = stack.spawn(&["up", "--yes"]);
     up.wait_for("stage 2/3 (staging), 2/6 members done, upgrading staging-2");
     behave(&sandbox, json!({ "clusters": {} }));
@@ -49,7 +45,7 @@ fn a_failure_is_skipped_a_gate_is_approved_and_the_next_run_inherits_neither() {
         &sandbox,
         json!({ "clusters": { "staging-1": { "fails": "a pod cannot be evicted" } } }),
     );
-    let stack = Stack::new(&sandbox, example());
+    let stack = Stack::example(&sandbox, "azure-yaml");
     stack.edit(
         "- name: production\n",
         "- name: production\n          beforeGates: [{ displayName: Ship it }]\n",

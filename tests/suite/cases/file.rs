@@ -69,10 +69,9 @@ pub enum Verb {
 impl Case {
     /// `path` is as in `qovery/Project`.
     pub fn load(path: &str) -> Self {
-        let file = harness::root().join(format!("tests/conformance/{path}.yaml"));
-        let case = std::fs::read_to_string(&file).map_err(|error| error.to_string());
-        let case = case.and_then(|text| serde_norway::from_str(&text).map_err(|e| e.to_string()));
-        let case: Self = case.unwrap_or_else(|error| panic!("{}: {error}", file.display()));
+        let file = format!("tests/conformance/{path}.yaml");
+        let case = serde_norway::from_str(&harness::read(&file));
+        let case: Self = case.unwrap_or_else(|error| panic!("{file}: {error}"));
         let (module, name) = path.split_once('/').unwrap();
         Self { module: module.to_owned(), name: name.to_owned(), ..case }
     }

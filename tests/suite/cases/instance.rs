@@ -102,15 +102,6 @@ impl<'a> Instance<'a> {
         }
         outcome
     }
-
-    /// Asserts that the object is finished, and is just as `program` asks.
-    #[track_caller]
-    pub fn assert_converged(&mut self, program: &Json) {
-        let drift = self.refresh().unwrap().expect("the object in state does not exist");
-        assert_eq!(self.saved().init_errors, [""; 0], "the object is unfinished");
-        assert_eq!(drift.paths(), [""; 0], "a refresh finds drift");
-        assert_eq!(self.changes(program).unwrap().paths(), [""; 0], "a preview finds changes");
-    }
 }
 
 impl Deref for Instance<'_> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use harness::values::merged;
-use harness::{Plugin, Resource, Sandbox, eventually};
+use harness::{Plugin, Resource, Sandbox};
 use serde_json::{Value as Json, json};
 
 use super::{Case, Instance, Verb, substitute};
@@ -125,21 +125,5 @@ impl Site {
         self.sandbox.clear_faults();
         self.sandbox.instant();
         self.plugin.configure(&json!({}));
-    }
-
-    /// Runs `work`, and calls `then` once `has_begun`. Gives whether the work was still going then.
-    pub fn midway<T: Send>(
-        &self,
-        work: impl FnOnce() -> T + Send,
-        has_begun: impl Fn() -> bool,
-        then: impl FnOnce(),
-    ) -> (T, bool) {
-        std::thread::scope(|scope| {
-            let working = scope.spawn(work);
-            eventually("the operation", || (working.is_finished() || has_begun()).then_some(()));
-            let was_going = !working.is_finished();
-            then();
-            (working.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), was_going)
-        })
     }
 }

@@ -127,5 +127,5 @@ pub fn honours_ignore_changes(site: &Site) {
     }
     it.apply(&changed).unwrap();
     unaware.update(&checked(&unaware, &it.inputs), false).unwrap();
-    it.assert_converged(&changed);
+    it.assert_settled(&changed);
 }

@@ -1,6 +1,6 @@
 //! Rules 32 to 37 and 43: nothing is lost when a call fails.
 
-use harness::{Resource, Step};
+use harness::{Resource, Step, midway};
 use serde_json::json;
 
 use super::write::is_waiting;
@@ -34,7 +34,7 @@ pub fn an_interruption_is_a_partial_failure(site: &Site) {
     let (urn, first) = (it.urn.clone(), site.plugin.logs().len());
     site.sandbox.hold();
     let has_begun = || is_waiting(site, &urn, first);
-    let (outcome, _) = site.midway(|| it.perform(Verb::Create), has_begun, || site.plugin.cancel());
+    let (outcome, _) = midway(|| it.perform(Verb::Create), has_begun, || site.plugin.cancel());
     site.plugin.configure(&json!({}));
     let failure = outcome.expect_err("Cancel did not end the wait");
     assert!(failure.partial.is_some(), "after Cancel, this must be partial: {failure:?}");
@@ -45,7 +45,7 @@ pub fn an_interruption_is_a_partial_failure(site: &Site) {
     it.timeout = 0.0;
     site.sandbox.instant();
     it.perform(Verb::Create).unwrap();
-    it.assert_converged(&it.inputs.clone());
+    it.resource.assert_settled(&it.inputs);
 }
 
 pub fn the_next_up_finishes(site: &Site) {
@@ -54,7 +54,7 @@ pub fn the_next_up_finishes(site: &Site) {
     fail_part_way(site, &mut it, Verb::Create);
     let (id, program) = (it.id(), it.inputs.clone());
     assert_eq!((it.apply(&program).unwrap(), it.id()), (Step::Update, id));
-    it.assert_converged(&program);
+    it.assert_settled(&program);
     assert_eq!(site.census(), with_one);
 }
 
@@ -73,7 +73,7 @@ pub fn reverting_undoes_a_partial_update(site: &Site) {
     let (before, program) = (held(&it), it.inputs.clone());
     fail_part_way(site, &mut it, Verb::Update);
     it.apply(&program).unwrap();
-    it.assert_converged(&program);
+    it.assert_settled(&program);
     assert_eq!(held(&it), before, "the vendor no longer holds all of these inputs");
 }
 
@@ -105,5 +105,5 @@ pub fn a_refresh_keeps_the_retry(site: &Site) {
     assert!(!it.saved().init_errors.is_empty(), "the refresh cleared the failure");
     let program = it.inputs.clone();
     assert_eq!(it.apply(&program).unwrap(), Step::Update);
-    it.assert_converged(&program);
+    it.assert_settled(&program);
 }

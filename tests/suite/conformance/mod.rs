@@ -1,4 +1,4 @@
-//! What Pulumi's engine expects of a provider, as 52 numbered rules. `docs/testing.md` lists them.
+//! What Pulumi's engine expects of a provider, as numbered rules. `docs/testing.md` lists them.
 
 mod check;
 mod diff;

@@ -51,7 +51,7 @@ pub fn drift_shows_and_is_repaired(site: &Site) {
     assert!(it.refresh().unwrap().unwrap().changes(), "the refresh shows no drift");
     let program = it.inputs.clone();
     assert_eq!(it.apply(&program).unwrap(), Step::Update);
-    it.assert_converged(&program);
+    it.assert_settled(&program);
 }
 
 pub fn doubt_is_an_error(site: &Site, it: &Instance) {

@@ -1,7 +1,7 @@
 //! Rules 22 to 31 and 38: Create, Update and Delete when nothing goes wrong.
 
 use harness::values::{is_unknown, merged};
-use harness::{Step, reveal};
+use harness::{Step, midway, reveal};
 use serde_json::{Value as Json, json};
 
 use super::check::{checked, programs};
@@ -22,7 +22,7 @@ pub fn a_replacement_does_not_collide(site: &Site) {
     let Some(replaced) = it.replaced() else { return };
     let mut old = it.resource.clone();
     assert_eq!(it.apply(&replaced).unwrap(), Step::Replace, "`replace` is no replacement");
-    it.assert_converged(&replaced);
+    it.assert_settled(&replaced);
     assert_eq!(site.census().values().sum::<i64>(), census.values().sum::<i64>());
     if old.id() != it.id() && !site.case.is_exempt(41) {
         assert_eq!(old.refresh(), Ok(None), "the old object is still there");
@@ -50,7 +50,7 @@ pub fn a_preview_predicts_the_outputs(site: &Site) {
         for (name, predicted) in reveal(&predicted).as_object().unwrap() {
             assert_predicted(name, predicted, &it.outputs()[name]);
         }
-        it.assert_converged(&program);
+        it.assert_settled(&program);
     }
 }
 
@@ -102,7 +102,7 @@ pub fn returns_when_ready(site: &Site) {
             site.sandbox.hold();
             let has_begun = || is_waiting(site, &urn, first);
             let (outcome, waited) =
-                site.midway(|| it.perform(verb), has_begun, || site.sandbox.instant());
+                midway(|| it.perform(verb), has_begun, || site.sandbox.instant());
             outcome.unwrap();
             assert!(waited, "{verb:?} returned while the vendor was still at work");
         } else {
@@ -150,7 +150,7 @@ pub fn removing_an_input_resets_it(site: &Site) {
             continue;
         }
         program = smaller;
-        it.assert_converged(&program);
+        it.assert_settled(&program);
         if !before.is_null() && it.outputs()[&name] == before && before != spec["default"] {
             kept.push((name, before));
         }
@@ -184,7 +184,7 @@ pub fn an_update_spares_what_is_not_managed(site: &Site) {
     assert_eq!(modest.up(&program).unwrap(), Step::Update);
     let inputs = checked(&it, &changed);
     it.state = Some(harness::State { inputs, ..modest.saved().clone() });
-    it.assert_converged(&changed);
+    it.assert_settled(&changed);
 }
 
 pub fn create_adopts_nothing(site: &Site) {
@@ -197,7 +197,7 @@ pub fn create_adopts_nothing(site: &Site) {
     }
     twin.destroy().unwrap();
     assert_eq!(site.census(), census);
-    it.assert_converged(&it.inputs.clone());
+    it.resource.assert_settled(&it.inputs);
 }
 
 pub fn concurrent_operations_all_take_effect(site: &Site) {
@@ -209,7 +209,7 @@ pub fn concurrent_operations_all_take_effect(site: &Site) {
             threads.into_iter().for_each(|thread| thread.join().unwrap().unwrap());
         });
         for it in all.iter_mut().filter(|it| it.state.is_some()) {
-            it.assert_converged(&it.saved().inputs.clone());
+            it.resource.assert_settled(&it.saved().inputs.clone());
         }
     }
     assert_eq!(site.census(), before);

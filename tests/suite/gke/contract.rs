@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use harness::Exchange;
-use harness::contract::Contract;
+use harness::contract::{Contract, load};
 use regex::Regex;
 
 use super::*;
@@ -13,8 +13,7 @@ struct Definition(Json);
 
 impl Definition {
     fn load() -> Option<Self> {
-        let file = std::fs::read(harness::specs()?.join("gke/gkemulticloud-v1-azure.json"));
-        Some(Self(serde_json::from_slice(&file.unwrap()).unwrap()))
+        Some(Self(load(harness::specs()?.join("gke/gkemulticloud-v1-azure.json"))))
     }
 
     /// Each message as a JSON schema: under `whole` with its required fields, and under `part` without.
@@ -111,9 +110,7 @@ impl Definition {
 
 /// The inputs of a conformance file, which sets every property that can be set together.
 fn fullest(resource: &str, patch: Json) -> Json {
-    let path = harness::root().join(format!("tests/conformance/gke/{resource}.yaml"));
-    let file: Json = serde_norway::from_slice(&std::fs::read(path).unwrap()).unwrap();
-    merged(&file["inputs"], &patch)
+    merged(&load(format!("tests/conformance/gke/{resource}.yaml"))["inputs"], &patch)
 }
 
 #[test]

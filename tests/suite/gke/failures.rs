@@ -21,13 +21,9 @@ fn a_creation_that_fails_after_ctrl_c_is_reported_and_then_replaced() {
     fail_next(&gke.sandbox, "create", "The subnet is full.");
     gke.sandbox.hold();
     let mut workers = gke.pool();
-    std::thread::scope(|scope| {
-        scope.spawn(|| workers.up(&pool(json!({}))).unwrap_err().mentions(&["cancelled"]));
-        gke.plugin.wait_for_status("node pool's creation: Creating Azure resources");
-        gke.plugin.cancel();
-    });
+    let creating = "node pool's creation: Creating Azure resources";
+    gke.plugin.cancelled_at(creating, || workers.up(&pool(json!({}))));
     assert_eq!(workers.outputs()["state"], "PROVISIONING");
-    gke.plugin.configure(&json!({}));
     gke.sandbox.resume();
     workers.up(&pool(json!({}))).unwrap_err().mentions(&["ERROR", "The subnet is full."]);
     assert_eq!(workers.up(&pool(json!({}))), Ok(Step::Replace));
@@ -56,12 +52,7 @@ fn a_creation_that_a_refresh_saw_succeed_counts_as_having_run() {
     let gke = Gke::start();
     gke.sandbox.hold();
     let mut shop = gke.cluster();
-    std::thread::scope(|scope| {
-        scope.spawn(|| shop.up(&cluster(json!({}))).unwrap_err().mentions(&["cancelled"]));
-        gke.plugin.wait_for_status("cluster's creation");
-        gke.plugin.cancel();
-    });
-    gke.plugin.configure(&json!({}));
+    gke.plugin.cancelled_at("cluster's creation", || shop.up(&cluster(json!({}))));
     gke.sandbox.resume();
     gke.settle();
     shop.refresh().unwrap();

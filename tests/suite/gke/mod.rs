@@ -40,7 +40,7 @@ impl Gke {
     }
 
     fn behave(&self, behaviour: Json) {
-        self.sandbox.control("PATCH", "/platforms/gke/behaviour", behaviour);
+        self.sandbox.behave("gke", behaviour);
     }
 
     fn client(&self) -> Resource {

@@ -1,5 +1,6 @@
 //! Each way of signing in, against the sandbox's token routes.
 
+use harness::text::{as_notepad, as_powershell};
 use harness::{Exchange, Failure};
 
 use super::*;
@@ -21,13 +22,6 @@ impl Machine {
 
     fn credentials(&self, kind: &str) -> Json {
         self.0.control("GET", &format!("/platforms/gke/credentials/{kind}"), Json::Null)
-    }
-
-    fn save(&self, file: &str, content: impl AsRef<[u8]>) -> String {
-        let path = self.0.home().join(file);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(&path, content).unwrap();
-        path.display().to_string()
     }
 
     fn plugin(&self, settings: Json, variables: &[(&str, &str)]) -> Plugin {
@@ -83,9 +77,8 @@ fn an_access_token_is_sent_as_it_is() {
 fn a_service_account_key_works_as_text_or_as_a_file_however_it_was_saved() {
     let machine = Machine::start();
     let key = format!("{:#}\n", machine.credentials("service_account"));
-    let notepad = format!("\u{feff}{}", key.replace('\n', "\r\n"));
-    let powershell: Vec<_> = notepad.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let paths = [machine.save("my key.json", &notepad), machine.save("utf16.json", powershell)];
+    let (notepad, powershell) = (as_notepad(&key), as_powershell(&key));
+    let paths = [machine.0.save("my key.json", &notepad), machine.0.save("utf16.json", powershell)];
     for credentials in [&key, &notepad, &paths[0], &paths[1], "~/my key.json\n"] {
         assert_eq!(machine.sign_ins(json!({ "credentials": credentials }), &[]), [""; 0]);
         assert!(machine.last_request().headers["authorization"].starts_with("Bearer eyJ"));
@@ -99,7 +92,7 @@ fn application_default_credentials_are_tried_in_googles_order() {
 
     let user = merged(&machine.credentials("authorized_user"), &json!({ "quota_project_id": "q" }));
     let saved =
-        machine.save(".config/gcloud/application_default_credentials.json", user.to_string());
+        machine.0.save(".config/gcloud/application_default_credentials.json", user.to_string());
     // The sandbox points gcloud at another folder, which is empty.
     assert_eq!(machine.sign_ins(json!({}), &[]), [METADATA]);
     for folder in ["", saved.rsplit_once('/').unwrap().0] {
@@ -108,7 +101,7 @@ fn application_default_credentials_are_tried_in_googles_order() {
     assert_eq!(machine.last_request().headers["x-goog-user-project"], "q");
 
     let external = format!("\u{feff}{}\r\n", machine.credentials("external_account"));
-    let named = [("GOOGLE_APPLICATION_CREDENTIALS", &*machine.save("external.json", external))];
+    let named = [("GOOGLE_APPLICATION_CREDENTIALS", &*machine.0.save("external.json", external))];
     assert_eq!(machine.sign_ins(json!({}), &named), ["GET /issuer/token", EXCHANGE]);
 }
 
@@ -138,11 +131,11 @@ fn an_external_account_exchanges_a_token_file_and_may_impersonate() {
         account["credential_source"] = source;
         account
     };
-    let text = from(json!({ "file": machine.save("token", "sandbox.identity.token\n") }));
+    let text = from(json!({ "file": machine.0.save("token", "sandbox.identity.token\n") }));
     assert_eq!(machine.sign_ins(json!({ "credentials": text.to_string() }), &[]), [EXCHANGE]);
 
     let mut json = from(json!({
-        "file": machine.save("token.json", "\u{feff}{\"id\": \"sandbox.identity.token\"}\r\n"),
+        "file": machine.0.save("token.json", "\u{feff}{\"id\": \"sandbox.identity.token\"}\r\n"),
         "format": { "type": "json", "subject_token_field_name": "id" },
     }));
     let url = "service_account_impersonation_url";

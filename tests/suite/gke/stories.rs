@@ -4,11 +4,6 @@ use harness::{Stack, State};
 
 use super::*;
 
-fn example(sandbox: &Sandbox) -> Stack<'_> {
-    let program = std::fs::read_to_string(harness::root().join("examples/gke-yaml/Pulumi.yaml"));
-    Stack::new(sandbox, program.unwrap())
-}
-
 /// The method and the kind of target of each write since `mark`.
 fn writes_since(sandbox: &Sandbox, mark: usize) -> Vec<String> {
     let writes = sandbox.writes_since(mark).into_iter().map(|line| {
@@ -21,7 +16,7 @@ fn writes_since(sandbox: &Sandbox, mark: usize) -> Vec<String> {
 #[test]
 fn the_example_upgrades_in_order_and_updates_in_place() {
     let sandbox = Sandbox::start(&["gke"]);
-    let stack = example(&sandbox);
+    let stack = Stack::example(&sandbox, "gke-yaml");
     stack.up().succeeds();
     let uids = || sandbox.objects().iter().map(|each| each.state["uid"].clone()).collect::<Json>();
     let (created, mark) = (uids(), sandbox.mark());
@@ -57,7 +52,7 @@ fn the_example_upgrades_in_order_and_updates_in_place() {
 #[test]
 fn a_failed_creation_stays_in_state_and_the_next_up_carries_on() {
     let sandbox = Sandbox::start(&["gke"]);
-    let stack = example(&sandbox);
+    let stack = Stack::example(&sandbox, "gke-yaml");
     fail_next(&sandbox, "create", "The application has no role in the subscription.");
     stack.up().fails_with(&["The application has no role in the subscription", "ERROR"]);
     let saved = &stack.resources()["cluster"];
@@ -74,7 +69,7 @@ fn a_failed_creation_stays_in_state_and_the_next_up_carries_on() {
 #[test]
 fn a_protected_cluster_keeps_its_pools_when_an_edit_would_replace_it() {
     let sandbox = Sandbox::start(&["gke"]);
-    let stack = example(&sandbox);
+    let stack = Stack::example(&sandbox, "gke-yaml");
     stack.edit("name: shop\n", "name: shop\n      deletionPolicy: PREVENT\n");
     stack.up().succeeds();
     let mark = sandbox.mark();
@@ -86,7 +81,7 @@ fn a_protected_cluster_keeps_its_pools_when_an_edit_would_replace_it() {
 #[test]
 fn neither_an_html_404_nor_a_403_reads_as_deleted() {
     let gke = Gke::start();
-    let stack = example(&gke.sandbox);
+    let stack = Stack::example(&gke.sandbox, "gke-yaml");
     stack.up().succeeds();
     for (service, said) in [("shutDown", ["404", "17 March 2027"]), ("disabled", ["403", "Enable"])]
     {

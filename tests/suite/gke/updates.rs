@@ -151,11 +151,7 @@ fn an_update_waits_for_another_tools_and_keeps_its_annotation() {
     gke.sandbox.hold();
     gke.patch(&shop, "annotations", json!({ "annotations": { "old": "1", "theirs": "1" } }));
     let inputs = cluster(json!({ "annotations": { "new": "1" } }));
-    std::thread::scope(|scope| {
-        scope.spawn(|| shop.up(&inputs).unwrap());
-        gke.plugin.wait_for_status("RECONCILING");
-        gke.sandbox.resume();
-    });
+    gke.plugin.when_showing("RECONCILING", || shop.up(&inputs), || gke.sandbox.resume()).unwrap();
     assert_eq!(shop.outputs()["effectiveAnnotations"], json!({ "new": "1", "theirs": "1" }));
     assert_eq!(shop.outputs()["annotations"], json!({ "new": "1" }));
     assert!(!shop.refresh().unwrap().unwrap().changes());
@@ -185,11 +181,8 @@ fn a_pool_waits_for_its_clusters_upgrade_however_it_is_refused() {
         let mut workers = gke.pool().created(pool(json!({})));
         gke.sandbox.hold();
         gke.patch(&shop, "controlPlane.version", json!({ "controlPlane": { "version": NEW } }));
-        std::thread::scope(|scope| {
-            scope.spawn(|| workers.up(&pool(json!({ "version": NEW }))).unwrap());
-            gke.plugin.wait_for_status("shop is RECONCILING");
-            gke.sandbox.resume();
-        });
+        let up = || workers.up(&pool(json!({ "version": NEW })));
+        gke.plugin.when_showing("shop is RECONCILING", up, || gke.sandbox.resume()).unwrap();
         assert_eq!(gke.live("AzureNodePool")["version"], NEW);
     }
 }

@@ -1,6 +1,6 @@
 //! Stories told with the real Pulumi CLI.
 
-use harness::{Stack, root};
+use harness::Stack;
 use serde_json::{Value as Json, json};
 
 use super::cluster::*;
@@ -17,8 +17,7 @@ fn program(inputs: Json) -> Json {
 fn the_example_makes_a_project_a_cluster_and_ready_nodes_in_one_up() {
     let sandbox = roomy_sandbox();
     sandbox.control("PUT", "/platforms/kubernetes/node-pools/workers", json!({ "seconds": 20 }));
-    let example = root().join("examples/outscale-yaml/Pulumi.yaml");
-    let stack = Stack::new(&sandbox, std::fs::read_to_string(example).unwrap());
+    let stack = Stack::example(&sandbox, "outscale-yaml");
     let pool = || {
         sandbox.vendor("kubernetes", "GET", "/apis/oks.dev/v1beta2/nodepools/workers", Json::Null)
     };

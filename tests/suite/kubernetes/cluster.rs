@@ -69,7 +69,7 @@ impl Cluster {
     /// Runs kubectl with `-f` and a file that holds `manifest`.
     #[track_caller]
     pub fn kubectl_with(&self, arguments: &[&str], manifest: impl ToString) -> String {
-        std::fs::write(self.sandbox.home().join("manifest.yaml"), manifest.to_string()).unwrap();
+        self.sandbox.save("manifest.yaml", manifest.to_string());
         let finished = self.sandbox.kubectl(&[arguments, &["-f", "manifest.yaml"]].concat());
         finished.succeeds();
         finished.stdout
@@ -79,7 +79,7 @@ impl Cluster {
 /// Its quotas leave room for the projects of earlier tests.
 pub fn roomy_sandbox() -> Lease {
     let sandbox = Lease::kubernetes();
-    sandbox.control("PATCH", "/platforms/outscale/behaviour", json!({ "projects": 1000 }));
+    sandbox.behave("outscale", json!({ "projects": 1000 }));
     sandbox
 }
 

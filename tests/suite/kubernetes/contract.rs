@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use harness::contract::load;
 use serde_json::{Value as Json, json};
 
 /// The type, default, range and required members of each field below `node`, by path.
@@ -21,9 +22,8 @@ fn fields(document: &Json, node: &Json, path: &str) -> BTreeMap<String, Json> {
 #[test]
 fn the_sandboxs_node_pools_have_outscales_fields_and_defaults() {
     let Some(specs) = harness::specs() else { return };
-    let read = |path| serde_norway::from_slice::<Json>(&std::fs::read(path).unwrap()).unwrap();
-    let theirs = read(specs.join("outscale/nodepool-v1beta2.json"));
-    let ours = read(harness::root().join("sandbox/src/platforms/kubernetes/nodepools.yaml"));
+    let theirs = load(specs.join("outscale/nodepool-v1beta2.json"));
+    let ours = load("sandbox/src/platforms/kubernetes/nodepools.yaml");
     let parts = &ours["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"];
     for (part, name) in [("spec", "NodePoolSpec"), ("status", "NodePoolStatus")] {
         let expected = fields(&theirs, &theirs["components"]["schemas"][name], part);

@@ -1,8 +1,7 @@
 //! Kubeconfigs as people save them. Listing Plans is the cheapest call that uses one.
 
-use std::os::unix::fs::PermissionsExt;
-
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use harness::text::{as_notepad, as_powershell};
 use harness::{Failure, Lease, Plugin};
 use serde_json::{Value as Json, json};
 
@@ -24,12 +23,6 @@ impl Desk {
         serde_norway::from_str(&self.text).unwrap()
     }
 
-    fn save(&self, name: &str, bytes: impl AsRef<[u8]>) -> String {
-        let path = self.sandbox.home().join(name);
-        std::fs::write(&path, bytes).unwrap();
-        path.display().to_string()
-    }
-
     fn connect(&self, kubeconfig: impl ToString) -> Result<Vec<String>, Failure> {
         self.plugin.configure(&json!({ "kubernetes": { "kubeconfig": kubeconfig.to_string() } }));
         self.plugin.list("upgrade:Plan", json!({}))
@@ -39,24 +32,25 @@ impl Desk {
 #[test]
 fn every_way_of_saving_one_connects() {
     let desk = Desk::new();
-    let windows = format!("\u{feff}{}", desk.text.replace('\n', "\r\n"));
-    let utf16: Vec<_> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let (windows, utf16) = (as_notepad(&desk.text), as_powershell(&desk.text));
 
     let mut split = desk.parsed();
     let cluster = split["clusters"][0]["cluster"].as_object_mut().unwrap();
     let authority = cluster.remove("certificate-authority-data").unwrap();
-    desk.save("authority.pem", BASE64_STANDARD.decode(authority.as_str().unwrap()).unwrap());
+    desk.sandbox
+        .save("authority.pem", BASE64_STANDARD.decode(authority.as_str().unwrap()).unwrap());
     cluster.insert("certificate-authority".into(), "authority.pem".into());
-    let users = desk.save("users.json", json!({ "users": split["users"].take() }).to_string());
-    let rest = desk.save("clusters.json", split.to_string());
+    let users =
+        desk.sandbox.save("users.json", json!({ "users": split["users"].take() }).to_string());
+    let rest = desk.sandbox.save("clusters.json", split.to_string());
 
-    desk.save("at-home", &desk.text);
+    desk.sandbox.save("at-home", &desk.text);
     let sources = [
         windows.clone(),
         format!("# Production.\n---\n{}\n\n", desk.text),
         desk.parsed().to_string(),
-        desk.save("windows config", &windows) + "\n",
-        desk.save("powershell.yaml", utf16),
+        desk.sandbox.save("windows config", &windows) + "\n",
+        desk.sandbox.save("powershell.yaml", utf16),
         "~/at-home".to_owned(),
         format!("{rest}:{rest}.missing:{users}"),
     ];
@@ -75,11 +69,13 @@ fn a_mistake_is_named_and_no_credential_is_quoted() {
         config.to_string()
     };
     let complaint = "echo the engine shows ${PULUMI_CONFIG:-nothing} >&2";
-    let script = desk.save("sign-in", format!("#!/bin/sh\necho {token}\n{complaint}\nexit 3"));
-    std::fs::set_permissions(&script, PermissionsExt::from_mode(0o700)).unwrap();
+    let script = desk.sandbox.save_script("sign-in", &format!("echo {token}\n{complaint}\nexit 3"));
     let exec = json!({ "apiVersion": "client.authentication.k8s.io/v1", "command": script });
     let cases = [
-        (desk.save("broken", format!("users:\n- user:\n    token: {token}: x\n")), "at line 3"),
+        (
+            desk.sandbox.save("broken", format!("users:\n- user:\n    token: {token}: x\n")),
+            "at line 3",
+        ),
         (BASE64_STANDARD.encode(&desk.text), "no kubeconfig file at"),
         (with("/current-context", "other".into()), "one of: admin@sandbox"),
         (with("/users/0/user", json!({ "token": token })), "wrong or have expired"),

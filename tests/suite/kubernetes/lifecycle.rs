@@ -88,13 +88,8 @@ fn wait_outlasts_a_finalizer_and_an_interrupted_recreate_resumes() {
     let release = || cluster.edit("operator", &path, json!({ "metadata": { "finalizers": null } }));
     let mut resource = cluster.resource().created(inputs("1"));
 
-    std::thread::scope(|scope| {
-        let update = scope.spawn(|| resource.up(&inputs("2")));
-        cluster.plugin.wait_for_status("held by the finalizer example.test/hold");
-        cluster.plugin.cancel();
-        update.join().unwrap().unwrap_err().mentions(&["cancelled"]);
-    });
-    cluster.plugin.configure(&json!({}));
+    let held = "held by the finalizer example.test/hold";
+    cluster.plugin.cancelled_at(held, || resource.up(&inputs("2")));
     release();
     resource.up(&inputs("2")).unwrap();
     assert_eq!(cluster.get(&path)["data"]["a"], "2");

@@ -3,6 +3,8 @@
 mod cli;
 mod cluster;
 mod contract;
+#[cfg(target_os = "linux")]
+mod cost;
 mod drift;
 mod kubeconfigs;
 mod lifecycle;

@@ -14,8 +14,7 @@ fn a_cluster_that_is_gone_takes_its_manifests_but_an_unreachable_one_does_not() 
 
     let path = format!("/api/v2/clusters/{}", cluster.id);
     let oks = |method| cluster.sandbox.vendor("outscale", method, &path, Json::Null);
-    let behaviour = json!({ "keepsDeleted": false });
-    cluster.sandbox.control("PATCH", "/platforms/outscale/behaviour", behaviour);
+    cluster.sandbox.behave("outscale", json!({ "keepsDeleted": false }));
     oks("DELETE").ok();
     harness::eventually("the cluster to go", || (oks("GET").status == 404).then_some(()));
     assert_eq!(resource.clone().refresh().unwrap(), None, "in a run that has a kubeconfig");

@@ -16,15 +16,11 @@ fn a_pattern_matches_the_whole_value_and_a_short_list_is_waited_out() {
     manifest["metadata"]["finalizers"] = json!(["a.test/a"]);
     let inputs = cluster.inputs_with(manifest, until(fields));
     let mut resource = cluster.resource();
-    std::thread::scope(|scope| {
-        let create = scope.spawn(|| resource.up(&inputs));
-        cluster.plugin.wait_for_status(
-            "data.count is \"10\", wanted `1|2`; metadata.finalizers[1] is not set",
-        );
-        let patch = json!({ "data": { "count": "2" }, "metadata": { "finalizers": ["a.test/a", "a.test/b"] } });
-        cluster.edit("operator", &config_map_path("anchored"), patch);
-        create.join().unwrap().unwrap();
-    });
+    let waiting = "data.count is \"10\", wanted `1|2`; metadata.finalizers[1] is not set";
+    let patch =
+        json!({ "data": { "count": "2" }, "metadata": { "finalizers": ["a.test/a", "a.test/b"] } });
+    let satisfy = || cluster.edit("operator", &config_map_path("anchored"), patch);
+    cluster.plugin.when_showing(waiting, || resource.up(&inputs), satisfy).unwrap();
 }
 
 #[test]
@@ -85,12 +81,8 @@ fn an_observed_generation_that_lags_is_not_trusted() {
     web["spec"]["minReadySeconds"] = 5.into();
     let wait_for = json!({ "fields": { "status.replicas": "1" }, "target": "Deployment/lagging" });
     let inputs = cluster.inputs_with(joined(&[&web, &settings]), json!({ "waitFor": wait_for }));
-    std::thread::scope(|scope| {
-        let update = scope.spawn(|| resource.up(&inputs));
-        cluster.plugin.wait_for_status("the status predates the change");
-        report(2);
-        update.join().unwrap().unwrap();
-    });
+    let stale = "the status predates the change";
+    cluster.plugin.when_showing(stale, || resource.up(&inputs), || report(2)).unwrap();
 }
 
 #[test]

@@ -88,11 +88,8 @@ fn a_cluster_waits_for_its_project_to_be_ready() {
     account.sandbox.hold();
     let path = format!("/api/v2/projects/{}", account.project.id());
     account.sandbox.vendor("outscale", "PATCH", &path, json!({ "description": "busy" })).ok();
-    std::thread::scope(|scope| {
-        scope.spawn(|| account.cluster(json!({})));
-        account.plugin.wait_for_status("Project not ready: pending");
-        account.sandbox.resume();
-    });
+    let create = || account.cluster(json!({}));
+    account.plugin.when_showing("Project not ready: pending", create, || account.sandbox.resume());
     assert_eq!(account.sandbox.objects()[1].state["statuses"]["status"], "ready");
 }
 
@@ -131,8 +128,7 @@ fn a_refresh_does_not_wait_for_a_busy_cluster_or_rewrite_a_fresh_kubeconfig() {
     cluster.state.as_mut().unwrap().outputs["kubeconfig"] = expired["kubeconfig"].clone();
     account.sandbox.fault(json!({ "effect": "failBefore", "status": 400, "path": "/kubeconfig" }));
     cluster.refresh().unwrap();
-    let has_warned = || account.plugin.warnings().concat().contains("`kubeconfig` was not renewed");
-    eventually("a warning", || has_warned().then_some(()));
+    account.plugin.wait_for_warning("`kubeconfig` was not renewed");
     assert_eq!(cluster.outputs()["kubeconfig"], reveal(&expired["kubeconfig"]));
     cluster.refresh().unwrap();
     assert_ne!(cluster.saved().outputs["kubeconfig"], expired["kubeconfig"]);

@@ -1,8 +1,8 @@
 //! Holds the provider's requests, and the simulator's answers, against Outscale's OpenAPI file.
 
 use harness::contract::{Contract, assert_conforms, load};
+use harness::specs;
 use harness::values::merged;
-use harness::{root, specs};
 use serde_json::{Value as Json, json};
 
 use super::{Account, project};
@@ -12,7 +12,7 @@ fn every_exchange_fits_the_description_and_every_field_is_sent() {
     let Some(specs) = specs() else { return };
     let description = load(specs.join("outscale/oks-openapi.yaml"));
     let mut account = Account::new();
-    let conformance = |name| load(root().join(format!("tests/conformance/outscale/{name}.yaml")));
+    let conformance = |name| load(format!("tests/conformance/outscale/{name}.yaml"));
 
     let full = merged(&conformance("OksProject")["inputs"], &json!({ "name": "full" }));
     let mut second = account.plugin.resource("outscale:OksProject", "full").created(full);

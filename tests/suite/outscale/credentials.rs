@@ -23,9 +23,7 @@ fn a_profile_in_the_home_folder_or_a_login_signs_in() {
         "default": { "access_key": "ANOTHER", "secret_key": "another-secret" },
         "work": { "access_key": access, "secret_key": secret },
     });
-    let folder = account.sandbox.home().join(".osc");
-    std::fs::create_dir(&folder).unwrap();
-    std::fs::write(folder.join("config.json"), format!("{profiles:#}\n")).unwrap();
+    account.sandbox.save(".osc/config.json", format!("{profiles:#}\n"));
 
     let projects = |settings| keyless(&account, settings).list("outscale:OksProject", json!({}));
     let login = json!({ "login": "sandbox@example.com", "password": "sandbox-oks-password" });

@@ -35,7 +35,7 @@ impl Account {
     }
 
     fn behave(&self, behaviour: Json) {
-        self.sandbox.control("PATCH", "/platforms/outscale/behaviour", behaviour);
+        self.sandbox.behave("outscale", behaviour);
     }
 
     /// The inputs of a small cluster, with `patch` laid over them.

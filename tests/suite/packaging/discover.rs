@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use harness::{Finished, Plugin, Sandbox, Stack, root};
+use harness::{Finished, Plugin, Sandbox, Stack};
 use serde_json::{Value as Json, json};
+
+use crate::qovery::deployed_cluster;
 
 fn discover(sandbox: &Sandbox, arguments: &[&str]) -> Finished {
     Finished::of(sandbox.plugin_command().arg("discover").args(arguments))
@@ -26,25 +28,6 @@ fn imported<'a>(sandbox: &'a Sandbox, import_file: &Json) -> Stack<'a> {
     stack
 }
 
-/// Makes a cluster named `main`, and gives its ID.
-pub fn qovery_cluster(plugin: &Plugin, organization: &str) -> String {
-    let credentials = plugin.resource("qovery:AwsCredentials", "aws").created(json!({
-        "organizationId": organization,
-        "name": "aws",
-        "accessKeyId": "AKIAEXAMPLE",
-        "secretAccessKey": "hush-aws-key",
-    }));
-    let cluster = plugin.resource("qovery:Cluster", "main").created(json!({
-        "organizationId": organization,
-        "credentialsId": credentials.id(),
-        "name": "main",
-        "cloudProvider": "AWS",
-        "region": "eu-west-3",
-        "instanceType": "T3A_MEDIUM",
-    }));
-    cluster.id()
-}
-
 /// Three projects of three environments, each with ten services. Gives the last project's ID.
 fn fill_organization(sandbox: &Sandbox) -> String {
     let (plugin, organization) =
@@ -53,7 +36,7 @@ fn fill_organization(sandbox: &Sandbox) -> String {
         inputs["name"] = name.into();
         plugin.resource(&format!("qovery:{kind}"), name).created(inputs).id()
     };
-    let cluster = qovery_cluster(&plugin, organization);
+    let cluster = deployed_cluster(&plugin, organization);
     let registry =
         json!({ "organizationId": organization, "kind": "DOCKER_HUB", "url": "https://docker.io" });
     let registry = make("ContainerRegistry", "hub", registry);
@@ -129,9 +112,7 @@ fn a_qovery_organization_imports_whole_and_keeps_its_secrets() {
 
 /// Deploys an example, and imports what it made into another stack.
 fn round_trip(sandbox: &Sandbox, module: &str) {
-    let example = root().join(format!("examples/{module}-yaml/Pulumi.yaml"));
-    let program = std::fs::read_to_string(example).unwrap();
-    let original = Stack::new(sandbox, program);
+    let original = Stack::example(sandbox, &format!("{module}-yaml"));
     original.up().succeeds();
     let import_file = discover(sandbox, &[module]).json();
     let made: BTreeSet<_> = original.resources().values().map(|r| r["id"].to_string()).collect();

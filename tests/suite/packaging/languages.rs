@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use harness::{Finished, Plugin, Sandbox, Stack, root};
+use harness::{Finished, Plugin, Sandbox, Stack, read, root};
 use serde_json::{Value as Json, json};
 
 const RESOURCE_GROUP: &str =
@@ -16,7 +16,7 @@ struct Example<'a> {
 
 impl<'a> Example<'a> {
     fn new(sandbox: &'a Sandbox, name: &str, inline: Vec<PathBuf>) -> Self {
-        Self { stack: Stack::new(sandbox, source(name, "Pulumi.yaml")), inline }
+        Self { stack: Stack::example(sandbox, name), inline }
     }
 
     fn run(&self, action: &str) -> Finished {
@@ -28,10 +28,6 @@ impl<'a> Example<'a> {
         self.run("preview").succeeds();
         self.stack.outputs()
     }
-}
-
-fn source(example: &str, file: &str) -> String {
-    std::fs::read_to_string(root().join("examples").join(example).join(file)).unwrap()
 }
 
 #[track_caller]
@@ -71,9 +67,7 @@ fn typescript_upgrades_four_platforms_in_waves_and_a_failure_stops_the_next() {
         platforms.dedup();
         platforms
     };
-    let azure_clusters = |clusters: Json| {
-        sandbox.control("PATCH", "/platforms/azure/behaviour", json!({ "clusters": clusters }));
-    };
+    let azure_clusters = |clusters: Json| sandbox.behave("azure", json!({ "clusters": clusters }));
 
     configure(&example.stack, &[("version", "1.34.1")]);
     azure_clusters(json!({ "america": { "fails": "no quota for surge nodes" } }));
@@ -100,11 +94,11 @@ fn typescript_upgrades_four_platforms_in_waves_and_a_failure_stops_the_next() {
 fn python_deploys_two_qovery_environments() {
     let sandbox = Sandbox::start(&["qovery"]);
     let organization = sandbox.var("FLOTILLA_SANDBOX_QOVERY_ORG");
-    super::discover::qovery_cluster(&Plugin::start(&sandbox), organization);
+    crate::qovery::deployed_cluster(&Plugin::start(&sandbox), organization);
     let before = sandbox.objects().len();
     let inline = vec![built(".tools/venv/bin/python"), built("tests/inline/inline.py")];
     let example = Example::new(&sandbox, "qovery-python", inline);
-    example.stack.write("__main__.py", &source("qovery-python", "__main__.py"));
+    example.stack.write("__main__.py", &read("examples/qovery-python/__main__.py"));
     configure(&example.stack, &[("organizationId", organization), ("clusterName", "main")]);
 
     let urls = example.deploys_and_settles();
@@ -135,7 +129,7 @@ fn java_puts_clusters_into_a_fleet() {
     // The jar spares each command a run of Maven, which would look beyond loopback.
     let jar = built("examples/azure-java/target/azure-java-1.0.jar");
     let runtime = json!({ "name": "java", "options": { "binary": jar } });
-    let project = source("azure-java", "Pulumi.yaml");
+    let project = read("examples/azure-java/Pulumi.yaml");
     let stack =
         Stack::new(&sandbox, project.replace("runtime: java", &format!("runtime: {runtime}")));
     configure(&stack, &[("resourceGroupId", RESOURCE_GROUP)]);
@@ -149,7 +143,7 @@ fn java_puts_clusters_into_a_fleet() {
 
 #[test]
 fn every_sdk_pins_the_plugin_and_keeps_secrets_secret() {
-    let read = |file: &str| std::fs::read_to_string(built(format!("sdk/{file}"))).unwrap();
+    let read = |file: &str| read(built(format!("sdk/{file}")));
     for file in [
         "nodejs/package.json",
         "python/pulumi_flotilla/pulumi-plugin.json",

@@ -3,5 +3,3 @@
 mod discover;
 mod install;
 mod languages;
-
-pub use discover::qovery_cluster;

@@ -10,10 +10,6 @@ pub struct Account {
     pub organization: String,
 }
 
-pub fn set_options(sandbox: &Sandbox, options: Json) {
-    sandbox.control("POST", "/platforms/qovery/options", options);
-}
-
 impl Account {
     pub fn new() -> Self {
         let sandbox = Sandbox::start(&["qovery"]);
@@ -22,7 +18,7 @@ impl Account {
     }
 
     pub fn set(&self, options: Json) {
-        set_options(&self.sandbox, options);
+        self.sandbox.behave("qovery", options);
     }
 
     /// `kind` is a resource's name, such as `Cluster`.
@@ -119,10 +115,21 @@ pub fn database_inputs(environment: &str, patch: Json) -> Json {
     merged(&inputs, &patch)
 }
 
-/// Asserts that a refresh finds nothing, and that `inputs` then ask for no change.
-#[track_caller]
-pub fn assert_settled(resource: &mut Resource, inputs: &Json) {
-    let drift = resource.refresh().unwrap().expect("it still exists");
-    assert_eq!(drift.paths(), [""; 0]);
-    assert_eq!(resource.changes(inputs).unwrap().paths(), [""; 0]);
+/// Makes a cluster named `main`, and gives its ID.
+pub fn deployed_cluster(plugin: &Plugin, organization: &str) -> String {
+    let credentials = plugin.resource("qovery:AwsCredentials", "aws").created(json!({
+        "organizationId": organization,
+        "name": "aws",
+        "accessKeyId": "AKIAEXAMPLE",
+        "secretAccessKey": "hush-aws-key",
+    }));
+    let cluster = plugin.resource("qovery:Cluster", "main").created(json!({
+        "organizationId": organization,
+        "credentialsId": credentials.id(),
+        "name": "main",
+        "cloudProvider": "AWS",
+        "region": "eu-west-3",
+        "instanceType": "T3A_MEDIUM",
+    }));
+    cluster.id()
 }

@@ -5,7 +5,7 @@ use harness::values::merged;
 use harness::{Resource, Step};
 use serde_json::{Value as Json, json};
 
-use super::account::{Account, assert_settled};
+use super::account::Account;
 
 /// A cluster, and the program that it was last given.
 struct Managed {
@@ -19,7 +19,7 @@ impl Managed {
         let account = Account::new();
         let inputs = account.cluster_inputs(patch);
         let mut cluster = account.create("Cluster", &inputs);
-        assert_settled(&mut cluster, &inputs);
+        cluster.assert_settled(&inputs);
         Self { account, cluster, inputs }
     }
 
@@ -29,7 +29,7 @@ impl Managed {
         let mark = self.account.sandbox.mark();
         self.inputs = merged(&self.inputs, &patch);
         self.cluster.up(&self.inputs).unwrap();
-        assert_settled(&mut self.cluster, &self.inputs);
+        self.cluster.assert_settled(&self.inputs);
         let path =
             format!("/organization/{}/cluster/{}", self.account.organization, self.cluster.id());
         let writes = self.account.sandbox.writes_since(mark);

@@ -2,7 +2,7 @@
 
 use harness::contract::{Contract, assert_conforms, load};
 use harness::values::merged;
-use harness::{Exchange, root, specs};
+use harness::{Exchange, specs};
 use regex::Regex;
 use serde_json::{Value as Json, json};
 
@@ -55,7 +55,7 @@ fn traffic_of(case: Case, variants: &Json) -> Vec<Exchange> {
             program["name"] = format!("{name}-renamed").into();
             variant.apply(&program).unwrap_or_else(|failure| panic!("{patch}: {failure:?}"));
         }
-        variant.assert_converged(&program);
+        variant.assert_settled(&program);
     }
     site.sandbox.requests()
 }
@@ -63,7 +63,7 @@ fn traffic_of(case: Case, variants: &Json) -> Vec<Exchange> {
 #[test]
 fn requests_and_answers_follow_the_api_description() {
     let Some(specs) = specs() else { return };
-    let variants = load(root().join("tests/suite/qovery/contract.yaml"));
+    let variants = load("tests/suite/qovery/contract.yaml");
     let paths = Case::paths().into_iter().filter_map(|path| {
         let variants = &variants[path.strip_prefix("qovery/")?];
         Some(traffic_of(Case::load(&path), variants))

@@ -1,10 +1,10 @@
-//! Databases, and the stages that services deploy in.
+//! Databases.
 
 use harness::Step;
 use harness::values::{is_secret, merged};
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
-use super::account::{Account, assert_settled, database_inputs};
+use super::account::{Account, database_inputs};
 
 #[test]
 fn a_new_database_is_private_and_tells_how_to_connect() {
@@ -54,7 +54,7 @@ fn growth_or_an_upgrade_in_the_console_is_not_undone_unseen() {
     assert_eq!(account.sandbox.writes_since(mark), [""; 0]);
     inputs["version"] = "17".into();
     database.up(&inputs).unwrap();
-    assert_settled(&mut database, &inputs);
+    database.assert_settled(&inputs);
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn sizes_that_mean_nothing_in_a_mode_give_no_drift() {
         json!({ "name": "a", "mode": "MANAGED", "instanceType": "db.t4g.small", "cpu": 500 });
     for patch in [managed, json!({ "name": "b", "instanceType": "db.t4g.small" })] {
         let inputs = database_inputs(&environment, patch);
-        assert_settled(&mut account.create("Database", &inputs), &inputs);
+        account.create("Database", &inputs).assert_settled(&inputs);
     }
 }
 
@@ -80,49 +80,4 @@ fn changes_that_would_lose_data_fail_in_preview() {
     preview(json!({ "mode": "MANAGED" })).unwrap_err().mentions(&["`instanceType` is required"]);
     let on_purpose = json!({ "type": "MYSQL", "storage": 10, "forceDestroy": true });
     assert_eq!(preview(on_purpose).unwrap().0, Step::Replace);
-}
-
-fn stage_names(account: &Account, environment: &str) -> Vec<Json> {
-    let mut stages = account.list(&format!("/environment/{environment}/deploymentStage"));
-    stages.sort_by_key(|stage| stage["deployment_order"].as_i64());
-    stages.iter().map(|stage| stage["name"].clone()).skip(4).collect()
-}
-
-#[test]
-fn a_stage_that_has_left_its_position_is_put_back() {
-    let account = Account::new();
-    let environment = account.environment("shop");
-    let last = json!({ "environmentId": environment, "name": "last" });
-    let last = account.create("DeploymentStage", &last).id();
-    let inputs = json!({ "environmentId": environment, "name": "first", "isBefore": last });
-    let mut first = account.create("DeploymentStage", &inputs);
-    assert_eq!(stage_names(&account, &environment), ["first", "last"]);
-
-    account.console(
-        "PUT",
-        &format!("/deploymentStage/{}/moveAfter/{last}", first.id()),
-        Json::Null,
-    );
-    assert_eq!(first.refresh().unwrap().unwrap().paths(), ["isBefore"]);
-    first.up(&inputs).unwrap();
-    assert_eq!(stage_names(&account, &environment), ["first", "last"]);
-
-    let mut imported = account.resource("DeploymentStage");
-    imported.import(&format!("{environment},LAST")).unwrap();
-    assert_eq!(imported.id(), last);
-}
-
-#[test]
-fn a_stage_is_deleted_once_its_services_have_left() {
-    let account = Account::new();
-    let environment = account.environment("shop");
-    let mut stage = account.create("DeploymentStage", &json!({ "environmentId": environment }));
-    let inputs = database_inputs(&environment, json!({ "deploymentStageId": stage.id() }));
-    let mut database = account.create("Database", &inputs);
-    std::thread::scope(|threads| {
-        threads.spawn(|| stage.destroy().unwrap());
-        account.sandbox.wait_for_request(0, |request| request.status == Some(400));
-        database.destroy().unwrap();
-    });
-    assert!(stage_names(&account, &environment).is_empty());
 }

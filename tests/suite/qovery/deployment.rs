@@ -4,7 +4,7 @@ use harness::values::merged;
 use harness::{Plugin, Resource, State, Step};
 use serde_json::{Value as Json, json};
 
-use super::account::{Account, assert_settled, database_inputs};
+use super::account::{Account, database_inputs};
 
 /// An environment with one database, named `orders`.
 struct Shop {
@@ -108,7 +108,7 @@ fn each_desired_state_takes_its_own_action() {
         let action = action.map(|verb| format!("POST /environment/{}/{verb}", shop.environment));
         assert_eq!(shop.account.sandbox.writes_since(mark), action.as_slice());
         assert_eq!(shop.state(), state);
-        assert_settled(&mut deployment, &inputs);
+        deployment.assert_settled(&inputs);
     }
 }
 
@@ -157,7 +157,7 @@ fn a_refresh_notices_a_stop_or_a_failure_and_up_mends_it() {
 fn nothing_to_deploy_warns_instead_of_waiting() {
     let mut shop = Shop::new();
     shop.database.up(&database_inputs(&shop.environment, json!({ "isSkipped": true }))).unwrap();
-    assert_settled(&mut shop.deployed(), &shop.inputs(json!({})));
+    shop.deployed().assert_settled(&shop.inputs(json!({})));
     assert!(shop.account.plugin.warnings()[0].contains("nothing to deploy"));
 }
 

@@ -1,6 +1,7 @@
 //! Qovery.
 
 mod account;
+mod add_ons;
 mod client;
 mod cluster;
 mod contract;
@@ -10,4 +11,7 @@ mod organization;
 mod parity;
 mod services;
 mod simulator;
+mod stages;
 mod stories;
+
+pub use account::deployed_cluster;

@@ -4,7 +4,8 @@
 use std::collections::BTreeSet;
 
 use harness::contract::{assert_conforms, load};
-use harness::{root, schema, specs};
+use harness::values::entries;
+use harness::{schema, specs};
 use serde_json::{Value as Json, json};
 
 const RELEASES: [&str; 2] = ["0.28.8", "0.41.0"];
@@ -25,10 +26,6 @@ struct Comparison<'a> {
 
 fn last_part(token: &str) -> &str {
     token.rsplit(':').next().unwrap()
-}
-
-fn entries(node: &Json) -> impl Iterator<Item = (&String, &Json)> {
-    node.as_object().into_iter().flatten()
 }
 
 /// The declaration that a property refers to, or else the property itself.
@@ -139,7 +136,7 @@ fn everything_in_both_old_schemas_is_here() {
 #[test]
 fn the_guide_lists_every_renamed_type() {
     let Some([_, latest]) = old_schemas() else { return };
-    let guide = std::fs::read_to_string(root().join("docs/migrating.md")).unwrap();
+    let guide = harness::read("docs/migrating.md");
     let is_listed = |(old, ours): &(String, String)| {
         let row = guide.lines().find(|line| line.starts_with(&format!("| `{ours}` |")));
         old == ours || row.is_some_and(|row| row.contains(&format!("`{old}`")))

@@ -51,7 +51,7 @@ impl Account {
     }
 
     fn set_options(&self, options: Json) {
-        self.sandbox.control("POST", "/platforms/qovery/options", options);
+        self.sandbox.behave("qovery", options);
     }
 }
 
@@ -128,7 +128,7 @@ fn a_deleted_project_takes_its_services_which_go_missing_in_three_ways() {
 #[test]
 fn every_option_is_documented_and_a_misspelt_one_is_refused() {
     let sandbox = Sandbox::start(&["qovery"]);
-    let page = std::fs::read_to_string(harness::root().join("docs/sandbox/qovery.md")).unwrap();
+    let page = harness::read("docs/sandbox/qovery.md");
     let options = sandbox.control("GET", "/platforms/qovery/options", Json::Null);
     for name in options.as_object().unwrap().keys() {
         assert!(page.contains(&format!("| `{name}` |")), "{name}");

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use harness::{Sandbox, Stack};
 use serde_json::{Value as Json, json};
 
-use super::account::{Account, database_inputs, set_options};
+use super::account::{Account, database_inputs};
 
 const EXAMPLE: &str = include_str!("../../../examples/qovery-yaml/Pulumi.yaml");
 const EVERYTHING: &str = include_str!("everything.yaml");
@@ -94,17 +94,17 @@ fn the_next_up_finishes_a_deployment_that_failed_or_was_interrupted() {
         assert_eq!(resources.len(), 8);
         assert!(resources["deployment"]["initErrors"].is_array());
         let (mark, environment) = (sandbox.mark(), id(&stack, "environment"));
-        set_options(sandbox, json!({ "outcomes": {} }));
+        account.set(json!({ "outcomes": {} }));
         stack.up().succeeds();
         assert_eq!(sandbox.writes_since(mark), [format!("POST /environment/{environment}/deploy")]);
         assert_eq!(account.environment_state(&environment), "DEPLOYED");
     };
 
-    set_options(sandbox, json!({ "outcomes": { "api": "DEPLOYMENT_ERROR" } }));
+    account.set(json!({ "outcomes": { "api": "DEPLOYMENT_ERROR" } }));
     stack.up().fails_with(&["the container `api` is DEPLOYMENT_ERROR"]);
     assert_next_up_only_deploys();
 
-    set_options(sandbox, json!({ "outcomes": { "api": "DEPLOYING" } }));
+    account.set(json!({ "outcomes": { "api": "DEPLOYING" } }));
     stack.edit("tag: v12.2.3", "tag: v12.2.8");
     let mut up = stack.spawn_up();
     up.wait_for("waiting for the environment to deploy: DEPLOYING");

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 #[test]
 fn the_committed_schema_is_what_the_declarations_give() {
-    let committed = std::fs::read_to_string(root().join("schema.json")).unwrap();
+    let committed = harness::read("schema.json");
     assert!(serde_json::from_str::<Json>(&committed).unwrap() == *schema(), "run `make schema`");
 }
 

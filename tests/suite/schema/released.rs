@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use harness::values::{entries, items};
 use harness::{root, schema};
 use serde_json::{Value as Json, json};
 
@@ -87,14 +88,6 @@ fn broken<'a>(released: &'a Promises, now: &Promises) -> Vec<&'a str> {
     };
     let gone = released.iter().filter(|promise| !now.contains(*promise));
     gone.map(String::as_str).filter(|promise| !is_outdone(promise)).collect()
-}
-
-fn entries(json: &Json) -> impl Iterator<Item = (&String, &Json)> {
-    json.as_object().into_iter().flatten()
-}
-
-fn items(json: &Json) -> impl Iterator<Item = &Json> {
-    json.as_array().into_iter().flatten()
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Stories with the real CLI.
 
 use harness::values::merged;
-use harness::{Stack, State, root};
+use harness::{Stack, State};
 use serde_json::{Value as Json, json};
 
 use super::{Cluster, plan};
@@ -16,9 +16,7 @@ fn with_the_real_cli() {
 }
 
 fn the_example_is_upgraded_through_a_failing_node_and_a_restart(cluster: &Cluster) {
-    let program =
-        std::fs::read_to_string(root().join("examples/upgrade-yaml/Pulumi.yaml")).unwrap();
-    let stack = Stack::new(&cluster.sandbox, program);
+    let stack = Stack::example(&cluster.sandbox, "upgrade-yaml");
     let upgraded = || [cluster.upgraded("k3s-servers"), cluster.upgraded("k3s-agents")].concat();
     stack.pulumi(&["up", "--yes"]).succeeds();
     assert_eq!(upgraded(), [1, 2, 3, 4, 5]);

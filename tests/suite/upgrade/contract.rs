@@ -2,7 +2,7 @@
 
 use harness::contract::load;
 use harness::values::merged;
-use harness::{Step, eventually, root, schema, specs};
+use harness::{Step, eventually, schema, specs};
 use serde_json::{Value as Json, json};
 
 use super::{Cluster, DEFINITION, PLANS};
@@ -47,7 +47,7 @@ fn schema_of(definition: &Json) -> &Json {
 fn the_provider_and_the_sandbox_declare_exactly_the_crds_fields() {
     let Some(specs) = specs() else { return };
     let real = load(specs.join("upgrade/plans.upgrade.cattle.io.yaml"));
-    let sandboxed = load(root().join("sandbox/src/platforms/kubernetes/plans.yaml"));
+    let sandboxed = load("sandbox/src/platforms/kubernetes/plans.yaml");
     for part in ["spec", "status"] {
         let expected = fields(&schema_of(&real)[part], part);
         assert_eq!(

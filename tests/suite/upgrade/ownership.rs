@@ -2,6 +2,7 @@
 
 use harness::Step;
 use harness::contract::load;
+use harness::text::as_notepad;
 use harness::values::{is_secret, merged};
 use serde_json::{Value as Json, json};
 
@@ -34,13 +35,12 @@ pub fn new_credentials_write_nothing(cluster: &Cluster) {
     let mut inputs = plan("moved", json!({}));
     let mut moved = cluster.plan("moved").created(inputs.clone());
     let text = std::fs::read_to_string(cluster.sandbox.var("KUBECONFIG")).unwrap();
-    let saved_on_windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    let path = cluster.sandbox.home().join("windows.yaml");
-    std::fs::write(&path, &saved_on_windows).unwrap();
+    let saved_on_windows = as_notepad(&text);
+    let path = cluster.sandbox.save("windows.yaml", &saved_on_windows);
 
     let mark = cluster.sandbox.mark();
     let by_another_name = text.replace("127.0.0.1", "localhost");
-    for kubeconfig in [path.display().to_string(), saved_on_windows, by_another_name] {
+    for kubeconfig in [path, saved_on_windows, by_another_name] {
         inputs["kubeconfig"] = kubeconfig.into();
         assert_eq!(moved.up(&inputs), Ok(Step::Update));
     }

@@ -44,9 +44,7 @@ pub fn a_wider_selector_is_waited_for_and_disabled_nodes_are_not(cluster: &Clust
     wider
         .up(&plan("wider", json!({ "nodeSelector": { "matchLabels": { "no": "node" } } })))
         .unwrap();
-    let warned =
-        || cluster.plugin.warnings().into_iter().find(|each| each.contains("nothing was upgraded"));
-    eventually("a warning", warned);
+    cluster.plugin.wait_for_warning("nothing was upgraded");
     wider.destroy().unwrap();
 }
 
@@ -55,11 +53,9 @@ pub fn a_channel_is_followed(cluster: &Cluster) {
     cluster.script(json!({ "channels": { CHANNEL: null } }));
     let (mut stable, inputs) =
         (cluster.plan("stable"), plan("stable", json!({ "version": null, "channel": CHANNEL })));
-    std::thread::scope(|scope| {
-        scope.spawn(|| stable.up(&inputs).unwrap());
-        cluster.plugin.wait_for_status("cannot resolve the channel: cannot reach");
-        cluster.script(json!({ "channels": { CHANNEL: "v1.33.4+k3s1" } }));
-    });
+    let publish = || cluster.script(json!({ "channels": { CHANNEL: "v1.33.4+k3s1" } }));
+    let unresolved = "cannot resolve the channel: cannot reach";
+    cluster.plugin.when_showing(unresolved, || stable.up(&inputs), publish).unwrap();
     assert_eq!(stable.outputs()["status"]["latestVersion"], "v1.33.4-k3s1");
     assert_eq!(cluster.upgraded("stable"), [2]);
     stable.destroy().unwrap();
@@ -138,13 +134,7 @@ pub fn a_missing_crd_is_named(cluster: &Cluster) {
 
 /// Creates a Plan with `spec`, and presses Ctrl-C once its row shows `status`.
 fn cancelled_at(cluster: &Cluster, status: &str, resource: &mut Resource, spec: Json) -> Failure {
-    let failure = std::thread::scope(|scope| {
-        let up = scope.spawn(|| resource.up(&plan("cancelled", spec)).unwrap_err());
-        cluster.plugin.wait_for_status(status);
-        cluster.plugin.cancel();
-        up.join().unwrap()
-    });
-    cluster.plugin.configure(&json!({}));
-    failure.mentions(&[status, "cancelled"]);
+    let failure = cluster.plugin.cancelled_at(status, || resource.up(&plan("cancelled", spec)));
+    failure.mentions(&[status]);
     failure
 }

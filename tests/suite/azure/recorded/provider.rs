@@ -3,10 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use axum::http::{Method, Uri};
-use axum::response::Response;
 use harness::values::merged;
-use harness::{Plugin, Resource, Sandbox, eventually, reveal};
+use harness::{Plugin, Resource, Sandbox, Stub, midway, reveal};
 use serde_json::{Value as Json, json};
 
 use super::{FLEET, ORIGIN, Recorded, recording};
@@ -55,7 +53,7 @@ struct Replay {
     plugin: Plugin,
     recording: Vec<Recorded>,
     tape: Arc<Mutex<Tape>>,
-    _server: tokio::runtime::Runtime,
+    _azure: Stub,
     _home: Sandbox,
 }
 
@@ -63,33 +61,18 @@ impl Replay {
     fn of(name: &str) -> Option<Self> {
         let recording = recording(name)?;
         let tape = Arc::new(Mutex::new(Tape { ahead: recording.clone(), ..Tape::default() }));
-        let server = tokio::runtime::Builder::new_multi_thread()
-            .worker_threads(1)
-            .enable_all()
-            .build()
-            .unwrap();
-        let listener = server.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-        let origin = format!("http://{}", listener.local_addr().unwrap());
-        let config = json!({ "azure": { "endpoint": origin, "authorityHost": origin } });
         let playing = tape.clone();
-        let answer = move |method: Method, uri: Uri| {
-            let recorded = playing.lock().unwrap().answer(method.as_str(), uri.path());
-            let mut response =
-                Response::builder().status(recorded["status"].as_u64().unwrap() as u16);
-            for (name, value) in recorded["headers"].as_object().into_iter().flatten() {
-                response = response.header(name, value.as_str().unwrap().replace(ORIGIN, &origin));
-            }
-            let body = if recorded["body"].is_null() {
-                String::new()
-            } else {
-                recorded["body"].to_string()
-            };
-            std::future::ready(response.body(body).unwrap())
-        };
-        server.spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
+        let azure = Stub::start(move |origin, method, path| {
+            let mut recorded = playing.lock().unwrap().answer(method, path);
+            let headers = recorded["headers"].to_string().replace(ORIGIN, origin);
+            recorded["headers"] = serde_json::from_str(&headers).unwrap();
+            recorded
+        });
+        let config =
+            json!({ "azure": { "endpoint": azure.origin, "authorityHost": azure.origin } });
         let home = Sandbox::start(&["azure"]);
         let plugin = Plugin::launch(&mut home.plugin_command(), config);
-        Some(Self { plugin, recording, tape, _server: server, _home: home })
+        Some(Self { plugin, recording, tape, _azure: azure, _home: home })
     }
 
     /// The inputs that say what the recorded PUT `number` said, and `more`.
@@ -127,16 +110,6 @@ impl Replay {
         assert_eq!(resource.id(), self.recording[number].path);
         assert_eq!(resource.refresh().unwrap().unwrap().paths(), [""; 0]);
         resource
-    }
-
-    /// An `up` that the recording does not see through: it is cancelled when `reached` returns.
-    fn begin(&self, run: &mut Resource, inputs: Json, reached: impl FnOnce()) {
-        std::thread::scope(|scope| {
-            let up = scope.spawn(|| run.up(&inputs));
-            reached();
-            self.plugin.cancel();
-            up.join().unwrap().unwrap_err().mentions(&["cancelled"]);
-        });
     }
 
     fn has_played(&self, number: usize) -> bool {
@@ -183,9 +156,10 @@ fn a_hubless_fleet_with_gates() {
     let approval = json!([{ "run": "uprn-000004@1.33.0", "stage": "stage1", "timing": "Before" }]);
     let approved =
         replay.inputs(28, json!({ "desiredState": "Running", "approvedGates": approval }));
-    replay.begin(&mut run, approved, || {
-        eventually("the approval", || replay.has_played(35).then_some(()))
-    });
+    // The recording does not see the run through.
+    let (outcome, _) =
+        midway(|| run.up(&approved), || replay.has_played(35), || replay.plugin.cancel());
+    outcome.unwrap_err().mentions(&["cancelled"]);
 }
 
 #[test]
@@ -215,8 +189,6 @@ fn a_run_that_is_stopped() {
     let Some(replay) = Replay::of("run-stop-2023-03-15-preview") else { return };
     let mut run = replay.create("FleetUpdateRun", 0, json!({ "desiredState": "Running" }));
     let stopped = replay.inputs(0, json!({ "desiredState": "Stopped" }));
-    replay.begin(&mut run, stopped, || {
-        replay.plugin.wait_for_status("upgrading flmc-000003, stopping")
-    });
+    replay.plugin.cancelled_at("upgrading flmc-000003, stopping", || run.up(&stopped));
     assert_eq!(run.outputs()["state"], "Stopping");
 }

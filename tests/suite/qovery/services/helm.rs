@@ -1,3 +1,5 @@
+//! Helm releases.
+
 use serde_json::{Value as Json, json};
 
 use super::{Site, item};

@@ -1,3 +1,5 @@
+//! Cron and lifecycle jobs.
+
 use serde_json::{Value as Json, json};
 
 use super::Site;

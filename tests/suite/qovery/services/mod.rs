@@ -9,7 +9,7 @@ mod terraform;
 mod variables;
 
 use harness::values::merged;
-use harness::{Plugin, Resource, Sandbox, Step};
+use harness::{Plugin, Resource, Sandbox};
 use serde_json::{Value as Json, json};
 
 /// An environment on a cluster, made in the console.
@@ -53,7 +53,7 @@ impl Site {
 
     /// Chooses variants of Qovery's behaviour.
     fn set_options(&self, options: Json) {
-        self.sandbox.control("POST", "/platforms/qovery/options", options);
+        self.sandbox.behave("qovery", options);
     }
 
     fn with_options(self, options: Json) -> Self {
@@ -171,8 +171,7 @@ impl Program<'_> {
     /// Asserts that neither a refresh nor a preview after it shows a change.
     #[track_caller]
     fn assert_settled(&mut self) {
-        assert_eq!(self.drift(), [""; 0]);
-        assert_eq!(self.resource.preview(&self.inputs).unwrap().0, Step::Same);
+        self.resource.assert_settled(&self.inputs);
     }
 
     /// Saves the request that made the object once more, with `patch` laid over it.

@@ -1,3 +1,5 @@
+//! Terraform services.
+
 use harness::values::unprotected;
 use serde_json::{Value as Json, json};
 

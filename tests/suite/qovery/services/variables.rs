@@ -1,3 +1,5 @@
+//! Variables, secrets, aliases, overrides and files, in every scope.
+
 use harness::values::is_secret;
 use serde_json::{Value as Json, json};
 
