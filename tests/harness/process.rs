@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 
-use nix::sys::signal::{Signal, killpg};
+use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 use tempfile::NamedTempFile;
 
@@ -19,6 +19,20 @@ pub fn isolated(program: impl AsRef<OsStr>, home: &Path) -> Command {
     let mut command = Command::new(program);
     command.env_clear().env("PATH", path).env("HOME", home);
     command
+}
+
+/// Kills every process that works in `folder`, which must be a test's own. This needs `/proc`.
+pub(crate) fn kill_all_in(folder: &Path) {
+    let (Ok(folder), Ok(all)) = (folder.canonicalize(), Path::new("/proc").read_dir()) else {
+        return;
+    };
+    for process in all.flatten() {
+        let works_there =
+            process.path().join("cwd").read_link().is_ok_and(|it| it.starts_with(&folder));
+        if works_there && let Ok(id) = process.file_name().to_string_lossy().parse() {
+            let _ended_meanwhile = kill(Pid::from_raw(id), Signal::SIGKILL);
+        }
+    }
 }
 
 /// A process in a group of its own, which is killed when this is dropped.

@@ -7,6 +7,7 @@ use std::process::Command;
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;
 
+use crate::process::kill_all_in;
 use crate::{Finished, Running, Sandbox, State, plugin_binary};
 
 /// Goes with the sandbox's passphrase. Writing it spares each stack a `pulumi stack init`.
@@ -228,5 +229,13 @@ impl<'a> Stack<'a> {
         let ours = all.filter(|each| !each["type"].as_str().unwrap().starts_with("pulumi:"));
         let name = |each: &Json| Some(each["urn"].as_str()?.splitn(4, "::").last()?.to_owned());
         ours.map(|each| (name(each).unwrap(), each.clone())).collect()
+    }
+}
+
+/// A language host outlives its CLI by five minutes if that is killed, and after every
+/// `pulumi import` that generates code. It is in a group of its own, so only its folder tells whose it is.
+impl Drop for Stack<'_> {
+    fn drop(&mut self) {
+        kill_all_in(self.folder.path());
     }
 }

@@ -17,4 +17,6 @@ mod qovery;
 mod recovery;
 mod sandbox;
 mod schema;
+#[cfg(target_os = "linux")]
+mod strays;
 mod upgrade;

@@ -38,7 +38,9 @@ fn run_exits_with_the_status_of_its_command_and_leaves_nothing() {
 fn signals_reach_the_command() {
     let home = TempDir::new().unwrap();
     for (signal, status) in [(Signal::SIGINT, 3), (Signal::SIGTERM, 4)] {
-        let script = "trap 'exit 3' INT; trap 'exit 4' TERM; echo trapped; sleep 600 & wait";
+        // A shell's background job ignores SIGINT.
+        let script =
+            "trap 'kill $!; exit 3' INT; trap 'exit 4' TERM; sleep 600 & echo trapped; wait";
         let mut running = Running::spawn(&mut run(&home, script));
         running.wait_for("trapped");
         running.signal(signal);
