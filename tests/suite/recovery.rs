@@ -1,48 +1,62 @@
-//! A CI time-out kills the CLI and the plugin during a long create. These follow `docs/recovery.md`.
+//! A CI time-out kills the CLI and the plugin during a long operation. These follow `docs/recovery.md`.
 
+use harness::values::merged;
 use harness::{Sandbox, Stack};
 use regex::Regex;
+use serde_json::Value as Json;
 
 use crate::cases::{Case, Program, Site};
 
-/// Creates what the resource needs, then is killed while creating it. Gives the killed run's log.
-fn kill_while_creating<'a>(sandbox: &'a Sandbox, case: Case) -> (Stack<'a>, String) {
-    let (mut program, name) = (Program::default(), case.name.clone());
-    program.add(sandbox, case);
-    let mut prerequisites = program.to_json();
-    prerequisites["resources"].as_object_mut().unwrap().remove(&name);
-    let stack = Stack::new(sandbox, prerequisites);
-    stack.up().succeeds();
-
-    stack.set_program(program.to_json());
+/// Kills an `up` of `program` during its wait, and takes steps 1 and 2. Gives the killed run's log.
+fn kill_and_unlock(sandbox: &Sandbox, stack: &Stack, program: &Json) -> String {
+    stack.set_program(program);
     sandbox.hold();
     let mut up = stack.spawn_up();
     up.wait_for("waiting for");
     up.kill();
     let log = up.wait().fails_with(&[]);
     sandbox.instant();
-    assert!(!stack.resources().contains_key(&name), "the kill came too late");
-    (stack, log)
+    stack.pulumi(&["cancel", "--yes"]).succeeds();
+    stack.pulumi(&["refresh", "--yes", "--clear-pending-creates"]).succeeds();
+    log
 }
 
 fn recovers(path: &str) {
-    let case = Case::load(path);
-    let (name, token) = (case.name.clone(), case.token());
-    let sandbox = Site::sandbox_for(&case);
-    let (stack, log) = kill_while_creating(&sandbox, case);
-    let objects = sandbox.objects().len();
-    let id =
-        Regex::new(r"created with ID (\S+)").unwrap().captures(&log).expect(&log)[1].to_owned();
-
-    stack.pulumi(&["cancel", "--yes"]).succeeds();
-    stack.pulumi(&["refresh", "--yes", "--clear-pending-creates"]).succeeds();
-    let flags = ["--yes", "--protect=false", "--generate-code=false"];
-    stack.pulumi(&[&["import", &token, &name, &id][..], &flags].concat()).succeeds();
+    let (case, mut changed) = (Case::load(path), Case::load(path));
+    changed.inputs = merged(&case.inputs, case.change.as_ref().unwrap());
+    let (name, token, sandbox) = (case.name.clone(), case.token(), Site::sandbox_for(&case));
+    let [program, changed] = [case, changed].map(|case| {
+        let mut program = Program::default();
+        program.add(&sandbox, case);
+        program.to_json()
+    });
+    let mut prerequisites = program.clone();
+    prerequisites["resources"].as_object_mut().unwrap().remove(&name);
+    let stack = Stack::new(&sandbox, &prerequisites);
     stack.up().succeeds();
+    let without_it = sandbox.objects().len();
 
-    assert_eq!(stack.resources()[&name]["id"], id);
-    assert_eq!(sandbox.objects().len(), objects);
-    stack.expect_no_changes();
+    let log = kill_and_unlock(&sandbox, &stack, &program);
+    assert!(!stack.resources().contains_key(&name), "the kill came too late");
+    let with_it = sandbox.objects().len();
+    let id = &Regex::new(r"created with ID (\S+)").unwrap().captures(&log).expect(&log)[1];
+    let flags = ["--yes", "--protect=false", "--generate-code=false"];
+    stack.pulumi(&[&["import", &token, &name, id][..], &flags].concat()).succeeds();
+    let carries_on = || {
+        stack.up().succeeds();
+        assert_eq!(stack.resources()[&name]["id"], id);
+        assert_eq!(sandbox.objects().len(), with_it);
+        stack.pulumi(&["preview", "--diff", "--refresh", "--expect-no-changes"]).succeeds();
+    };
+    carries_on();
+
+    kill_and_unlock(&sandbox, &stack, &changed);
+    carries_on();
+
+    kill_and_unlock(&sandbox, &stack, &prerequisites);
+    stack.up().succeeds();
+    assert!(!stack.resources().contains_key(&name));
+    assert_eq!(sandbox.objects().len(), without_it);
     stack.destroy().succeeds();
     assert_eq!(sandbox.objects(), []);
 }
