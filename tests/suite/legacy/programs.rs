@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
 
-use harness::{Finished, Sandbox, Stack, root, schema};
+use harness::{Finished, Sandbox, Stack, root};
 use serde_json::{Value as Json, json};
 
 use super::install_stand_in;
@@ -12,20 +12,12 @@ const PIN: &str = "plugins:\n  providers:\n    - name: qovery\n      path: ./bin
 const PYTHON_PROJECT: &str = "name: shop\nruntime: python\n";
 const PROGRAM: &str = include_str!("program.py");
 
+/// `make examples` installs our SDK beside the old one.
 fn python_up(stack: &Stack, program: &str) -> String {
     stack.write("__main__.py", program);
     let mut python = stack.command(root().join(".tools/venv/bin/python"));
-    python.env("PYTHONPATH", stack.dir().join("sdk"));
-    Finished::of(python.arg(root().join("tests/inline/inline.py")).arg("up")).succeeds()
-}
 
-/// Generates our Python SDK, with the metadata from which it reads its own version.
-fn generate_sdk(stack: &Stack) {
-    stack.write("schema.json", &schema().to_string());
-    Finished::of(stack.command("sdk-gen").args(["python", "schema.json", "sdk"])).succeeds();
-    let version = env!("CARGO_PKG_VERSION");
-    let metadata = format!("Name: pulumi_flotilla\nVersion: {version}\n");
-    stack.write(&format!("sdk/pulumi_flotilla-{version}.dist-info/METADATA"), &metadata);
+    Finished::of(python.arg(root().join("tests/inline/inline.py")).arg("up")).succeeds()
 }
 
 fn each(stack: &Stack, field: &str) -> BTreeMap<String, Json> {
@@ -53,7 +45,7 @@ fn a_python_program_deploys_through_the_stand_in_and_then_moves() {
     assert!(writes.len() == 2 && writes[1].ends_with("/deploy"), "{writes:?}");
 
     let (ids, mark) = (each(&stack, "id"), sandbox.mark());
-    generate_sdk(&stack);
+
     stack
         .pulumi(&["config", "set", "--secret", "--path", "flotilla:qovery.token", token])
         .succeeds();
