@@ -2,6 +2,7 @@
 
 use std::process::Command;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
+use std::time::Duration;
 
 use serde_json::{Value as Json, json};
 use tonic::transport::{Channel, Endpoint};
@@ -29,6 +30,8 @@ pub fn schema() -> &'static Json {
 /// Clones share the process, which ends with the last of them.
 #[derive(Clone)]
 pub struct Plugin {
+    /// How long a call may take before the test gives up.
+    pub patience: Duration,
     client: ResourceProviderClient<Channel>,
     process: Arc<Mutex<Running>>,
     engine: Arc<Engine>,
@@ -56,9 +59,10 @@ impl Plugin {
         let mut process = Running::spawn(command.arg(&engine.address));
         let port: u16 = process.first_line().parse().expect("the first line is the port");
         let endpoint = Endpoint::from_shared(format!("http://127.0.0.1:{port}")).unwrap();
-        let endpoint = endpoint.timeout(PATIENCE).http2_max_header_list_size(16 << 20);
+        let endpoint = endpoint.http2_max_header_list_size(16 << 20);
         let client = ResourceProviderClient::new(RUNTIME.block_on(endpoint.connect()).unwrap());
         Self {
+            patience: PATIENCE,
             client: client.max_decoding_message_size(LARGEST_MESSAGE),
             process: Arc::new(process.into()),
             engine: engine.into(),
@@ -70,7 +74,9 @@ impl Plugin {
         &self,
         call: impl AsyncFnOnce(&mut ResourceProviderClient<Channel>) -> Result<Response<T>, Status>,
     ) -> Result<T, Failure> {
-        let answer = RUNTIME.block_on(call(&mut self.client.clone()));
+        let mut client = self.client.clone();
+        let answer = async { tokio::time::timeout(self.patience, call(&mut client)).await };
+        let answer = RUNTIME.block_on(answer).expect("the plugin does not answer");
         answer.map(Response::into_inner).map_err(Failure::from)
     }
 

@@ -16,3 +16,4 @@ replace:
   nodeImageSelection: { type: Latest }
 list:
   kubernetesFleetManagerId: ${fleet.id}
+unmarked: Its name forms the ID, and its other texts are IDs, enums and a version number.

@@ -9,3 +9,4 @@ change:
   clusterId: ${otherCluster.id}
 replace:
   argocdClusterUrl: https://${name}.example.org
+unmarked: The URL forms the ID, and its other texts are IDs.

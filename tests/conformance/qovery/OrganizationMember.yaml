@@ -14,3 +14,4 @@ outputs:
 lookup:
   organizationId: ${env.FLOTILLA_SANDBOX_QOVERY_ORG}
   email: ${self.email}
+unmarked: The address forms the ID, and its other texts are IDs.

@@ -220,6 +220,26 @@ fn the_az_cli_gives_the_token_and_subscription_and_sees_no_secret_of_the_engine(
 }
 
 #[test]
+fn a_setting_cannot_change_the_az_command() {
+    let sandbox = Sandbox::start(&["azure"]);
+    sandbox.save_script("az", r#"printf '[%s]' "$@" >> "$HOME/calls"; exit 1"#);
+    let arguments_with = |setting: &str, text: &str| {
+        let calls = sandbox.save("calls", "");
+        let plugin = plugin(&sandbox, &[("ARM_TENANT_ID", "")], json!({ setting: text }));
+        call_azure(&plugin).unwrap_err();
+        harness::read(calls)
+    };
+    for setting in ["tenantId", "subscriptionId"] {
+        let harmless = arguments_with(setting, "zq");
+        assert!(harmless.contains("[zq]"), "{harmless}");
+        for text in ["zq --debug", "zq; az zr", "zq\" \"zr", "zq$(az zr)", "zq\naz zr"] {
+            let given = arguments_with(setting, text);
+            assert!(given.is_empty() || given == harmless.replace("zq", text), "{given}");
+        }
+    }
+}
+
+#[test]
 fn tokens_are_renewed_during_a_wait_even_through_an_outage_of_entra() {
     let world = World::new();
     let sandbox = &world.sandbox;

@@ -31,6 +31,7 @@ pub struct Case {
     pub lookup: Option<Json>,
     pub import_id: Option<Json>,
     pub existing: Option<Json>,
+    pub unmarked: Option<String>,
     #[serde(default)]
     pub setup: Vec<Call>,
     #[serde(default)]

@@ -1,6 +1,6 @@
-//! Rules 32 to 37 and 43: nothing is lost when a call fails.
+//! Rules 32 to 35, 37 and 43: nothing is lost when a call fails.
 
-use harness::{Resource, Step, midway};
+use harness::{Step, midway};
 use serde_json::json;
 
 use super::write::is_waiting;
@@ -75,13 +75,6 @@ pub fn reverting_undoes_a_partial_update(site: &Site) {
     it.apply(&program).unwrap();
     it.assert_settled(&program);
     assert_eq!(held(&it), before, "the vendor no longer holds all of these inputs");
-}
-
-pub fn a_read_honours_its_timeout(site: &Site, it: &Instance) {
-    site.sandbox.fault(json!({ "role": "read", "times": 0, "effect": "hangBefore" }));
-    let outcome = Resource { timeout: 0.05, ..it.resource.clone() }.refresh();
-    site.sandbox.clear_faults();
-    outcome.expect_err("an API that does not answer is an error").mentions(&["timed out"]);
 }
 
 pub fn delete_leaves_nothing(site: &Site) {

@@ -1,6 +1,7 @@
 //! What Pulumi's engine expects of a provider, as numbered rules. `docs/testing.md` lists them.
 
 mod check;
+mod credentials;
 mod diff;
 mod failure;
 mod process;
@@ -8,6 +9,7 @@ mod protocol;
 mod read;
 mod secrets;
 mod text;
+mod timeouts;
 mod write;
 
 use crate::cases::{Case, Instance, Site, failure_of};
@@ -30,7 +32,7 @@ const INSPECTIONS: &[(u8, Inspection)] = &[
     (19, diff::counts_an_unknown_as_a_change),
     (23, write::a_preview_writes_nothing),
     (28, read::nothing_changes_after_up),
-    (36, failure::a_read_honours_its_timeout),
+    (36, timeouts::a_read_has_a_limit),
     (39, read::a_refresh_changes_nothing),
     (41, read::doubt_is_an_error),
     (44, read::an_import_gives_a_program),
@@ -55,6 +57,7 @@ const STORIES: &[(u8, Story)] = &[
     (33, failure::an_interruption_is_a_partial_failure),
     (34, failure::the_next_up_finishes),
     (35, failure::reverting_undoes_a_partial_update),
+    (36, timeouts::each_write_has_a_limit),
     (37, failure::delete_leaves_nothing),
     (38, write::concurrent_operations_all_take_effect),
     (40, read::drift_shows_and_is_repaired),

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use harness::values::{merged, unprotected};
-use harness::{Failure, secret};
+use harness::{Failure, Plugin, secret};
 use serde_json::{Value as Json, json};
 
 use crate::cases::shape::{Place, assert_valid, places};
 use crate::cases::{Instance, Site, Verb};
 
-const MARKER: &str = "zmk7qx3w";
+pub const MARKER: &str = "zmk7qx3w";
 
 pub fn declared_secrets_are_marked(site: &Site, it: &Instance) {
     let mut imported = it.stranger();
@@ -39,7 +39,7 @@ pub fn credentials_follow_no_redirect(site: &Site, it: &Instance) {
 
 /// Everything that a user, or whoever reads their state, gets to see.
 #[derive(Default)]
-struct Seen(Vec<(&'static str, String)>);
+pub struct Seen(Vec<(&'static str, String)>);
 
 impl Seen {
     fn note<T>(&mut self, it: &Instance, outcome: Result<T, Failure>) -> bool {
@@ -48,15 +48,23 @@ impl Seen {
             self.note_properties("the saved inputs", &state.inputs);
             self.note_properties("the outputs", &state.outputs);
         }
-        self.0.extend(outcome.as_ref().err().map(|failure| ("an error", failure.message.clone())));
-        outcome.is_ok()
+        outcome.inspect_err(|failure| self.note_error(failure)).is_ok()
     }
 
-    fn note_properties(&mut self, what: &'static str, properties: &Json) {
+    pub fn note_error(&mut self, failure: &Failure) {
+        self.0.push(("an error", failure.message.clone()));
+    }
+
+    pub fn note_logs(&mut self, plugin: &Plugin) {
+        self.0.extend(plugin.logs().into_iter().map(|log| ("the engine's log", log.message)));
+        self.0.push(("the plugin's own output", plugin.process().text()));
+    }
+
+    pub fn note_properties(&mut self, what: &'static str, properties: &Json) {
         self.0.push((what, unprotected(properties).to_string()));
     }
 
-    fn assert_lacks(&self, secret: &str) {
+    pub fn assert_lacks(&self, secret: &str) {
         for spelling in spellings(secret) {
             for (what, text) in &self.0 {
                 let Some(at) = text.find(&spelling) else { continue };
@@ -120,7 +128,13 @@ pub fn no_marker_escapes(site: &Site) {
     let (mut seen, mut accepted, mark) = (Seen::default(), Vec::new(), site.sandbox.mark());
     site.reset();
     narrow(site, &mut accepted, &free_texts(site), &mut seen);
-    println!("marked {:?}", accepted.iter().map(|place| &place.path).collect::<Vec<_>>());
+    let paths: Vec<_> = accepted.iter().map(|place| &place.path).collect();
+    println!("marked {paths:?}");
+    assert_eq!(
+        paths.is_empty(),
+        site.case.unmarked.is_some(),
+        "`unmarked` must say why nothing takes a marker: {paths:?}"
+    );
 
     let mut it = site.planned();
     it.inputs = marked(&it.inputs, &accepted);
@@ -144,8 +158,8 @@ pub fn no_marker_escapes(site: &Site) {
             seen.note(&it, outcome);
         }
     }
-    seen.0.extend(site.plugin.logs().into_iter().map(|log| ("the engine's log", log.message)));
-    seen.0.push(("the plugin's own output", site.plugin.process().text()));
+    assert!(site.plugin.process().text().contains("DEBUG"), "the plugin's log is off");
+    seen.note_logs(&site.plugin);
     for secret in credentials(site, mark).iter().map(String::as_str).chain([MARKER]) {
         seen.assert_lacks(secret);
     }

@@ -1,7 +1,10 @@
 //! Rule 53, our own: a name or an ID cannot change the URL or the headers that carry it.
 
-use harness::{Exchange, State};
+use std::collections::BTreeSet;
+
+use harness::{Exchange, Plugin, Sandbox, State};
 use regex::Regex;
+use serde_json::json;
 
 use crate::cases::{Site, Verb};
 
@@ -30,11 +33,23 @@ pub fn an_id_stays_text(site: &Site) {
     let id = it.import_id();
     for part in Regex::new(r"[^,/]+").unwrap().find_iter(&id) {
         let with = |text: &str| format!("{}{text}{}", &id[..part.start()], &id[part.end()..]);
-        for text in AWKWARD.into_iter().chain([".."]) {
+        let requests_for = |text: &str| {
             let mark = site.sandbox.mark();
             let _found_or_refused = it.read(&State { id: with(text), ..State::default() });
-            assert_intact(text, "an ID", &site.sandbox.requests_since(mark));
+            site.sandbox.requests_since(mark)
+        };
+        for text in AWKWARD {
+            assert_intact(text, "an ID", &requests_for(text));
         }
+        // `..` leaves no trace in a URL that it has changed, so it is compared with a harmless name.
+        let lines = |text| requests_for(text).iter().map(Exchange::line).collect::<BTreeSet<_>>();
+        let not_found = lines("zq");
+        site.sandbox
+            .fault(json!({ "path": "zq", "times": 0, "effect": "failBefore", "status": 400 }));
+        let refused = lines("zq");
+        site.sandbox.clear_faults();
+        let expected = not_found.union(&refused).map(|line| line.replace("zq", "..")).collect();
+        assert_eq!(lines("..").difference(&expected).next(), None, "reading {}", with(".."));
     }
 }
 
@@ -59,4 +74,28 @@ pub fn an_input_stays_text(site: &Site) {
         drop(it);
         assert_intact(text, &format!("`{}`", place.path), &site.sandbox.requests_since(mark));
     }
+}
+
+#[test]
+fn a_setting_stays_text() {
+    let sandbox = Sandbox::start(&["qovery", "azure", "gke"]);
+    let plugin = Plugin::start(&sandbox);
+    for (token, platform, setting) in [
+        ("qovery:Organization", "qovery", "token"),
+        ("azure:Fleet", "azure", "subscriptionId"),
+        ("azure:Fleet", "azure", "tenantId"),
+        ("gke:AzureCluster", "google", "project"),
+        ("gke:AzureCluster", "google", "billingProject"),
+        ("gke:AzureCluster", "google", "impersonateServiceAccount"),
+    ] {
+        for text in AWKWARD {
+            let mut config = json!({ "google": { "userProjectOverride": true } });
+            config[platform][setting] = text.into();
+            plugin.configure(&config);
+            let mark = sandbox.mark();
+            let _listed_or_refused = plugin.list(token, json!({}));
+            assert_intact(text, &format!("`{setting}`"), &sandbox.requests_since(mark));
+        }
+    }
+    assert!(sandbox.mark() > 0, "no request was made");
 }
