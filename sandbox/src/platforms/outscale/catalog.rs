@@ -23,6 +23,9 @@ pub fn look_up(path: &[&str], behaviour: &Behaviour) -> Option<Json> {
             "Projects": behaviour.projects, "ClustersPerProject": behaviour.clusters_per_project,
             "KubeVersions": VERSIONS, "CPSubregions": SUBREGIONS,
         }}),
+        ["clusters", "limits", "kubernetes_versions"] => json!({ "Versions": VERSIONS }),
+        ["clusters", "limits", "cp_subregions"] => json!({ "CPSubregions": SUBREGIONS }),
+        ["clusters", "limits", "control_plane_plans"] => json!({ "ControlPlanes": PLANS }),
         ["templates", name] => json!({ "Template": template(name)? }),
         _ => return None,
     })

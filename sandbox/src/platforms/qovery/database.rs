@@ -81,3 +81,10 @@ pub fn master_credentials(database: &Object) -> Value {
         .only("host port")
         .with(json!({"login": login, "password": format!("pw{password}")}))
 }
+
+pub fn configurations() -> impl Iterator<Item = Value> {
+    ENGINES.into_iter().map(|(engine, _, _, versions)| {
+        let in_each_mode = |name| MODES.split(' ').map(move |mode| json!({"name": name, "supported_mode": mode}));
+        json!({"database_type": engine, "version": versions.split(' ').flat_map(in_each_mode).collect::<Value>()})
+    })
+}

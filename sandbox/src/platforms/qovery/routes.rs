@@ -116,6 +116,7 @@ impl World {
             }
             (_, ["member"]) => self.member_route(call, id),
             (_, ["argoCdDestinationClusterMapping"]) => self.mapping_route(call, id),
+            ("GET", ["services"]) => self.organization_services(call, id),
             _ => call.unknown(),
         }
     }
@@ -138,9 +139,11 @@ impl World {
             ("POST", ["stop"]) => {
                 self.start(kind, id, Action::Stop).map(|status| Reply::Json(202, status))
             }
+            ("POST", ["cancelDeployment"]) => self.cancel(id),
             ("GET", ["services"]) => {
                 self.results(self.store.services(id).map(|service| self.view(service)))
             }
+            ("GET", ["databaseConfiguration"]) => self.results(database::configurations()),
             (_, ["deploymentStage"]) => self.collection(call, Kind::DeploymentStage, id, &[]),
             (_, [kind]) => service_kind(kind)
                 .map_or_else(|| call.unknown(), |kind| self.collection(call, kind, id, &[])),

@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use serde_json::{Value, json};
 
 use super::options::Missing;
-use super::reply::{Result, ok, refusal};
+use super::reply::{Reply, Result, ok, refusal};
 use super::store::{Kind, Object, now};
 use super::world::World;
 use crate::clock::LONG_OPERATION;
@@ -140,6 +140,18 @@ impl World {
             self.runs.queues.entry(id.to_owned()).or_default().push_back(run);
         }
         Ok(status)
+    }
+
+    pub fn cancel(&mut self, id: &str) -> Result {
+        let queue = self
+            .runs
+            .queues
+            .remove(id)
+            .ok_or_else(|| refusal(409, "No operation is in progress"))?;
+        for id in queue.iter().flat_map(|run| &run.services).map(String::as_str).chain([id]) {
+            self.store.edit(id, |object| object.status.state = "CANCELED".into());
+        }
+        Ok(Reply::Json(202, status_of(self.find(Kind::Environment, id)?)))
     }
 
     pub fn advance(&mut self, now: f64) {
