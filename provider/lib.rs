@@ -3,6 +3,7 @@
 mod azure;
 pub mod diagnostics;
 mod gke;
+mod json;
 mod kubernetes;
 pub mod net;
 pub mod operation;

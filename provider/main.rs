@@ -71,7 +71,9 @@ async fn run() -> Result<()> {
     let provider = Provider::new(flotilla::package(), include_str!("../schema.json"));
     let stands_in = std::env::args_os().next().is_some_and(|name| legacy::is_asked_for(&name));
     match is_for_people(&arguments).then(Cli::parse).and_then(|cli| cli.command) {
-        Some(Command::Schema) if stands_in => print(&legacy::schema(&provider)),
+        Some(Command::Schema) if stands_in => {
+            print(&legacy::translate(&generate_schema(provider.package()).json))
+        }
         Some(Command::Schema) => print(&generate_schema(provider.package()).json),
         Some(Command::Discover { module, filters, only, skipped }) => {
             let search = Search { module, filters: filters.into_iter().collect(), only, skipped };

@@ -10,11 +10,12 @@ use serde_json::{Value as Json, json};
 use super::MODULE;
 use super::arm::{Arm, ArmId, fleets_path};
 use super::fields::{self, id_form, own_id, own_name, rule};
+use crate::json::{entries, put};
 use crate::operation::Result;
 use crate::resource::Flag::*;
 use crate::resource::{
     Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved, Timeouts,
-    choices, flags, wire,
+    choices, flags,
 };
 
 /// A fleet of Azure Kubernetes Fleet Manager: a set of clusters that are upgraded together.
@@ -199,9 +200,9 @@ impl Resource for Fleet {
             let is_none = |identity: &FleetIdentity| identity.r#type == FleetIdentityType::None;
             match fleet.identity.as_mut().filter(|identity| !is_none(identity)) {
                 Some(identity) => {
-                    let assigned = live.raw["identity"]["userAssignedIdentities"].as_object();
+                    let assigned = entries(&live.raw["identity"]["userAssignedIdentities"]);
                     identity.user_assigned_identities =
-                        assigned.into_iter().flat_map(|ids| ids.keys().cloned()).collect();
+                        assigned.map(|(id, _)| id.clone()).collect();
                 }
                 None => fleet.identity = saved.inputs.identity.clone().filter(is_none),
             }
@@ -250,7 +251,7 @@ impl Fleet {
         let assigned = self.identity.iter().flat_map(|identity| &identity.user_assigned_identities);
         let assigned: BTreeMap<_, _> = assigned.map(|id| (id, json!({}))).collect();
         if !assigned.is_empty() {
-            wire::put(&mut body, "identity.userAssignedIdentities", json!(assigned));
+            put(&mut body, "identity.userAssignedIdentities", json!(assigned));
         }
         body
     }

@@ -15,9 +15,9 @@ use super::google::Google;
 use super::mask::Revision;
 use super::object::Object;
 use super::removal::DeletionPolicy;
+use crate::json::put;
 use crate::operation::Result;
 use crate::resource::Flag::*;
-use crate::resource::wire::put;
 use crate::resource::{
     Case, Change, Context, Differences, Findings, Listed, Live, NameStyle, Resource, Saved,
     Timeouts, flags,

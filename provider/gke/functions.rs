@@ -10,6 +10,7 @@ use super::common::{PlaceQuery, is_cluster};
 use super::google::Google;
 use super::object::Object;
 use super::version::Version;
+use crate::json::{items, text};
 use crate::operation::{Error, Result};
 use crate::resource::Flag::*;
 use crate::resource::{Context, Function};
@@ -63,10 +64,11 @@ impl Function for GetAzureVersions {
     async fn call(&self, cx: &Context) -> Result<AzureVersions> {
         let place = self.place.place(cx)?;
         let config = cx.platform::<Google>()?.server_config(cx, &place).await?;
-        let items = |key: &str| config[key].as_array().into_iter().flatten();
-        let mut versions: Vec<_> = items("validVersions")
+
+        let mut versions: Vec<_> = items(&config["validVersions"])
+            .iter()
             .map(|each| AzureVersion {
-                version: text(&each["version"]),
+                version: text(&each["version"]).to_owned(),
                 enabled: each["enabled"] == true,
                 end_of_life: each["endOfLife"] == true,
                 release_date: date(&each["releaseDate"]),
@@ -80,7 +82,10 @@ impl Function for GetAzureVersions {
             location: place.location().to_owned(),
             valid_versions: versions.iter().map(|each| each.version.clone()).collect(),
             enabled_versions: enabled.map(|each| each.version.clone()).collect(),
-            supported_regions: items("supportedAzureRegions").map(text).collect(),
+            supported_regions: items(&config["supportedAzureRegions"])
+                .iter()
+                .map(|it| text(it).into())
+                .collect(),
             versions,
         })
     }
@@ -130,8 +135,9 @@ impl Function for GetAzureKubeconfig {
                 .with_hint("Ask again once it is RUNNING."));
         };
         let token = cluster.access_token(cx).await?;
-        let (server, access_token) = (format!("https://{endpoint}"), text(&token["accessToken"]));
-        let authority = text(&live["clusterCaCertificate"]);
+        let (server, access_token) =
+            (format!("https://{endpoint}"), text(&token["accessToken"]).to_owned());
+        let authority = text(&live["clusterCaCertificate"]).to_owned();
         let name = &address.name;
         // JSON is YAML too, and needs no care over quoting.
         let kubeconfig = json!({
@@ -150,13 +156,9 @@ impl Function for GetAzureKubeconfig {
             server,
             cluster_ca_certificate: authority,
             access_token,
-            expiration_time: text(&token["expirationTime"]),
+            expiration_time: text(&token["expirationTime"]).to_owned(),
         })
     }
-}
-
-fn text(value: &Json) -> String {
-    value.as_str().unwrap_or_default().to_owned()
 }
 
 fn date(date: &Json) -> Option<String> {

@@ -3,7 +3,7 @@
 use heck::ToSnakeCase;
 use serde_json::{Value as Json, json};
 
-use crate::resource::wire::put;
+use crate::json::{at, put};
 
 /// An update, in the API's own JSON.
 pub struct Revision {
@@ -51,10 +51,6 @@ impl Revision {
         }
         (!mask.is_empty()).then(|| Patch { mask: mask.join(","), body })
     }
-}
-
-fn at<'a>(object: &'a Json, path: &str) -> &'a Json {
-    path.split('.').fold(object, |json, key| &json[key])
 }
 
 /// A map is written whole, so what others have added since the plan has to be carried along.

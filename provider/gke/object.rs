@@ -6,6 +6,7 @@ use super::address::{Address, Id, Kind, last_segment};
 use super::blocks::normalized;
 use super::google::{Google, status_of};
 use super::mask::Revision;
+use crate::json::{items, text};
 use crate::net::{Api, Progress, wait, write_once};
 use crate::operation::{Error, ErrorKind, Operation, Result};
 use crate::resource::{Context, Listed};
@@ -124,8 +125,7 @@ impl Object {
         let mut request = self.api.get(&self.address.collection());
         loop {
             let page = request.query("pageSize", "200").fetch(op).await?;
-            let items = page[self.address.kind.collection].as_array();
-            objects.extend(items.into_iter().flatten().cloned());
+            objects.extend_from_slice(items(&page[self.address.kind.collection]));
             // A short or empty page need not be the last.
             let Some(token) = page["nextPageToken"].as_str().filter(|token| !token.is_empty())
             else {
@@ -206,7 +206,7 @@ impl Object {
                 )
             }
         };
-        let name = operation["name"].as_str().unwrap_or_default().to_owned();
+        let name = text(&operation["name"]).to_owned();
         let path: Vec<_> = name.split('/').collect();
         // One that is done at once may never have been stored.
         match judge(operation) {
@@ -228,7 +228,7 @@ impl Object {
             }
             _ => return None,
         };
-        let errors = object["errors"].as_array().into_iter().flatten();
+        let errors = items(&object["errors"]).iter();
         let errors: Vec<_> = errors.filter_map(|error| error["message"].as_str()).collect();
         let why = if errors.is_empty() { String::new() } else { format!(": {}", errors.join(" ")) };
         let noun = self.address.kind.noun;
@@ -258,5 +258,5 @@ fn state_of(object: &Json) -> &str {
 }
 
 fn name_of(object: &Json) -> String {
-    last_segment(object["name"].as_str().unwrap_or_default())
+    last_segment(text(&object["name"]))
 }

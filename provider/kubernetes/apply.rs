@@ -5,8 +5,9 @@ use serde_json::{Value as Json, json};
 
 use super::client::{Call, Client};
 use super::discovery::Address;
-use super::objects::{text, uid};
+use super::objects::uid;
 use super::{fields, refusal};
+use crate::json::{merge, text};
 use crate::net::write_once;
 use crate::operation::{Error, Operation, Result};
 
@@ -53,7 +54,7 @@ fn apply(address: &Address, body: &Json, mode: Mode) -> Result<Call> {
 /// `object` with the metadata field that makes an apply conditional.
 fn pinned(object: &Json, field: &str, value: &str) -> Json {
     let mut body = object.clone();
-    fields::merge(&mut body, &json!({ "metadata": { field: value } }));
+    merge(&mut body, &json!({ "metadata": { field: value } }));
     body
 }
 
@@ -122,7 +123,7 @@ impl Client {
         let ours = fields::owned(live, |entry| entry["manager"] == FIELD_MANAGER);
         let Some(kept) = fields::emptied(&body, &ours, &Json::clone) else { return Err(error) };
         let mut trial = body.clone();
-        fields::merge(&mut trial, &kept);
+        merge(&mut trial, &kept);
         let tried = self.settle(op, address, &trial, ownership, Mode::DryRun).await?;
         if mode == Mode::DryRun {
             return Ok(tried);

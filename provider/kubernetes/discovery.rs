@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Mutex;
 
 use super::client::Client;
-use super::objects::{items, text};
+use crate::json::{items, text};
 use crate::net::encode_segment;
 use crate::operation::{Operation, Result, lock};
 

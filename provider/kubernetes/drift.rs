@@ -9,7 +9,8 @@ use serde_json::Value as Json;
 use super::apply::{Mode, Ownership};
 use super::client::Client;
 use super::discovery::Address;
-use super::{fields, refusal};
+use super::refusal;
+use crate::json::merge;
 use crate::operation::{Operation, Result};
 
 /// `manifest` with the live value wherever an apply would change it; equal to it without drift.
@@ -29,7 +30,7 @@ pub async fn observed(
                 op.warn(format!("{address} may show drift that it has not: {}", error.message()));
             }
             let mut applied = live.clone();
-            fields::merge(&mut applied, manifest);
+            merge(&mut applied, manifest);
             applied
         }
         Err(error) => return Err(error),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Map, Value as Json, json};
 
 use super::apply::FIELD_MANAGER;
-use super::objects::{items, text};
+use crate::json::{items, merge, text};
 
 /// The metadata that the server sets, and that an exported object carries along.
 const SERVER_METADATA: [&str; 8] = [
@@ -148,16 +148,4 @@ pub(super) fn emptied(wanted: &Json, ours: &Json, fill: &dyn Fn(&Json) -> Json) 
         false => Some((key.clone(), emptied(wanted.get(key)?, value, fill)?)),
     });
     Some(found.collect::<Map<_, _>>()).filter(|found| !found.is_empty()).map(Json::Object)
-}
-
-/// Lays `top` over `base`, map by map. Anything else is replaced.
-pub fn merge(base: &mut Json, top: &Json) {
-    match (base, top) {
-        (Json::Object(base), Json::Object(top)) => {
-            for (key, value) in top {
-                merge(base.entry(key).or_insert(Json::Null), value);
-            }
-        }
-        (base, top) => *base = top.clone(),
-    }
 }

@@ -25,4 +25,4 @@ pub use apply::{Mode, Ownership};
 pub use client::{Client, Credentials};
 pub use discovery::{Address, Kind, group_of};
 pub use kubeconfig::Kubeconfig;
-pub use objects::{is_terminating, items, text, uid};
+pub use objects::{is_terminating, uid};

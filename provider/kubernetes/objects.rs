@@ -7,18 +7,9 @@ use super::apply::FIELD_MANAGER;
 use super::client::{Call, Client};
 use super::discovery::{Address, Kind};
 use super::refusal;
+use crate::json::{items, text};
 use crate::net::{Progress, wait};
 use crate::operation::{Operation, Result};
-
-/// The text of a field; empty if it is absent or of another type.
-pub fn text(field: &Json) -> &str {
-    field.as_str().unwrap_or_default()
-}
-
-/// The items of a field; none if it is absent or of another type.
-pub fn items(field: &Json) -> &[Json] {
-    field.as_array().map_or(&[], Vec::as_slice)
-}
 
 pub fn uid(object: &Json) -> &str {
     text(&object["metadata"]["uid"])

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::objects::{items, text};
+use crate::json::{items, text};
 use crate::operation::{Error, ErrorKind, redact};
 
 const LONGEST_QUOTE: usize = 2000;

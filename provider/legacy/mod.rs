@@ -12,9 +12,10 @@ use async_trait::async_trait;
 use flotilla::operation::{Error, Result};
 use flotilla::resource::{
     Call, Checked, Differences, Existing, Failure, Listed, Naming, Provider, Rejection, Service,
-    State, Value, Wanted, generate_schema,
+    State, Value, Wanted,
 };
-use serde_json::Value as Json;
+
+pub use self::schema::translate;
 
 /// pulumi-qovery's last release. The engine warns of a plugin older than the SDK.
 const VERSION: &str = "0.41.0";
@@ -24,10 +25,6 @@ const OUR_MODULE: &str = "flotilla:qovery:";
 /// Nothing that the engine sends names the package, so the binary goes by its own file name.
 pub fn is_asked_for(program: &OsStr) -> bool {
     Path::new(program).file_stem().is_some_and(|name| name == "pulumi-resource-qovery")
-}
-
-pub fn schema(provider: &Provider) -> Json {
-    schema::translate(&generate_schema(provider.package()).json)
 }
 
 pub struct StandIn(pub Provider);
@@ -88,7 +85,8 @@ impl Service for StandIn {
     }
 
     fn schema(&self) -> String {
-        schema(&self.0).to_string()
+        let ours = serde_json::from_str(&self.0.schema()).unwrap_or_default();
+        translate(&ours).to_string()
     }
 
     fn check_config(&self, mut config: Value) -> Checked {

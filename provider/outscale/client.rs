@@ -9,6 +9,7 @@ use serde_json::Value as Json;
 
 use super::manifest::Clients;
 use super::settings::{Credentials, Settings};
+use crate::json::items;
 use crate::net::{Api, Http, Progress, Vendor, secret_header, wait};
 use crate::operation::{Error, Operation, Result, redact};
 use crate::resource::Platform;
@@ -110,7 +111,7 @@ fn is_busy(status: u16, body: &Json) -> bool {
 fn details(body: &Json) -> Option<String> {
     let text = |json: &Json| json.as_str().map_or_else(|| json.to_string(), str::to_owned);
     let violation = |violation: &Json| {
-        let place: Vec<_> = violation["loc"].as_array().into_iter().flatten().map(text).collect();
+        let place: Vec<_> = items(&violation["loc"]).iter().map(text).collect();
         format!("{}: {}", place.join("."), text(&violation["msg"]))
     };
     let texts = body["Errors"].as_array()?.iter().flat_map(|error| match &error["Details"] {

@@ -8,6 +8,7 @@ use serde_json::{Map, Value as Json};
 use tokio::time::Instant;
 
 use super::client::{Oks, patiently, unless_gone};
+use crate::json::{items, text};
 use crate::net::{Progress, wait, write_once};
 use crate::operation::{During, Error, Operation, Result};
 use crate::resource::{Context, Differences, Listed};
@@ -249,7 +250,7 @@ impl Records {
             }
             let answer = request.fetch(op).await?;
             let known = found.len();
-            let page = answer[format!("{}s", self.kind.key)].as_array().into_iter().flatten();
+            let page = items(&answer[format!("{}s", self.kind.key)]).iter();
             found.extend(page.map(|record| (text(&record["id"]).to_owned(), record.clone())));
             position = next_page(&answer["Pagination"], found.len());
             if position.is_none() || found.len() == known {
@@ -267,10 +268,6 @@ fn next_page(pagination: &Json, seen: usize) -> Option<(&'static str, String)> {
     let (page, total) =
         (pagination["offset"]["page"].as_u64()?, pagination["offset"]["total"].as_u64()?);
     (total > seen as u64).then(|| ("page", page.saturating_add(1).to_string()))
-}
-
-pub fn text(json: &Json) -> &str {
-    json.as_str().unwrap_or_default()
 }
 
 /// The body of a PATCH, which leaves alone whatever it omits.

@@ -4,8 +4,9 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::client::{Collection, InOrganization, Kind, text};
+use super::client::{Collection, InOrganization, Kind};
 use super::record::{Found, ID_FORMS};
+use crate::json::text;
 use crate::operation::{Error, Result};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{AutoNamed, NotSent, Recorded, Replaces, Secret, Stable};

@@ -6,8 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::client::{Collection, InOrganization, Kind, Qovery, only, text};
+use super::client::{Collection, InOrganization, Kind, Qovery, only};
 use super::record::{Found, ID_FORMS, Identity};
+use crate::json::text;
 use crate::operation::{During, Error, Result};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::KeyedBy;

@@ -5,10 +5,10 @@ use serde_json::Value as Json;
 
 use super::client::{
     Collection, InEnvironment, Kind, Qovery, ids_in, only, own_id, parent_id, references, results,
-    text,
 };
 use super::placement::Placement;
 use super::revision;
+use crate::json::{take, text};
 use crate::operation::{During, Error, Result};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{
@@ -17,7 +17,7 @@ use crate::resource::Flag::{
 };
 use crate::resource::{
     Change, Context, Description, Differences, Findings, Listed, Live, NameStyle, Resource, Saved,
-    choices, flags, wire,
+    choices, flags,
 };
 
 const KIND: Kind = Kind::in_environment("database", &["database"]);
@@ -151,7 +151,7 @@ impl Database {
         body["annotations_groups"] = references(&self.annotations_group_ids);
         body["labels_groups"] = references(&self.labels_group_ids);
         for field in self.unused_fields() {
-            wire::take(&mut body, field);
+            take(&mut body, field);
         }
         body
     }
@@ -159,7 +159,7 @@ impl Database {
     fn edit_body(&self, live: &Json) -> Json {
         let mut body = self.body(only(live, &["disk_type"]));
         for fixed in ["type", "mode"] {
-            wire::take(&mut body, fixed);
+            take(&mut body, fixed);
         }
         body
     }

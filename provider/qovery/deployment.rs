@@ -3,9 +3,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::client::{
-    Action, Collection, ENVIRONMENT, InProject, Qovery, State, Watch, own_id, text,
-};
+use super::client::{Action, Collection, ENVIRONMENT, InProject, Qovery, State, Watch, own_id};
+use crate::json::text;
 use crate::operation::{Result, lock};
 use crate::resource::Flag::{InId, Local, Replaces, Stable, Trigger};
 use crate::resource::{

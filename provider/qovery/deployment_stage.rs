@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::client::{
-    Collection, InEnvironment, Kind, Qovery, Watch, id_parts, own_id, parent_id, text, uuid,
+    Collection, InEnvironment, Kind, Qovery, Watch, id_parts, own_id, parent_id, uuid,
 };
+use crate::json::text;
 use crate::operation::{During, Result};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{AutoNamed, NotSent, ReadFrom, Replaces};

@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::client::{
-    Action, Collection, ENVIRONMENT, InProject, Qovery, Status, Watch, items, own_id, parent_id,
-    results, text,
+    Action, Collection, ENVIRONMENT, InProject, Qovery, Status, Watch, own_id, parent_id, results,
 };
 use super::revision;
 use super::variables::{self, ExternalSecrets, Overrides, Owner, OwnerOutputs, Plan, Variables};
+use crate::json::{items, text};
 use crate::operation::{During, Error, Result};
 use crate::resource::Flag::*;
 use crate::resource::{

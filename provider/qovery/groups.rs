@@ -6,8 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::client::{Kind, items, text};
+use super::client::Kind;
 use super::record::Record;
+use crate::json::{items, text};
 use crate::operation::Result;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{KeyedBy, Set};

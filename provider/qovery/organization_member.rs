@@ -8,7 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::client::{Collection, InOrganization, Kind, Qovery, id_parts, text, uuid};
+use super::client::{Collection, InOrganization, Kind, Qovery, id_parts, uuid};
+use crate::json::text;
 use crate::net::{Progress, wait};
 use crate::operation::Result;
 use crate::resource::Case::Snake;

@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::client::{Qovery, items, text};
+use super::client::Qovery;
+use crate::json::{items, text};
 use crate::operation::{During, Result};
 use crate::resource::Flag::{NotSent, ServerFilled};
 use crate::resource::{Context, flags};

@@ -2,12 +2,11 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::client::{
-    Collection, ENVIRONMENT, InOrganization, PROJECT, items, own_id, parent_id, text,
-};
+use super::client::{Collection, ENVIRONMENT, InOrganization, PROJECT, own_id, parent_id};
 use super::environment::{refuse_unless_empty, warn_of_unsaved_consent};
 use super::revision;
 use super::variables::{self, Owner, OwnerOutputs, Plan, Variables};
+use crate::json::{items, text};
 use crate::operation::{During, Result};
 use crate::resource::Flag::*;
 use crate::resource::{

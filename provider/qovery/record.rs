@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::client::{Collection, InOrganization, Kind, parent_id};
+use crate::json::put;
 use crate::operation::Result;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{AutoNamed, NotSent, Replaces};
 use crate::resource::{
     Change, Context, Description, Findings, Listed, Live, Model, NameStyle, Resource, Saved, flags,
-    wire,
 };
 
 /// How every object of an organization is imported.
@@ -102,7 +102,7 @@ impl<T: Record> Stored<T> {
 
     fn body(&self) -> Result<Json> {
         let mut body = self.record.body()?;
-        wire::put(&mut body, "name", self.identity.name.as_str().into());
+        put(&mut body, "name", self.identity.name.as_str().into());
         Ok(body)
     }
 }

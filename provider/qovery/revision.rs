@@ -5,7 +5,7 @@
 
 use serde_json::Value as Json;
 
-use super::client::text;
+use crate::json::text;
 use crate::resource::Context;
 
 /// Call it first in `create` and `update`, so that a write which fails halfway counts too.

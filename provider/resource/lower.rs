@@ -10,6 +10,7 @@ use serde_json::Value as Json;
 use super::declare::flag::{self, Flag};
 use super::shape::{Bounds, Choice, Field, Kind, Object, Pattern, Shape, Variant};
 use super::value::{LARGEST_INTEGER, Value};
+use crate::json::{entries, items, text};
 use crate::operation::lock;
 
 /// [`shape_of`] for some type, not called yet.
@@ -84,8 +85,8 @@ impl Lowering<'_> {
     }
 
     fn object(&self, schema: &Json, name: &str) -> Object {
-        let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
-        let fields = schema["properties"].as_object().into_iter().flatten().map(|(name, field)| {
+        let required = items(&schema["required"]);
+        let fields = entries(&schema["properties"]).map(|(name, field)| {
             let shape = self.shape(field, "");
             // `#[serde(default)]` on a collection spares an `Option`; it does not manage it.
             let default = Some(Value::from(field["default"].clone())).filter(|default| {
@@ -120,5 +121,5 @@ fn within_type(bounds: Bounds, schema: &Json) -> Bounds {
 }
 
 fn doc(schema: &Json) -> String {
-    schema["description"].as_str().unwrap_or_default().to_owned()
+    text(&schema["description"]).to_owned()
 }

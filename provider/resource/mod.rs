@@ -26,7 +26,7 @@ mod shape;
 pub(crate) mod tests;
 mod value;
 mod walk;
-pub mod wire;
+mod wire;
 
 pub use context::{Context, needed};
 pub use declare::choices::choice_schema;

@@ -15,6 +15,7 @@ use super::lower::shape_of;
 use super::shape::{Field, Kind, Shape, flag_value, has};
 use super::value::Value;
 use super::walk::compare::identity;
+use crate::json::{at, put, take};
 use crate::operation::Result;
 
 /// How a vendor spells `minRunningNodes`.
@@ -61,7 +62,7 @@ impl Case {
                 let fields = readable.filter_map(|field| {
                     let path = flag_value!(field.shape, ReadFrom)
                         .map_or_else(|| self.path(field), str::to_owned);
-                    let found = path.split('.').fold(json, |json, key| &json[key]);
+                    let found = at(json, &path);
                     (!found.is_null()).then(|| (field.name.clone(), self.lift(&field.shape, found)))
                 });
                 Value::Object(fields.collect())
@@ -114,24 +115,4 @@ impl Case {
             _ => value.to_json(),
         }
     }
-}
-
-/// Removes and returns what is at a dotted path.
-pub fn take(json: &mut Json, path: &str) -> Json {
-    match path.split_once('.') {
-        Some((key, rest)) => json.get_mut(key).map_or(Json::Null, |inner| take(inner, rest)),
-        None => json.as_object_mut().and_then(|object| object.remove(path)).into(),
-    }
-}
-
-/// Sets what is at a dotted path. Unlike indexing, it does not panic on an answer of another type.
-pub fn put(json: &mut Json, path: &str, value: Json) {
-    let mut at = json;
-    for key in path.split('.') {
-        if !at.is_object() {
-            *at = Json::Null;
-        }
-        at = &mut at[key];
-    }
-    *at = value;
 }

@@ -4,7 +4,8 @@
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha224, Sha256};
 
-use crate::kubernetes::{Client, Kind, items, text};
+use crate::json::{items, text};
+use crate::kubernetes::{Client, Kind};
 use crate::operation::{Operation, Result};
 
 /// Names further fields to hash, which the controller formats in ways that only Go knows.

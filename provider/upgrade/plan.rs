@@ -12,7 +12,8 @@ use super::model::{Plan, Query};
 use super::progress::{INSTALL_HINT, SILENCE};
 use super::rollout::{RETRY_ANNOTATION, Rollout};
 use super::{check, write};
-use crate::kubernetes::{Address, Client, Kind, Mode, is_terminating, items, refusal, text, uid};
+use crate::json::{items, text};
+use crate::kubernetes::{Address, Client, Kind, Mode, is_terminating, refusal, uid};
 use crate::net::{Progress, wait};
 use crate::operation::{Error, Result};
 use crate::resource::{

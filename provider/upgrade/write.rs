@@ -3,6 +3,7 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::model::Plan;
+use crate::json::items_mut;
 use crate::kubernetes::{Address, Client, Mode, Ownership, fields, uid};
 use crate::operation::{Operation, Result};
 use crate::resource::{Case, Change};
@@ -15,11 +16,11 @@ const OWNERSHIP: Ownership =
 pub fn object(plan: &Plan) -> Json {
     let mut object = Case::Camel.body(plan);
     fields::remove_server_metadata(&mut object);
-    // Today's CRD requires a path. An empty one means the default.
-    if let Some(Json::Array(secrets)) = object["spec"].get_mut("secrets") {
-        for secret in secrets.iter_mut().filter(|secret| secret["path"].is_null()) {
-            secret["path"] = "".into();
-        }
+    // The CRD requires a path. An empty one means the default.
+    for secret in
+        items_mut(&mut object, "spec.secrets").iter_mut().filter(|it| it["path"].is_null())
+    {
+        secret["path"] = "".into();
     }
     object
 }

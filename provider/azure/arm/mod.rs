@@ -16,6 +16,7 @@ pub use self::id::{ArmId, Collection, fleets_path};
 pub use self::vendor::describe;
 use super::settings::Settings;
 use super::sign_in::SignIn;
+use crate::json::{items, text};
 use crate::net::{Api, Http, Request};
 use crate::operation::{During, Error, Operation, Result};
 use crate::resource::{Listed, Platform};
@@ -62,7 +63,7 @@ impl Arm {
         let path = ["subscriptions", &fleet.subscription, "resourceGroups", &fleet.resource_group];
         let request = self.api.get(&path).query("api-version", RESOURCE_GROUPS_API_VERSION);
         let group = request.fetch(op).await.during("looking up the resource group's location")?;
-        Ok(group["location"].as_str().unwrap_or_default().to_owned())
+        Ok(text(&group["location"]).to_owned())
     }
 
     /// The object, or `None` if it is certainly gone.
@@ -89,12 +90,12 @@ impl Arm {
 
     /// Every item of the collection at `path`, across pages.
     pub async fn items(&self, op: &Operation, path: &[&str]) -> Result<Vec<Json>> {
-        let (mut items, mut followed) = (Vec::new(), HashSet::new());
+        let (mut found, mut followed) = (Vec::new(), HashSet::new());
         let mut page = self.request(Method::GET, path).fetch(op).await?;
         loop {
-            items.extend(page["value"].as_array().into_iter().flatten().cloned());
+            found.extend_from_slice(items(&page["value"]));
             let Some(link) = page["nextLink"].as_str().filter(|link| !link.is_empty()) else {
-                return Ok(items);
+                return Ok(found);
             };
             if !followed.insert(link.to_owned()) {
                 return Err(Error::new("Azure's list leads back to a page that it gave before"));

@@ -7,6 +7,7 @@ use http::HeaderMap;
 use serde_json::Value as Json;
 
 use crate::azure::sign_in::SignIn;
+use crate::json::items;
 use crate::net::{Budget, Vendor, secret_header};
 use crate::operation::{Error, Operation, Result};
 
@@ -59,7 +60,7 @@ impl Vendor for SignIn {
 /// An error object as one line, with the details where the real cause often is.
 pub fn describe(error: &Json) -> Option<String> {
     let own: Vec<_> = ["code", "message"].iter().filter_map(|key| error[key].as_str()).collect();
-    let details = error["details"].as_array().into_iter().flatten().filter_map(describe);
+    let details = items(&error["details"]).iter().filter_map(describe);
     let details: String = details.map(|detail| format!(" ({detail})")).collect();
     (!own.is_empty()).then(|| own.join(": ") + &details)
 }

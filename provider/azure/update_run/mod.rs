@@ -21,11 +21,12 @@ use super::fields::{
     self, InFleet, fleet_id, id_form, is_strategy_id, own_id, own_name, parent_fleet,
 };
 use super::stages::{self, FleetStage};
+use crate::json::take;
 use crate::operation::{Error, Result};
 use crate::resource::Flag::*;
 use crate::resource::{
     Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved, Timeouts,
-    choices, flags, wire,
+    choices, flags,
 };
 
 /// The inputs that Azure stores, and lets nobody edit once the run has started.
@@ -219,7 +220,7 @@ impl FleetUpdateRun {
     fn body(&self) -> Json {
         let mut body = fields::body(self);
         if self.stages.is_empty() {
-            wire::take(&mut body, "properties.strategy");
+            take(&mut body, "properties.strategy");
         }
         body
     }

@@ -16,9 +16,9 @@ use super::google::{Google, status_of};
 use super::object::Object;
 use super::removal::Removal;
 use super::version::skipped_minor;
+use crate::json::{put, take};
 use crate::operation::{Error, Result};
 use crate::resource::Flag::*;
-use crate::resource::wire::{put, take};
 use crate::resource::{
     Case, Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved, flags,
 };

@@ -14,6 +14,7 @@ use serde_json::Value as Json;
 use self::settings::{GoogleSettings, given};
 use self::tokens::TokenSource;
 use super::address::{Place, is_number, project_in};
+use crate::json::{items, text};
 use crate::net::{Api, Http, Vendor};
 use crate::operation::{Error, Operation, Result};
 use crate::resource::Platform;
@@ -93,7 +94,7 @@ impl Google {
 
 /// Google's name for a refusal, such as `NOT_FOUND`. An answer from anything but the API has none.
 pub fn status_of(error: &Error) -> &str {
-    error.body()["error"]["status"].as_str().unwrap_or_default()
+    text(&error.body()["error"]["status"])
 }
 
 struct Caller {
@@ -122,7 +123,7 @@ impl Vendor for Caller {
     }
 
     fn hint(&self, status: u16, body: &Json) -> Option<String> {
-        let mut details = body["error"]["details"].as_array().into_iter().flatten();
+        let mut details = items(&body["error"]["details"]).iter();
         let hint = match status {
             401 => "Check the Google credentials. An `accessToken` expires, and cannot be renewed.",
             403 if details.any(|detail| detail["reason"] == "SERVICE_DISABLED") => {

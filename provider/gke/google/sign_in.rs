@@ -12,6 +12,7 @@ use serde_json::{Value as Json, json};
 use super::credentials_file::{self, IdentityToken};
 use super::settings::{GoogleExternalCredentials, GoogleSettings, given};
 use super::tokens::{AccessToken, Impersonation, Library, TokenSource};
+use crate::json::text;
 use crate::net::{Endpoint, Http};
 use crate::operation::{Error, Result};
 
@@ -92,7 +93,7 @@ impl SignIn<'_> {
                 })
             };
         }
-        Ok(match file["type"].as_str().unwrap_or_default() {
+        Ok(match text(&file["type"]) {
             "service_account" => {
                 let access = service_account::AccessSpecifier::from_scopes(scopes);
                 library!(service_account.with_access_specifier(access.clone()))

@@ -12,6 +12,7 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::Caller;
+use crate::json::text;
 use crate::net::{Api, Endpoint, Http, secret_header};
 use crate::operation::{Error, ErrorKind, Operation, Result, lock, redact};
 
@@ -151,7 +152,7 @@ impl TokenSource for Impersonation {
                 .during("impersonating a service account")
                 .with_hint("The caller needs `roles/iam.serviceAccountTokenCreator` on it.")
         })?;
-        let token = AccessToken::new(answer["accessToken"].as_str().unwrap_or_default())?;
+        let token = AccessToken::new(text(&answer["accessToken"]))?;
         Ok(cached.insert((token, Instant::now())).0.0.clone())
     }
 }

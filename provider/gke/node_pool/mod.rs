@@ -12,9 +12,9 @@ use super::common::{self, Common, Health, PlaceQuery, Record, is_cluster};
 use super::object::Object;
 use super::removal::Removal;
 use super::version::is_version;
+use crate::json::{put, take};
 use crate::operation::Result;
 use crate::resource::Flag::*;
-use crate::resource::wire::{put, take};
 use crate::resource::{
     Case, Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved, flags,
 };

@@ -5,10 +5,11 @@
 use serde_json::Value as Json;
 
 use super::{OksCluster, SINGLE_MASTER};
+use crate::json::text;
 use crate::net::write_once;
 use crate::operation::{Error, Operation, Result};
 use crate::outscale::client::patiently;
-use crate::outscale::records::{Changes, Records, text};
+use crate::outscale::records::{Changes, Records};
 use crate::outscale::rules::version;
 use crate::resource::Differences;
 

@@ -6,8 +6,9 @@ use std::fmt;
 use serde_json::{Value as Json, json};
 
 use super::secrets;
+use crate::json::{at, merge, text};
 use crate::kubernetes::yaml::{self, Malformed};
-use crate::kubernetes::{fields, group_of, quantity, text};
+use crate::kubernetes::{fields, group_of, quantity};
 use crate::operation::{Error, Result};
 
 pub const DEFINITION: &str = "CustomResourceDefinition";
@@ -87,7 +88,7 @@ impl Document {
                 "the document is not an object; give the manifest's text, not a path".into()
             );
         }
-        let field = |path: &str| match path.split('.').fold(&object, |json, key| &json[key]) {
+        let field = |path: &str| match at(&object, path) {
             Json::String(text) if !text.is_empty() => Ok(Some(text.clone())),
             Json::String(_) | Json::Null => Ok(None),
             _ => Err(format!("`{path}` must be text; put it in quotes")),
@@ -111,10 +112,7 @@ impl Document {
     /// One spelling for all the ways of writing this object.
     pub fn meaning(&self) -> Json {
         let mut object = self.object.clone();
-        fields::merge(
-            &mut object,
-            &json!({ "metadata": { "namespace": self.identity.namespace } }),
-        );
+        merge(&mut object, &json!({ "metadata": { "namespace": self.identity.namespace } }));
         if ["", "apps", "batch"].contains(&self.identity.group.as_str()) {
             spell_out_quantities(&mut object, false);
         }

@@ -6,7 +6,8 @@ use super::access::{Cluster, in_parallel};
 use super::documents::{Document, Documents};
 use super::inventory::{Inventory, OksManifestObject, format_id, parse_id};
 use super::{OksManifest, Outputs, Query};
-use crate::kubernetes::{Address, drift, fields, is_terminating, text, uid, yaml};
+use crate::json::text;
+use crate::kubernetes::{Address, drift, fields, is_terminating, uid, yaml};
 use crate::operation::{During, Error, Result};
 use crate::resource::{Context, Listed, Live, Saved};
 

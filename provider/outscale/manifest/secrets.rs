@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::Value as Json;
 
 use super::documents::Documents;
-use crate::kubernetes::{fields, text};
+use crate::json::{merge, text};
 use crate::operation::redact;
 
 /// Outside a Secret, a shorter value is most likely a word that messages need, such as `Always`.
@@ -28,7 +28,7 @@ pub fn encode_string_data(secret: &mut Json) {
     });
     if let (Some(encoded), Json::Object(secret)) = (encoded, secret) {
         secret.remove("stringData");
-        fields::merge(secret.entry("data").or_insert(Json::Null), &encoded);
+        merge(secret.entry("data").or_insert(Json::Null), &encoded);
     }
 }
 

@@ -7,7 +7,8 @@ use super::access::{Cluster, in_parallel};
 use super::documents::{DEFINITION, Document, Documents};
 use super::inventory::{Found, Inventory};
 use super::rollout::{check_successor, explained, recreates, unserved};
-use crate::kubernetes::{Mode, fields, refusal, text};
+use crate::json::text;
+use crate::kubernetes::{Mode, fields, refusal};
 use crate::operation::Result;
 
 struct Trial<'a> {

@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::{exists_already, instance};
+use crate::json::text;
 use crate::net::write_once;
 use crate::operation::{Error, Result};
-use crate::qovery::client::{CLUSTER, Collection, InOrganization, Qovery, text};
+use crate::qovery::client::{CLUSTER, Collection, InOrganization, Qovery};
 use crate::qovery::cluster::{Host, PartOutputs};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{InId, NeededToCreate, NotSent, Replaces, Secret, WriteOnly};

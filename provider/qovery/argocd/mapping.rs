@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::{INSTANCES, MAPPINGS, exists_already, instance};
+use crate::json::{items, text};
 use crate::net::write_once;
 use crate::operation::Result;
 use crate::qovery::client::{
-    CLUSTER, Collection, InOrganization, Qovery, id_parts, is_missing, items, text, uuid,
+    CLUSTER, Collection, InOrganization, Qovery, id_parts, is_missing, uuid,
 };
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{InId, NotSent, Replaces};

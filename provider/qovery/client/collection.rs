@@ -8,7 +8,8 @@ use tokio::sync::RwLockReadGuard;
 use tokio::time::Instant;
 
 use super::kind::{Access, CLUSTER, Kind, PROJECT};
-use super::{Qovery, own_id, results, text, uuid};
+use super::{Qovery, own_id, results, uuid};
+use crate::json::text;
 use crate::operation::{Error, Operation, Result};
 use crate::resource::{Context, Listed, Resource, Saved};
 

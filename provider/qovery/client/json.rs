@@ -1,14 +1,8 @@
-//! Small readers for Qovery's answers, in which null, absent and empty all mean the same.
+//! The forms that recur in Qovery's requests and answers.
 
 use serde_json::{Value as Json, json};
 
-pub fn text(json: &Json) -> &str {
-    json.as_str().unwrap_or_default()
-}
-
-pub fn items(json: &Json) -> &[Json] {
-    json.as_array().map_or(&[], Vec::as_slice)
-}
+use crate::json::{items, text};
 
 /// The objects in the answer to a list call.
 pub fn results(answer: &Json) -> &[Json] {

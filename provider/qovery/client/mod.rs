@@ -28,7 +28,7 @@ use tokio::sync::RwLock;
 
 pub use self::collection::{Collection, is_missing, may_be_missing};
 pub use self::id::{id_parts, own_id, parent_id, uuid};
-pub use self::json::{ids_in, items, only, references, results, text};
+pub use self::json::{ids_in, only, references, results};
 pub use self::kind::{
     CLUSTER, ENVIRONMENT, InEnvironment, InOrganization, InProject, Kind, ORGANIZATION, PROJECT,
 };
@@ -36,6 +36,7 @@ use self::roster::Rosters;
 use self::shared::{Keyed, SharedReads};
 pub use self::status::{State, Status};
 pub use self::watch::{Action, Watch};
+use crate::json::text;
 use crate::net::{Api, Budget, Endpoint, Http, Vendor, secret_header};
 use crate::operation::{Error, Operation, Result};
 use crate::resource::Flag::{Env, Secret};

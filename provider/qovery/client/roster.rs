@@ -7,8 +7,9 @@ use std::time::Duration;
 use serde_json::Value as Json;
 use tokio::time::Instant;
 
+use super::Collection;
 use super::shared::Keyed;
-use super::{Collection, text};
+use crate::json::text;
 use crate::net::write_once;
 use crate::operation::{Error, Operation, Result};
 

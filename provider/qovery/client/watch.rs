@@ -6,7 +6,8 @@ use std::time::Duration;
 use futures::future::join_all;
 use tokio::time::Instant;
 
-use super::{CLUSTER, ENVIRONMENT, Qovery, State, Status, items, results, text};
+use super::{CLUSTER, ENVIRONMENT, Qovery, State, Status, results};
+use crate::json::{items, text};
 use crate::net::{Progress, Request, wait};
 use crate::operation::{Error, Operation, Result, lock};
 use crate::resource::Context;

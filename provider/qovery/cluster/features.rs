@@ -11,8 +11,9 @@ use super::karpenter::ClusterFeaturesKarpenter;
 use super::network::{
     ClusterFeaturesExistingVpc, ClusterFeaturesGcpExistingVpc, ClusterFeaturesNatGateways,
 };
+use crate::json::{items, text};
 use crate::operation::Result;
-use crate::qovery::client::{State, items, text};
+use crate::qovery::client::State;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{CheckedBy, Replaces, ServerFilled};
 use crate::resource::{Differences, flags};
@@ -68,7 +69,7 @@ pub fn seen(features: &Json, asked: &Cluster) -> Result<ClusterFeatures> {
         network.map(|network| &network["value"])
     };
 
-    let subnet = match (value("VPC_SUBNET").as_str().unwrap_or_default(), &asked.vpc_subnet) {
+    let subnet = match (text(value("VPC_SUBNET")), &asked.vpc_subnet) {
         ("" | DEFAULT_SUBNET, Some(asked)) if asked.is_empty() => "",
         ("", _) => DEFAULT_SUBNET,
         (subnet, _) => subnet,

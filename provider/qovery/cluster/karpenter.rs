@@ -4,10 +4,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use crate::json::{put, take};
 use crate::operation::Result;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{KeyedBy, ServerFilled, Set};
-use crate::resource::{Findings, choices, wire};
+use crate::resource::{Findings, choices};
 
 /// The pools whose own `spot_enabled` overrules the cluster's.
 const SPOT_POOLS: [&str; 3] = ["stable_override", "default_override", "cronjob_override"];
@@ -160,11 +161,11 @@ impl ClusterFeaturesKarpenter {
         for pool in SPOT_POOLS {
             let path = |field| format!("qovery_node_pools.{pool}.{field}");
             if !keeps_own_flags {
-                wire::take(&mut body, &path("spot_enabled"));
+                take(&mut body, &path("spot_enabled"));
             }
             let limits = &body["qovery_node_pools"][pool]["limits"];
             if limits.is_object() && limits["max_gpu"].is_null() {
-                wire::put(&mut body, &path("limits.max_gpu"), 0.into());
+                put(&mut body, &path("limits.max_gpu"), 0.into());
             }
         }
         body

@@ -22,14 +22,15 @@ pub use self::inputs::Cluster;
 use self::inputs::{ClusterDesiredState, ClusterKeda, ClusterKubernetesMode};
 pub use self::part::{Host, PartOutputs};
 use super::client::{
-    CLUSTER, Collection, InOrganization, State, ids_in, only, parent_id, references, results, text,
+    CLUSTER, Collection, InOrganization, State, ids_in, only, parent_id, references, results,
 };
 use super::record::{Found, ID_FORMS, Identity};
+use crate::json::{take, text};
 use crate::operation::Result;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::Stable;
 use crate::resource::{
-    Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved, wire,
+    Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved,
 };
 
 /// What a PUT starts from, because it would reset the parts of these that we do not declare.
@@ -122,7 +123,7 @@ impl Cluster {
             body["max_running_nodes"] = max.unwrap_or(DEFAULT_NODES.1.max(min)).into();
         } else {
             let unused = if self.has_karpenter() { &NODE_FIELDS[..] } else { &NODE_FIELDS[..2] };
-            unused.iter().for_each(|field| drop(wire::take(&mut body, field)));
+            unused.iter().for_each(|field| drop(take(&mut body, field)));
         }
         body
     }
@@ -244,8 +245,8 @@ impl Resource for Cluster {
             clusters.put(cx, &change.id, &body).await?;
         }
         for field in LABELS {
-            wire::take(&mut body, field);
-            wire::take(&mut live, field);
+            take(&mut body, field);
+            take(&mut live, field);
         }
         let calls = Calls { cx, clusters, id: &change.id };
         let parts_changed = calls.write_parts(self, Some(change)).await?;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::inputs::plain_text;
+use crate::json::items_mut;
 use crate::operation::redact;
 use crate::resource::Flag::{AlwaysManaged, Output, Secret, Stable, Wire, WriteOnly};
 use crate::resource::{Findings, choices, flags};
@@ -123,8 +124,7 @@ impl ClusterSecretManagerAccess {
 
 /// Qovery takes a key file in base64 only. `body` is a cluster's request.
 pub fn encode_key_files(body: &mut Json) {
-    let accesses = body.get_mut("secret_manager_accesses").and_then(Json::as_array_mut);
-    for access in accesses.into_iter().flatten() {
+    for access in items_mut(body, "secret_manager_accesses") {
         if let Some(Json::String(key)) = access.pointer_mut("/authentication/json_credentials") {
             *key = plain_text(key);
             if key.trim_start().starts_with('{') {

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use crate::json::entries;
 use crate::net::write_once;
 use crate::operation::{During, Operation, Result};
 use crate::qovery::client::{Collection, Qovery, may_be_missing, results};
@@ -179,8 +180,7 @@ impl Attachments<'_> {
         let (path, body) = (self.services.path(self.service_id, &[A::PATH]), &new.body());
         let send = || async { self.qovery.post(&path).json(body).send(op).await.map(drop) };
         let find = |op: Operation| async move {
-            let fields = || body.as_object().into_iter().flatten();
-            let is_it = |listed: &Json| fields().all(|(field, value)| listed[field] == *value);
+            let is_it = |listed: &Json| entries(body).all(|(field, value)| listed[field] == *value);
             Ok(self.list::<A>(&op).await?.iter().any(is_it).then_some(()))
         };
         write_once(op, send, find).await

@@ -3,10 +3,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::attachments::CustomDomain;
-use super::json::remove;
 use super::kind::{OLD_LOOKUP_ARGUMENTS, ServiceKind};
 use super::storage::Volumes;
 use super::workload::{Server, ServerOutputs};
+use crate::json::remove;
 use crate::qovery::client::Kind;
 use crate::resource::Flag::*;
 use crate::resource::{Description, Differences, Findings};

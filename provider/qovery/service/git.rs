@@ -5,11 +5,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use url::Url;
 
-use super::json::{at, convert};
+use crate::json::{at, convert, put, text};
 use crate::operation::{During, Error, Result};
-use crate::qovery::client::{Qovery, only, text};
+use crate::qovery::client::{Qovery, only};
 use crate::resource::Flag::*;
-use crate::resource::wire::put;
 use crate::resource::{Context, Findings, flags};
 
 const PROVIDERS: [(&str, &str); 3] =

@@ -4,9 +4,9 @@ use serde_json::Value as Json;
 
 use super::attachments::{DeploymentRestriction, Restrictions};
 use super::git::{self, GitRepository};
-use super::json::{remove, rename};
 use super::kind::{OLD_LOOKUP_ARGUMENTS, ServiceKind};
 use super::workload::{Command, Workload};
+use crate::json::{remove, rename};
 use crate::qovery::client::Kind;
 use crate::qovery::variables::OwnerOutputs;
 use crate::resource::Flag::*;

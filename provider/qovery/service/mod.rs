@@ -8,7 +8,7 @@ mod git;
 mod healthchecks;
 mod helm;
 mod job;
-mod json;
+
 mod kind;
 mod ports;
 mod scaling;
@@ -25,13 +25,13 @@ use serde_json::{Value as Json, json};
 use self::attachments::{Attachments, CustomDomain, DeploymentRestriction};
 use self::kind::ServiceKind;
 use super::advanced_settings::{self, AdvancedSettings};
-use super::client::{Collection, InEnvironment, Qovery, items, own_id, parent_id, text};
+use super::client::{Collection, InEnvironment, Qovery, own_id, parent_id};
 use super::placement::Placement;
 use super::revision;
 use super::variables::{self, ExternalSecrets, Owner, Plan};
+use crate::json::{items, put, remove, remove_nulls, text};
 use crate::operation::{During, Result};
 use crate::resource::Flag::*;
-use crate::resource::wire::put;
 use crate::resource::{
     Case, Change, Context, Description, Differences, Findings, Listed, Live, NameStyle, Package,
     Resource, Saved, flags,
@@ -185,9 +185,10 @@ impl<K: ServiceKind> Service<K> {
     /// The live `object` with these inputs laid over it, because a PUT resets what it omits.
     fn body(&self, object: &Json) -> Json {
         let mut body = Case::Snake.overlay(self, object.clone());
-        json::remove(&mut body, READ_ONLY);
+        remove(&mut body, READ_ONLY);
         K::to_request(&mut body, object);
-        json::remove_nulls(&mut body);
+        // Answers spell an unset field as null, which many fields of a request may not be.
+        remove_nulls(&mut body);
         body
     }
 

@@ -4,10 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::json::items_mut;
-use crate::qovery::client::items;
+use crate::json::{items, items_mut, put, take};
 use crate::resource::Flag::*;
-use crate::resource::wire::{put, take};
 use crate::resource::{Findings, choices, flags};
 
 /// A port that a service listens on. `internalPort` and `protocol` identify it.

@@ -4,9 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::json::{convert, items_mut, remove};
+use crate::json::{convert, items_mut, put, remove};
 use crate::resource::Flag::*;
-use crate::resource::wire::put;
 use crate::resource::{Findings, as_json, choices, flags};
 
 const UNLIMITED: i32 = -1;

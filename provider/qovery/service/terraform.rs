@@ -5,11 +5,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::git::{self, GitRepository};
-use super::json::{items_mut, remove, rename};
 use super::kind::ServiceKind;
+use crate::json::{items_mut, put, remove, rename};
 use crate::qovery::client::Kind;
 use crate::resource::Flag::*;
-use crate::resource::wire::put;
 use crate::resource::{Description, Differences, Findings, choices, flags};
 
 const GIT: &str = "terraform_files_source.git_repository";

@@ -7,10 +7,10 @@ use serde_json::Value as Json;
 
 use super::attachments::Domains;
 use super::healthchecks::Healthchecks;
-use super::json::convert;
 use super::ports::{self, Port};
 use super::scaling::{self, Scaling};
 use super::storage::Volumes;
+use crate::json::convert;
 use crate::qovery::client::{ids_in, references};
 use crate::qovery::variables::{Overrides, OwnerOutputs, Variables};
 use crate::resource::Flag::*;

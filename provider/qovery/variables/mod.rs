@@ -15,10 +15,10 @@ use serde_json::Value as Json;
 
 pub use self::lists::{ExternalSecrets, Overrides, OwnerOutputs, Variables};
 pub use self::plan::Plan;
-use super::client::{Collection, Qovery, items, results, text};
+use super::client::{Collection, Qovery, results};
 use super::revision;
+use crate::json::{items, put, text};
 use crate::operation::{During, Operation, Result};
-use crate::resource::wire::put;
 use crate::resource::{Case, Context, Findings, Live, Resource};
 
 /// An input, and the variables that belong in it.

@@ -7,9 +7,10 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use super::{ALIAS, Entry, OVERRIDE, Owner, entries, has_target, is_secret};
+use crate::json::text;
 use crate::net::write_once;
 use crate::operation::{During, Error, Operation, Result};
-use crate::qovery::client::{may_be_missing, text};
+use crate::qovery::client::may_be_missing;
 use crate::resource::needed;
 
 const WRITES_AT_ONCE: usize = 8;

@@ -16,6 +16,8 @@ use std::cell::RefCell;
 
 use schemars::Schema;
 use schemars::transform::Transform;
+
+use crate::json::items;
 use serde_json::Value as Json;
 
 #[derive(Clone, Copy, Debug)]
@@ -132,6 +134,6 @@ impl Transform for Flag {
 
 /// The flags on a schema that this thread generated.
 pub(in crate::resource) fn declared_on(schema: &Json) -> Vec<Flag> {
-    let positions = schema[KEY].as_array().into_iter().flatten().filter_map(Json::as_u64);
+    let positions = items(&schema[KEY]).iter().filter_map(Json::as_u64);
     DECLARED.with_borrow(|all| positions.filter_map(|at| all.get(at as usize).copied()).collect())
 }

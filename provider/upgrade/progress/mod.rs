@@ -9,7 +9,8 @@ use serde_json::Value as Json;
 use tokio::time::Instant;
 
 use super::digest::expected_version;
-use crate::kubernetes::{is_terminating, items, text, uid};
+use crate::json::{items, text};
+use crate::kubernetes::{is_terminating, uid};
 use crate::net::Progress;
 use crate::operation::Error;
 

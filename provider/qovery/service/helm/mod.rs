@@ -11,12 +11,11 @@ use self::ports::HelmPort;
 use self::values::HelmValues;
 use super::attachments::{CustomDomain, DeploymentRestriction, Domains, Restrictions};
 use super::git::{self, GitRepository};
-use super::json::{convert, remove, rename};
 use super::kind::{OLD_LOOKUP_ARGUMENTS, ServiceKind};
+use crate::json::{convert, put, remove, rename};
 use crate::qovery::client::Kind;
 use crate::qovery::variables::{Overrides, OwnerOutputs, Variables};
 use crate::resource::Flag::*;
-use crate::resource::wire::put;
 use crate::resource::{Description, Findings};
 
 const CHART_IN_GIT: &str = "source.git_repository";

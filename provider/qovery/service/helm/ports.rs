@@ -6,10 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::qovery::client::{items, text};
-use crate::qovery::service::json::{convert, entries, remove};
+use crate::json::{convert, entries, items, put, remove, take, text};
 use crate::qovery::service::ports::keep_default;
-use crate::resource::wire::{put, take};
 use crate::resource::{Findings, choices};
 
 /// Where Qovery's own list is kept while `ports` holds the map.

@@ -6,12 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use crate::qovery::client::{items, text};
+use crate::json::{at, entries, items, put, remove, rename, take, text};
 use crate::qovery::service::git::{self, GitBranch};
-use crate::qovery::service::json::{at, entries, remove, rename};
 use crate::resource::Findings;
 use crate::resource::Flag::*;
-use crate::resource::wire::{put, take};
 
 pub const GIT: &str = "values_override.file.git.git_repository";
 const GIT_PATHS: &str = "values_override.file.git.paths";
