@@ -6,12 +6,13 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use crate::machine::variable;
 use crate::operation::redact;
 
 /// Logs at the level in `FLOTILLA_LOG`, if that is set.
 pub fn start() {
     std::panic::set_hook(Box::new(|panic| eprintln!("{}", redact::scrub(&panic.to_string()))));
-    let Some(level) = std::env::var("FLOTILLA_LOG").ok().filter(|level| !level.is_empty()) else {
+    let Some(level) = variable("FLOTILLA_LOG") else {
         return;
     };
     // Our libraries stay silent: they log credentials that we never get to see, and so to mask.

@@ -5,6 +5,7 @@ pub mod diagnostics;
 mod gke;
 mod json;
 mod kubernetes;
+mod machine;
 pub mod net;
 pub mod operation;
 mod outscale;

@@ -1,11 +1,11 @@
 //! Turns a kubeconfig into a connection, without ever quoting it.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use kube::client::AuthError;
 use kube::config::{self, AuthInfo, ExecInteractiveMode, KubeConfigOptions, KubeconfigError};
 
+use crate::machine::{in_home, variable, without_bom};
 use crate::net::Endpoint;
 use crate::operation::{ENGINE_VARIABLES, Error, Operation, Result, redact};
 
@@ -53,10 +53,9 @@ impl Kubeconfig {
     }
 
     fn parse(&self) -> Result<config::Kubeconfig> {
-        let given = |source: &String| !source.trim().is_empty();
-        let source = self.source.clone().filter(given);
-        let source = source.or_else(|| std::env::var("KUBECONFIG").ok().filter(given));
-        let source = source.as_deref().unwrap_or("~/.kube/config").trim_start_matches('\u{feff}');
+        let source = self.source.clone().filter(|source| !source.trim().is_empty());
+        let source = source.or_else(|| variable("KUBECONFIG"));
+        let source = without_bom(source.as_deref().unwrap_or("~/.kube/config"));
         let trimmed = source.trim();
         if trimmed.contains(['\n', '\r']) || trimmed.starts_with('{') {
             return config::Kubeconfig::from_yaml(source).map_err(|error| unusable(error, &[]));
@@ -71,13 +70,6 @@ impl Kubeconfig {
                 .with_hint("Give a kubeconfig's YAML text or its path, or set KUBECONFIG.")
         })?;
         merged.map_err(|error| unusable(error, &[]))
-    }
-}
-
-fn in_home(path: PathBuf) -> PathBuf {
-    match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path,
     }
 }
 

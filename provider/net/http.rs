@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use crate::machine::{in_home, read_text, without_bom};
 use crate::operation::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -48,10 +49,10 @@ impl Http {
         let pem = if bundle.contains("-----BEGIN") {
             bundle.clone()
         } else {
-            std::fs::read_to_string(bundle)
+            read_text(in_home(bundle))
                 .map_err(|error| unusable(format!("{bundle} cannot be read: {error}")))?
         };
-        reqwest::Certificate::from_pem_bundle(pem.trim_start_matches('\u{feff}').as_bytes())
+        reqwest::Certificate::from_pem_bundle(without_bom(&pem).as_bytes())
             .ok()
             .filter(|roots| !roots.is_empty())
             .ok_or_else(|| unusable("holds no PEM certificate".to_owned()))

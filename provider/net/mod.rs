@@ -4,7 +4,6 @@
 //! URLs from [`Api`].
 
 mod api;
-mod credential;
 mod endpoint;
 mod http;
 mod once;
@@ -13,7 +12,6 @@ mod throttle;
 mod wait;
 
 pub use api::{Api, Reply, Vendor, secret_header};
-pub use credential::{read_credential, tidy_credential};
 pub use endpoint::{Endpoint, encode_segment};
 pub use http::Http;
 pub use once::write_once;

@@ -10,6 +10,7 @@ use serde_json::Value as Json;
 use super::manifest::Clients;
 use super::settings::{Credentials, Settings};
 use crate::json::items;
+use crate::machine::{in_home, variable};
 use crate::net::{Api, Http, Progress, Vendor, secret_header, wait};
 use crate::operation::{Error, Operation, Result, redact};
 use crate::resource::Platform;
@@ -26,8 +27,7 @@ impl Platform for Oks {
     type Settings = Settings;
 
     fn connect(settings: Settings, http: &Http) -> Result<Self> {
-        let home = std::env::home_dir().unwrap_or_default();
-        let account = settings.resolve(|name| std::env::var(name).ok(), &home)?;
+        let account = settings.resolve(variable, |path| in_home(path))?;
         let api = Api::new(http, account.endpoint, Arc::new(account.credentials))?;
         Ok(Self { api, region: account.region, clients: Clients::default() })
     }

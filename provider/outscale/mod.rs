@@ -5,6 +5,7 @@ mod cluster;
 mod kubeconfig;
 mod lookups;
 mod manifest;
+mod profile;
 mod project;
 mod records;
 mod rules;

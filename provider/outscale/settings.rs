@@ -1,12 +1,11 @@
 //! Works out the account and the endpoint: from configuration, then `OSC_*`, then a profile.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value as Json;
 
+use super::profile::Profile;
 use crate::net::Endpoint;
 use crate::operation::{Error, Result};
 use crate::resource::Flag::{Env, Secret};
@@ -64,7 +63,12 @@ pub struct Account {
 }
 
 impl Settings {
-    pub fn resolve(self, env: impl Fn(&str) -> Option<String>, home: &Path) -> Result<Account> {
+    /// `env` gives a variable, and `locate` the file at a path that may start with `~`.
+    pub fn resolve(
+        self,
+        env: impl Fn(&str) -> Option<String>,
+        locate: impl Fn(&str) -> PathBuf,
+    ) -> Result<Account> {
         let names = ["accessKeyId", "secretKeyId", "login", "password"];
         let values = [&self.access_key_id, &self.secret_key_id, &self.login, &self.password];
         let mut credentials = pair("`flotilla:outscale`", names, values.map(Clone::clone))?;
@@ -75,7 +79,10 @@ impl Settings {
 
         let (region, endpoint) = (filled(self.region.clone()), filled(self.endpoint.clone()));
         let complete = credentials.is_some() && endpoint.is_some();
-        let profile = if complete { Profile::default() } else { self.profile(home)? };
+        let profile = match complete {
+            true => Profile::default(),
+            false => Profile::load(filled(self.profile), filled(self.config_file), locate)?,
+        };
         if credentials.is_none() {
             let names = ["access_key", "secret_key", "login", "password"];
             credentials = pair(&profile.place, names, names.map(|name| profile.text(name)))?;
@@ -94,7 +101,7 @@ impl Settings {
         }
         // A profile's endpoint serves the profile's region, not one that overrides it.
         let overridden = profile.text("region").is_some() && region != home_region;
-        let endpoint = endpoint.or(profile.text("endpoints/oks").filter(|_| !overridden));
+        let endpoint = endpoint.or(profile.text("endpoints.oks").filter(|_| !overridden));
         let url = match endpoint {
             Some(url) if url.contains("://") => url,
             Some(bare) => {
@@ -106,54 +113,6 @@ impl Settings {
         let endpoint = Endpoint::parse(&url, "the OKS endpoint")?;
         let region = region_in(&endpoint).map_or(region, str::to_owned);
         Ok(Account { credentials, endpoint, region })
-    }
-
-    /// A missing file or profile is an error only if the user named one.
-    fn profile(&self, home: &Path) -> Result<Profile> {
-        let (name, file) = (filled(self.profile.clone()), filled(self.config_file.clone()));
-        let named = name.is_some() || file.is_some();
-        let file = file.as_deref().unwrap_or("~/.osc/config.json");
-        let path = file.strip_prefix("~/").map_or_else(|| PathBuf::from(file), |f| home.join(f));
-        let unusable = |why: String| Error::new(format!("{} {why}", path.display()));
-
-        let text = match std::fs::read_to_string(&path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound && !named => "{}".into(),
-            read => read.map_err(|error| unusable(format!("cannot be read: {error}")))?,
-        };
-        // Read untyped, because serde's type errors quote the value, which may be a key.
-        let json: Json = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-            .map_err(|error| unusable(format!("is not valid JSON: {error}")))?;
-        let Json::Object(entries) = json else {
-            return Err(unusable("must hold an object from profile names to profiles".into()));
-        };
-        let mut profiles: BTreeMap<_, _> =
-            entries.into_iter().filter(|(_, profile)| profile.is_object()).collect();
-
-        let marked = profiles.iter().find(|(_, profile)| profile["default"] == true);
-        let name = name.or(marked.map(|(name, _)| name.clone())).unwrap_or("default".into());
-        match profiles.remove(&name) {
-            Some(values) => {
-                Ok(Profile { place: format!("the profile `{name}` in {}", path.display()), values })
-            }
-            None if named => {
-                let names: Vec<_> = profiles.into_keys().collect();
-                Err(unusable(format!("has no profile `{name}` (it has {names:?})"))
-                    .with_hint("Choose one with `profile` in `flotilla:outscale`, or OSC_PROFILE."))
-            }
-            None => Ok(Profile::default()),
-        }
-    }
-}
-
-#[derive(Default)]
-struct Profile {
-    place: String,
-    values: Json,
-}
-
-impl Profile {
-    fn text(&self, path: &str) -> Option<String> {
-        filled(self.values.pointer(&format!("/{path}"))?.as_str().map(str::to_owned))
     }
 }
 
@@ -185,7 +144,7 @@ fn region_in(endpoint: &Endpoint) -> Option<&str> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value as Json, json};
 
     use super::*;
 
@@ -203,7 +162,8 @@ mod tests {
             std::fs::write(home.path().join(".osc/config.json"), text).unwrap();
         }
         let env = |name: &str| env.iter().find(|pair| pair.0 == name).map(|pair| pair.1.into());
-        serde_json::from_value::<Settings>(settings).unwrap().resolve(env, home.path())
+        let locate = |path: &str| home.path().join(path.trim_start_matches("~/"));
+        serde_json::from_value::<Settings>(settings).unwrap().resolve(env, locate)
     }
 
     fn keys(of: &str) -> Credentials {

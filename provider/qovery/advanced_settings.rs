@@ -5,6 +5,7 @@
 use serde_json::{Map, Value as Json};
 
 use super::client::{Collection, Qovery};
+use crate::machine::without_bom;
 use crate::operation::{During, Result};
 use crate::resource::{Context, Flag};
 
@@ -93,7 +94,7 @@ impl<'a> AdvancedSettings<'a> {
 }
 
 fn try_parse(text: &str) -> serde_json::Result<Json> {
-    match text.trim_start_matches('\u{feff}').trim() {
+    match without_bom(text).trim() {
         "" => Ok(Settings::new().into()),
         text => serde_json::from_str(text),
     }

@@ -17,6 +17,7 @@ pub use self::vendor::describe;
 use super::settings::Settings;
 use super::sign_in::SignIn;
 use crate::json::{items, text};
+use crate::machine::variable;
 use crate::net::{Api, Http, Request};
 use crate::operation::{During, Error, Operation, Result};
 use crate::resource::{Listed, Platform};
@@ -36,9 +37,7 @@ impl Platform for Arm {
 
     fn connect(settings: Settings, http: &Http) -> Result<Self> {
         // Ignoring it would send a private cloud's credentials to the public one.
-        let discovers =
-            std::env::var_os("ARM_METADATA_HOSTNAME").is_some_and(|host| !host.is_empty());
-        if discovers && settings.endpoint.is_none() {
+        if variable("ARM_METADATA_HOSTNAME").is_some() && settings.endpoint.is_none() {
             return Err(Error::new("ARM_METADATA_HOSTNAME is set, but clouds are not discovered")
                 .with_hint("Set `endpoint` and `authorityHost` in `flotilla:azure`."));
         }

@@ -20,9 +20,10 @@ use tokio::sync::Mutex;
 use url::Url;
 
 use self::assertion::Assertion;
-use self::sources::{given_or_read, identity_endpoint, read_text, required, variable};
+use self::sources::{given_or_read, identity_endpoint, read_credential, required};
 use self::transport::{Route, Transport};
 use super::settings::{Cloud, Settings};
+use crate::machine::variable;
 use crate::net::{Endpoint, Http};
 use crate::operation::{During, Error, ErrorKind, Operation, Result, redact};
 
@@ -189,7 +190,7 @@ impl SignIn {
             }
             Method::WorkloadIdentity => {
                 let path = variable("AZURE_FEDERATED_TOKEN_FILE");
-                Assertion::known(read_text(&required(path, "AZURE_FEDERATED_TOKEN_FILE")?)?)
+                Assertion::known(read_credential(&required(path, "AZURE_FEDERATED_TOKEN_FILE")?)?)
             }
             Method::Oidc => match (
                 given_or_read(&s.oidc_token, &s.oidc_token_file_path)?,

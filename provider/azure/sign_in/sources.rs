@@ -4,7 +4,8 @@ use std::net::Ipv4Addr;
 
 use url::Url;
 
-use crate::net::{Endpoint, read_credential, tidy_credential};
+use crate::machine::{in_home, read_text, without_bom};
+use crate::net::Endpoint;
 use crate::operation::{Error, Result};
 
 /// Identity services speak plain http on link-local addresses, which never leave the machine.
@@ -20,10 +21,6 @@ pub fn identity_endpoint(text: &str) -> Result<Url> {
     }
 }
 
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
-}
-
 pub fn required(value: Option<String>, name: &str) -> Result<String> {
     let value = value.map(|value| value.trim().to_owned());
     value.ok_or_else(|| Error::new(format!("{name} must be set")))
@@ -31,18 +28,20 @@ pub fn required(value: Option<String>, name: &str) -> Result<String> {
 
 pub fn given_or_read(value: &Option<String>, path: &Option<String>) -> Result<Option<String>> {
     match (value, path) {
-        (Some(value), _) => Ok(Some(tidy_credential(value).to_owned())),
-        (None, path) => path.as_deref().map(read_text).transpose(),
+        (Some(value), _) => Ok(Some(without_bom(value).trim().to_owned())),
+        (None, path) => path.as_deref().map(read_credential).transpose(),
     }
 }
 
 pub fn read_file(path: &str) -> Result<Vec<u8>> {
-    std::fs::read(path).map_err(|error| unreadable(path, &error))
+    std::fs::read(in_home(path)).map_err(|error| unreadable(path, &error))
 }
 
-pub fn read_text(path: &str) -> Result<String> {
-    let text = read_credential(path).map_err(|error| unreadable(path, &error))?;
-    if text.is_empty() { Err(Error::new(format!("{path} is empty"))) } else { Ok(text) }
+pub fn read_credential(path: &str) -> Result<String> {
+    match read_text(in_home(path)).map_err(|error| unreadable(path, &error))?.trim() {
+        "" => Err(Error::new(format!("{path} is empty"))),
+        text => Ok(text.to_owned()),
+    }
 }
 
 fn unreadable(path: &str, cause: &std::io::Error) -> Error {

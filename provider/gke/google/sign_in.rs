@@ -13,6 +13,7 @@ use super::credentials_file::{self, IdentityToken};
 use super::settings::{GoogleExternalCredentials, GoogleSettings, given};
 use super::tokens::{AccessToken, Impersonation, Library, TokenSource};
 use crate::json::text;
+use crate::machine::variable;
 use crate::net::{Endpoint, Http};
 use crate::operation::{Error, Result};
 
@@ -164,8 +165,4 @@ fn impersonation_url(settings: &GoogleSettings, account: &str) -> Result<Endpoin
 
 fn any_api() -> Vec<String> {
     vec![CLOUD_PLATFORM.to_owned()]
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }

@@ -9,6 +9,7 @@ use granit_parser::{Event, Parser, ScalarStyle, ScanError, Tag};
 use serde_json::Value as Json;
 
 use super::scalar;
+use crate::machine::without_bom;
 
 const MOST_BYTES: usize = 8 << 20;
 const DEEPEST_NESTING: usize = 100;
@@ -53,7 +54,7 @@ pub fn read(text: &str) -> Result<Vec<Document>, Malformed> {
         let line = 1 + newlines(&text.as_bytes()[..at]);
         return Err(Malformed::new(line, "found a NUL character; save the file as UTF-8"));
     }
-    let text = text.trim_start_matches('\u{feff}');
+    let text = without_bom(text);
     // JSON is not quite YAML: objects may follow each other, and escapes differ.
     if let Some(documents) = read_json(text) {
         return documents;

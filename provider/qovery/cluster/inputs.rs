@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use super::charts::ClusterInfrastructureChartsParameters;
 use super::features::ClusterFeatures;
 use super::secret_managers::ClusterSecretManagerAccess;
+use crate::machine::without_bom;
 use crate::qovery::advanced_settings;
 use crate::qovery::client::State;
 use crate::qovery::record::Identity;
@@ -165,7 +166,7 @@ pub struct ClusterRoutingTable {
 
 /// A file's text without what the editor that saved it adds.
 pub fn plain_text(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim_end().to_owned()
+    without_bom(text).replace("\r\n", "\n").trim_end().to_owned()
 }
 
 fn is_not_k3s(mode: &str) -> Result<(), String> {

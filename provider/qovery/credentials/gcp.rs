@@ -2,6 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use crate::machine::without_bom;
 use crate::operation::Result;
 use crate::qovery::client::Kind;
 use crate::qovery::record::Record;
@@ -57,7 +58,7 @@ impl Record for GcpCredentials {
             "WORKLOAD_IDENTITY_FEDERATION".into()
         } else {
             let key = needed(&self.gcp_credentials, "gcpCredentials")?;
-            body["gcp_credentials"] = key.trim_start_matches('\u{feff}').into();
+            body["gcp_credentials"] = without_bom(key).into();
             "SERVICE_ACCOUNT_KEY".into()
         };
         Ok(body)

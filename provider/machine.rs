@@ -1,0 +1,30 @@
+//! What the user's machine holds: variables, and files as editors and shells save them.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// An environment variable, unless it is blank.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+/// `path` with a leading `~` spelt out, as no shell has done that for a setting.
+pub fn in_home(path: impl AsRef<Path>) -> PathBuf {
+    match (path.as_ref().strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.as_ref().to_owned(),
+    }
+}
+
+/// The text of a file, also in the UTF-16 that `>` writes in Windows PowerShell.
+pub fn read_text(path: impl AsRef<Path>) -> io::Result<String> {
+    match encoding_rs::UTF_8.decode(&std::fs::read(path)?) {
+        (text, _, false) => Ok(text.into_owned()),
+        (.., true) => Err(io::Error::other("it is neither UTF-8 nor UTF-16 text")),
+    }
+}
+
+/// For text that a program has read from a file, and passed on with its byte-order mark.
+pub fn without_bom(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
+}
