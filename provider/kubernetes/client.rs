@@ -4,23 +4,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use backon::{BackoffBuilder, ExponentialBuilder};
 use http::Method;
-use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
+use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
 use serde_json::Value as Json;
 use tokio::sync::Mutex;
 
 use super::discovery::KnownKinds;
 use super::kubeconfig::{Connection, Kubeconfig, sign_in_failure};
 use super::refusal;
+use crate::net::{self, Retries};
 use crate::operation::{Error, ErrorKind, Operation, Result};
 
-const RETRIES: ExponentialBuilder = ExponentialBuilder::new()
-    .with_min_delay(Duration::from_millis(150))
-    .with_max_times(4)
-    .with_jitter();
 /// Longer than the API server's own limit of 60 s.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(75);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
 /// Where a client gets its kubeconfig: on first use, and again whenever the cluster answers 401.
 #[async_trait]
@@ -129,7 +126,7 @@ impl Client {
     ) -> futures::future::BoxFuture<'a, Result<Json>> {
         Box::pin(async move {
             let mut connection = self.connection(op, None).await?;
-            let (mut delays, mut renewed) = (RETRIES.build(), false);
+            let (mut retries, mut renewed) = (Retries::default(), false);
             loop {
                 let mut retry_after = None;
                 let attempt = self.attempt(&connection, &call, &mut retry_after);
@@ -145,9 +142,7 @@ impl Client {
                     connection = self.connection(op, Some(&connection)).await?;
                     continue;
                 }
-                let worth_repeating = error.kind() == ErrorKind::Passing
-                    || (error.kind() == ErrorKind::Uncertain && call.repeatable);
-                match (delays.next().filter(|_| worth_repeating), retry_after) {
+                match (retries.after(&error, call.repeatable), retry_after) {
                     (None, _) => return Err(error),
                     (Some(_), Some(asked)) => op.sleep_throttled(asked).await?,
                     (Some(delay), None) => op.sleep(delay).await?,
@@ -165,7 +160,7 @@ impl Client {
         let mut request = http::Request::builder()
             .method(call.method.clone())
             .uri(&call.target)
-            .header(USER_AGENT, concat!("pulumi-flotilla/", env!("CARGO_PKG_VERSION")))
+            .header(USER_AGENT, net::USER_AGENT)
             .header(ACCEPT, "application/json");
         let mut body = Vec::new();
         if let Some((content_type, bytes)) = &call.body {
@@ -198,8 +193,7 @@ impl Client {
         let status = head.status.as_u16();
         tracing::debug!("Kubernetes: {} -> {status}", call.summary());
         if !head.status.is_success() {
-            let seconds = head.headers.get(RETRY_AFTER).and_then(|v| v.to_str().ok()?.parse().ok());
-            *retry_after = seconds.map(|seconds: u64| Duration::from_secs(seconds.min(60)));
+            *retry_after = net::retry_after(&head.headers).map(|asked| asked.min(LONGEST_PAUSE));
             return Err(refusal::to_error(
                 &call.summary(),
                 status,

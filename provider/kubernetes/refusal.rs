@@ -3,6 +3,7 @@
 use serde_json::Value as Json;
 
 use crate::json::{items, text};
+use crate::net::kind_of_status;
 use crate::operation::{Error, ErrorKind, redact};
 
 const LONGEST_QUOTE: usize = 2000;
@@ -25,17 +26,14 @@ pub(super) fn to_error(call: &str, status: u16, answer: &str) -> Error {
     let message = body.as_str().unwrap_or_else(|| text(&body["message"]));
     let kind = match status {
         500 if message.starts_with(SCHEMA_MISMATCH) => ErrorKind::Final,
-        429 => ErrorKind::Passing,
-        408 | 500 | 502.. => ErrorKind::Uncertain,
-        _ => ErrorKind::Final,
+        _ => kind_of_status(status),
     };
     let causes = items(&body["details"]["causes"]);
     let said = match status {
         422 if !causes.is_empty() => causes.iter().map(describe).collect::<Vec<_>>().join("; "),
         _ => message.lines().map(without_received_value).collect::<Vec<_>>().join(" "),
     };
-    // Scrubbed before it is cut, or half a secret would slip through.
-    let said: String = redact::scrub(&said).chars().take(LONGEST_QUOTE).collect();
+    let said = redact::quote(&said, LONGEST_QUOTE);
     let error = Error::new(format!("Kubernetes answered {status} to {call}: {said}"));
     let error = match status {
         401 => error.with_hint("The kubeconfig's credentials are wrong or have expired."),

@@ -6,6 +6,7 @@ use std::time::Duration;
 use crate::machine::{in_home, read_text, without_bom};
 use crate::operation::{Error, Result};
 
+pub const USER_AGENT: &str = concat!("pulumi-flotilla/", env!("CARGO_PKG_VERSION"));
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// Longer than Azure's gateway, which answers 504 after 60 s.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(90);
@@ -30,7 +31,7 @@ impl Http {
 
     fn build(&self) -> Result<reqwest::Client> {
         reqwest::Client::builder()
-            .user_agent(concat!("pulumi-flotilla/", env!("CARGO_PKG_VERSION")))
+            .user_agent(USER_AGENT)
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
             .timeout(REQUEST_TIMEOUT)

@@ -8,13 +8,15 @@ mod endpoint;
 mod http;
 mod once;
 mod request;
+mod retry;
 mod throttle;
 mod wait;
 
 pub use api::{Api, Reply, Vendor, secret_header};
 pub use endpoint::{Endpoint, encode_segment};
-pub use http::Http;
+pub use http::{Http, USER_AGENT};
 pub use once::write_once;
 pub use request::Request;
+pub use retry::{Retries, kind_of_status, retry_after};
 pub use throttle::Budget;
 pub use wait::{Progress, wait};

@@ -1,19 +1,12 @@
 //! Sends one request, and sends it again when that is both safe and likely to help.
 
-use std::time::Duration;
-
-use backon::{BackoffBuilder, ExponentialBuilder};
 use http::{HeaderMap, Method};
 use serde_json::Value as Json;
 use url::Url;
 
-use super::{Api, Reply};
+use super::{Api, Reply, Retries, kind_of_status};
 use crate::operation::{Error, ErrorKind, Operation, Result, redact};
 
-const RETRIES: ExponentialBuilder = ExponentialBuilder::new()
-    .with_min_delay(Duration::from_millis(150))
-    .with_max_times(4)
-    .with_jitter();
 /// 429 can also mean a quota that no wait lifts.
 const MOST_RATE_LIMIT_WAITS: u32 = 6;
 const LARGEST_ANSWER: usize = 64 << 20;
@@ -102,7 +95,7 @@ impl<'a> Request<'a> {
     ) -> futures::future::BoxFuture<'b, Result<Reply>> {
         Box::pin(async move {
             let url = self.url.clone()?;
-            let mut delays = RETRIES.build();
+            let mut retries = Retries::default();
             let mut rate_limit_waits = 0;
             let (mut renew, mut renewed) = (false, false);
             loop {
@@ -111,8 +104,7 @@ impl<'a> Request<'a> {
                     match self.api.vendor.authorize(op, std::mem::take(&mut renew)).await {
                         Ok(credentials) => credentials,
                         Err(error) => {
-                            let delay = delays.next().filter(|_| error.may_pass());
-                            op.sleep(delay.ok_or(error)?).await?;
+                            op.sleep(retries.after(&error, true).ok_or(error)?).await?;
                             continue;
                         }
                     };
@@ -126,17 +118,13 @@ impl<'a> Request<'a> {
                     Err(error) => error,
                 };
                 tracing::debug!("{}", error.message());
-                let worth_repeating = error.kind() == ErrorKind::Passing
-                    || (error.kind() == ErrorKind::Uncertain && self.repeatable);
+
                 match error.status() {
                     Some(401) if !renewed => (renew, renewed) = (true, true),
                     // The throttle has noted for how long.
                     Some(429) if rate_limit_waits < MOST_RATE_LIMIT_WAITS => rate_limit_waits += 1,
                     Some(429) => return Err(error),
-                    _ => match delays.next().filter(|_| worth_repeating) {
-                        Some(delay) => op.sleep(delay).await?,
-                        None => return Err(error),
-                    },
+                    _ => op.sleep(retries.after(&error, self.repeatable).ok_or(error)?).await?,
                 }
             }
         })
@@ -200,14 +188,10 @@ impl<'a> Request<'a> {
     fn refusal(&self, call: &str, status: u16, text: &str) -> Error {
         let vendor = &self.api.vendor;
         let body = serde_json::from_str(text).unwrap_or(Json::Null);
-        let kind = match status {
-            _ if status == 429 || vendor.is_busy(status, &body) => ErrorKind::Passing,
-            408 | 500 | 502.. => ErrorKind::Uncertain,
-            _ => ErrorKind::Final,
-        };
-        // Scrubbed before it is cut, or half a secret would slip through.
-        let said = redact::scrub(&vendor.message(&body).unwrap_or_else(|| text.trim().to_owned()));
-        let said: String = said.chars().take(LONGEST_QUOTE).collect();
+        let kind =
+            if vendor.is_busy(status, &body) { ErrorKind::Passing } else { kind_of_status(status) };
+        let said =
+            redact::quote(vendor.message(&body).as_deref().unwrap_or(text.trim()), LONGEST_QUOTE);
         let mut error =
             Error::new(format!("{} answered {status} to {call}: {said}", vendor.name()));
         if let Some(hint) = vendor.hint(status, &body) {

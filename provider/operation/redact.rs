@@ -62,6 +62,11 @@ pub fn scrub(text: &str) -> String {
     scrubbed + &text[done..]
 }
 
+/// The start of `text`, masked before it is cut, or half a secret would slip through.
+pub fn quote(text: &str, most_characters: usize) -> String {
+    scrub(text).chars().take(most_characters).collect()
+}
+
 /// The longest of `known` that `text` starts with. A search, since a large secret has many lines.
 fn longest_prefix<'a>(known: &'a BTreeSet<String>, mut text: &str) -> Option<&'a str> {
     loop {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value as Json;
 
 use super::{Arm, ArmId, describe, vanished};
-use crate::net::{Progress, Reply, wait};
+use crate::net::{Progress, Reply, retry_after, wait};
 use crate::operation::{Error, Operation, Result, lock};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
@@ -43,13 +43,13 @@ impl Arm {
                 (None, Some(link)) if reply.status == 202 => (link, judge_result),
                 _ => return Ok(()),
             };
-        let pause = Mutex::new(retry_after(reply));
+        let pause = Mutex::new(pause_after(reply));
         let observe = || async {
             let asked_for = *lock(&pause);
             op.sleep(asked_for).await?;
             match self.api.follow(link).send(op).await {
                 Ok(reply) => {
-                    *lock(&pause) = retry_after(&reply);
+                    *lock(&pause) = pause_after(&reply);
                     Ok(Some(reply))
                 }
                 Err(error) if matches!(error.status(), Some(403 | 404)) => Ok(None),
@@ -144,7 +144,6 @@ fn failure(state: &str, cause: &Json) -> Error {
         .with_hint("Once the cause is fixed, run the same command again.")
 }
 
-fn retry_after(reply: &Reply) -> Duration {
-    let seconds = reply.header("retry-after").and_then(|text| text.trim().parse().ok());
-    Duration::from_secs(seconds.unwrap_or(0)).min(LONGEST_PAUSE)
+fn pause_after(reply: &Reply) -> Duration {
+    retry_after(&reply.headers).unwrap_or_default().min(LONGEST_PAUSE)
 }

@@ -81,7 +81,7 @@ impl<'a> Expectation<'a> {
             Ok(value) if value.is_empty() => (false, "not set".to_owned()),
             Ok(value) if is_secret(live) => (self.whole.is_match(&value), "[secret]".to_owned()),
             Ok(value) => {
-                let quote: String = redact::scrub(&value).chars().take(LONGEST_QUOTE).collect();
+                let quote = redact::quote(&value, LONGEST_QUOTE);
                 (self.whole.is_match(&value), format!("{quote:?}"))
             }
             // A list that is still too short.
