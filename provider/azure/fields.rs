@@ -8,7 +8,9 @@ use serde_json::Value as Json;
 use super::arm::{Arm, ArmId, Collection, describe};
 use crate::operation::{Error, Result};
 use crate::resource::Flag::*;
-use crate::resource::{Case, Context, Listed, Live, Model, NameStyle, Resource, Saved, flags};
+use crate::resource::{
+    Case, Context, Listed, Live, Model, NameStyle, Resource, Saved, flags, rule,
+};
 
 /// The form of an ID, for messages and the manual. `$rest` is what follows the fleet.
 macro_rules! id_form {
@@ -44,10 +46,6 @@ pub fn is_fleet_id(text: &str) -> Result<(), String> {
 pub fn is_strategy_id(text: &str) -> Result<(), String> {
     let valid = ArmId::parse(text, Some(Collection::UpdateStrategies)).is_some();
     rule(valid, concat!("must have the form ", id_form!("/updateStrategies/NAME")))
-}
-
-pub fn rule(holds: bool, reason: &str) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(reason.to_owned()) }
 }
 
 /// The fleet whose contents to list.

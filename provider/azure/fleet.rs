@@ -9,13 +9,13 @@ use serde_json::{Value as Json, json};
 
 use super::MODULE;
 use super::arm::{Arm, ArmId, fleets_path};
-use super::fields::{self, id_form, own_id, own_name, rule};
+use super::fields::{self, id_form, own_id, own_name};
 use crate::json::{entries, put};
 use crate::operation::Result;
 use crate::resource::Flag::*;
 use crate::resource::{
     Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved, Timeouts,
-    choices, flags,
+    choices, flags, rule,
 };
 
 /// A fleet of Azure Kubernetes Fleet Manager: a set of clusters that are upgraded together.

@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use super::MODULE;
 use super::arm::{Arm, Collection::Members};
 use super::fields::{
-    self, fleet_id, id_form, is_fleet_id, is_name, own_id, own_name, parent_fleet, rule,
+    self, fleet_id, id_form, is_fleet_id, is_name, own_id, own_name, parent_fleet,
 };
 use crate::operation::Result;
 use crate::resource::Flag::*;
 use crate::resource::{
-    Change, Context, Description, Findings, Listed, Live, Resource, Saved, Timeouts, flags,
+    Change, Context, Description, Findings, Listed, Live, Resource, Saved, Timeouts, flags, rule,
 };
 
 /// Azure labels every member under this prefix.

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fields::{is_name, rule};
+use super::fields::is_name;
 use crate::resource::Flag::*;
-use crate::resource::{Findings, choices, flags};
+use crate::resource::{Findings, choices, flags, rule};
 
 /// Also the default of a stage.
 const MOST_AT_ONCE: u32 = 50;

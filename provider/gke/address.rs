@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::operation::{Error, Result};
+use crate::resource::rule;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Kind {
@@ -143,13 +144,13 @@ impl<'a> Id<'a> {
 pub fn is_name(text: &str) -> Result<(), String> {
     let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
     let fits = (1..=63).contains(&text.len()) && text.chars().all(allowed);
-    fits.then_some(()).ok_or_else(|| "must be 1 to 63 lower-case letters, digits or hyphens".into())
+    rule(fits, "must be 1 to 63 lower-case letters, digits or hyphens")
 }
 
 /// For an input that takes an object's name or its ID.
 pub fn is_reference(text: &str, kind: Kind) -> Result<(), String> {
     let fits = is_name(text).is_ok() || Id::parse(text, kind).is_some();
-    fits.then_some(()).ok_or_else(|| format!("must be the name or the ID of a {}", kind.noun))
+    rule(fits, &format!("must be the name or the ID of a {}", kind.noun))
 }
 
 pub fn is_project(text: &str) -> Result<(), String> {
@@ -157,7 +158,7 @@ pub fn is_project(text: &str) -> Result<(), String> {
     // Older IDs start with a domain and a colon.
     let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.:".contains(c);
     let fits = project.starts_with(char::is_alphanumeric) && project.chars().all(allowed);
-    fits.then_some(()).ok_or_else(|| "must be a project's ID or number".into())
+    rule(fits, "must be a project's ID or number")
 }
 
 pub fn bare_project(text: &str) -> String {

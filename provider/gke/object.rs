@@ -8,7 +8,7 @@ use super::google::{Google, status_of};
 use super::mask::Revision;
 use crate::json::{items, text};
 use crate::net::{Api, Progress, wait, write_once};
-use crate::operation::{Error, ErrorKind, Operation, Result};
+use crate::operation::{Error, ErrorKind, Operation, Result, absent_if};
 use crate::resource::{Context, Listed};
 
 /// How often a write is sent although nothing was found to be in its way.
@@ -112,10 +112,7 @@ impl Object {
         let judge = |seen: Option<Json>| match seen {
             Some(object) if is_busy(&object) => Progress::Waiting(state_of(&object).to_owned()),
             Some(object) => Progress::Done(object),
-            None => Progress::Failed(
-                Error::new(format!("the {noun} does not exist"))
-                    .with_hint("Run `pulumi up --refresh` to create it."),
-            ),
+            None => Progress::Failed(Error::vanished(format!("the {noun}"))),
         };
         wait(op, &format!("the {noun} to be ready"), || self.get(op), judge).await
     }
@@ -237,10 +234,7 @@ impl Object {
 }
 
 fn unless_missing<T>(result: Result<T>) -> Result<Option<T>> {
-    match result {
-        Err(error) if status_of(&error) == "NOT_FOUND" => Ok(None),
-        other => other.map(Some),
-    }
+    absent_if(result, |error| status_of(error) == "NOT_FOUND")
 }
 
 /// Stands in for an operation that was not needed, or whose name was lost with its answer.

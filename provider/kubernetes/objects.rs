@@ -9,7 +9,7 @@ use super::discovery::{Address, Kind};
 use super::refusal;
 use crate::json::{items, text};
 use crate::net::{Progress, wait};
-use crate::operation::{Operation, Result};
+use crate::operation::{Operation, Result, absent_if};
 
 pub fn uid(object: &Json) -> &str {
     text(&object["metadata"]["uid"])
@@ -27,10 +27,7 @@ impl Client {
     }
 
     pub(super) async fn fetch(&self, op: &Operation, path: String) -> Result<Option<Json>> {
-        match self.send(op, Call::new(Method::GET, path)).await {
-            Err(error) if refusal::is_absent(&error) => Ok(None),
-            answer => answer.map(Some),
-        }
+        absent_if(self.send(op, Call::new(Method::GET, path)).await, refusal::is_absent)
     }
 
     /// Every page. No `namespace` means all of them, and an empty `label_selector` every object.

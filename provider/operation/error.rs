@@ -45,6 +45,12 @@ impl Error {
             .with_hint("Please report it, with the output of a run under FLOTILLA_LOG=debug.")
     }
 
+    /// For an object that was deleted behind the program's back.
+    pub fn vanished(object: impl fmt::Display) -> Self {
+        Self::new(format!("{object} no longer exists"))
+            .with_hint("Run `pulumi up --refresh` to create it again.")
+    }
+
     /// Spells out a library's error with its causes, which `Display` alone leaves out.
     pub fn from_cause(error: &(dyn std::error::Error + 'static)) -> Self {
         let chain = std::iter::successors(Some(error), |error| error.source());
@@ -120,4 +126,12 @@ impl<T> During for Result<T> {
     fn during(self, step: impl fmt::Display) -> Self {
         self.map_err(|error| error.during(step))
     }
+}
+
+/// `None` in place of an error that only says that the object is not there.
+pub fn absent_if<T>(
+    outcome: Result<T>,
+    is_absent: impl FnOnce(&Error) -> bool,
+) -> Result<Option<T>> {
+    outcome.map(Some).or_else(|error| if is_absent(&error) { Ok(None) } else { Err(error) })
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-pub use error::{During, Error, ErrorKind, Result};
+pub use error::{During, Error, ErrorKind, Result, absent_if};
 
 /// The engine's variables that hold decrypted secrets. Remove them from every child process.
 pub const ENGINE_VARIABLES: [&str; 4] = [

@@ -12,7 +12,7 @@ use super::settings::{Credentials, Settings};
 use crate::json::items;
 use crate::machine::{in_home, variable};
 use crate::net::{Api, Http, Progress, Vendor, secret_header, wait};
-use crate::operation::{Error, Operation, Result, redact};
+use crate::operation::{Error, Operation, Result, absent_if, redact};
 use crate::resource::Platform;
 
 /// A client for one account in one region.
@@ -128,10 +128,7 @@ pub fn unless_gone<T>(outcome: Result<T>) -> Result<Option<T>> {
         (Some(409), Some(said)) => said.contains("has been deleted"),
         _ => false,
     };
-    match outcome {
-        Err(error) if is_gone(&error) => Ok(None),
-        other => other.map(Some),
-    }
+    absent_if(outcome, is_gone)
 }
 
 /// Calls `send` until OKS is no longer too busy for it, which can take many minutes.

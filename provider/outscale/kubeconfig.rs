@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 use super::client::{Oks, patiently, unless_gone};
 use crate::operation::{Error, Operation, Result, redact};
 use crate::resource::Flag::{CheckedBy, Secret};
-use crate::resource::{Context, Function};
+use crate::resource::{Context, Function, rule};
 
 /// Issues a kubeconfig for an OKS cluster, with a new client certificate at every call.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -138,8 +138,6 @@ fn attributes(kubeconfig: &str) -> Option<OksKubeconfigAttributes> {
 }
 
 fn is_unreserved(name: &str) -> Result<(), String> {
-    match name.starts_with("system:") || name.starts_with("oks:") {
-        true => Err("must not start with `system:` or `oks:`, which OKS reserves".into()),
-        false => Ok(()),
-    }
+    let is_reserved = name.starts_with("system:") || name.starts_with("oks:");
+    rule(!is_reserved, "must not start with `system:` or `oks:`, which OKS reserves")
 }

@@ -191,10 +191,7 @@ impl Records {
     ) -> Result<Json> {
         let noun = self.kind.noun;
         let judge = |record: Option<Json>| match record {
-            None => Progress::Failed(
-                Error::new(format!("the {noun} was deleted meanwhile"))
-                    .with_hint("Run `pulumi up --refresh` to create it again."),
-            ),
+            None => Progress::Failed(Error::vanished(format!("the {noun}"))),
             Some(record) if is_current(&record) && self.is_at_rest(&record) => {
                 Progress::Done(record)
             }

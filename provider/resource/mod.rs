@@ -32,7 +32,7 @@ pub use context::{Context, needed};
 pub use declare::choices::choice_schema;
 pub(crate) use declare::choices::choices;
 pub use declare::description::Description;
-pub use declare::flag::{Flag, NameStyle, as_json, flags};
+pub use declare::flag::{Flag, NameStyle, as_json, flags, rule};
 pub use declare::timeouts::{Timeouts, is_duration, parse_duration};
 pub use declare::traits::{
     Change, Function, Listed, Live, Model, Nothing, Platform, Resource, Saved,

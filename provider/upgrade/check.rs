@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::digest::DIGEST_ANNOTATION;
 use super::model::{NumberOrText, Plan, PlanLabelSelector, PlanSpec, SelectorOperator};
-use crate::resource::Findings;
+use crate::resource::{Findings, rule};
 
 const DAYS: [&str; 7] =
     ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
@@ -106,8 +106,6 @@ pub fn is_delay(text: &str) -> Result<(), String> {
 
 pub fn is_day(text: &str) -> Result<(), String> {
     let is_name = DAYS.iter().any(|day| [&day[..2], &day[..3], day].contains(&text));
-    match is_name || matches!(text.as_bytes(), [b'0'..=b'6']) {
-        true => Ok(()),
-        false => Err("must be a day in lower case, such as `mon` or `monday`, or 0 to 6".into()),
-    }
+    let holds = is_name || matches!(text.as_bytes(), [b'0'..=b'6']);
+    rule(holds, "must be a day in lower case, such as `mon` or `monday`, or 0 to 6")
 }

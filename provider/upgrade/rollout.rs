@@ -102,10 +102,7 @@ impl Rollout<'_> {
     async fn observe(&self) -> Result<Snapshot> {
         let Self { op, client, address, .. } = *self;
         let plan = client.get(op, address).await?.filter(|plan| uid(plan) == uid(self.plan));
-        let plan = plan.ok_or_else(|| {
-            Error::new(format!("{address} was deleted meanwhile"))
-                .with_hint("Run `pulumi up --refresh` to create it again.")
-        })?;
+        let plan = plan.ok_or_else(|| Error::vanished(address))?;
         let (expected_hash, jobs, nodes, events) = tokio::try_join!(
             expected_hash(op, client, &plan),
             self.jobs(text(&plan["status"]["latestHash"])),

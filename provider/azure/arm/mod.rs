@@ -19,7 +19,7 @@ use super::sign_in::SignIn;
 use crate::json::{items, text};
 use crate::machine::variable;
 use crate::net::{Api, Http, Request};
-use crate::operation::{During, Error, Operation, Result};
+use crate::operation::{During, Error, Operation, Result, absent_if};
 use crate::resource::{Listed, Platform};
 
 const API_VERSION: &str = "2026-06-01";
@@ -67,12 +67,12 @@ impl Arm {
 
     /// The object, or `None` if it is certainly gone.
     pub async fn get(&self, op: &Operation, id: &ArmId) -> Result<Option<Json>> {
-        unless_gone(self.request(Method::GET, &id.segments()).fetch(op).await)
+        absent_if(self.request(Method::GET, &id.segments()).fetch(op).await, vendor::is_gone)
     }
 
     /// An object that must be there.
     pub async fn get_existing(&self, op: &Operation, id: &ArmId) -> Result<Json> {
-        self.get(op, id).await?.ok_or_else(|| vanished(id))
+        self.get(op, id).await?.ok_or_else(|| Error::vanished(id))
     }
 
     /// The IDs and names in the collection at `path`.
@@ -110,18 +110,6 @@ impl Arm {
 
     pub fn request(&self, method: Method, path: &[&str]) -> Request<'_> {
         self.api.request(method, path).query("api-version", API_VERSION)
-    }
-}
-
-fn vanished(id: &ArmId) -> Error {
-    Error::new(format!("{id} no longer exists"))
-        .with_hint("Run `pulumi up --refresh` to create it again.")
-}
-
-fn unless_gone<T>(outcome: Result<T>) -> Result<Option<T>> {
-    match outcome {
-        Err(error) if vendor::is_gone(&error) => Ok(None),
-        other => other.map(Some),
     }
 }
 

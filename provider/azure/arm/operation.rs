@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value as Json;
 
-use super::{Arm, ArmId, describe, vanished};
+use super::{Arm, ArmId, describe};
 use crate::net::{Progress, Reply, retry_after, wait};
 use crate::operation::{Error, Operation, Result, lock};
 
@@ -61,7 +61,7 @@ impl Arm {
 
     /// The object, once no operation is under way on it.
     pub(super) async fn at_rest(&self, op: &Operation, id: &ArmId) -> Result<Json> {
-        self.at_rest_or_gone(op, id).await?.ok_or_else(|| vanished(id))
+        self.at_rest_or_gone(op, id).await?.ok_or_else(|| Error::vanished(id))
     }
 
     pub(super) async fn at_rest_or_gone(&self, op: &Operation, id: &ArmId) -> Result<Option<Json>> {

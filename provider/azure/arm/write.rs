@@ -7,9 +7,9 @@ use serde_json::Value as Json;
 use tokio::time::Instant;
 
 use super::operation::Phase;
-use super::{Arm, ArmId, Collection, etag, unless_gone, vendor};
+use super::{Arm, ArmId, Collection, etag, vendor};
 use crate::net::{Progress, Reply, Request, wait, write_once};
-use crate::operation::{Error, ErrorKind, Operation, Result};
+use crate::operation::{Error, ErrorKind, Operation, Result, absent_if};
 use crate::resource::Context;
 
 /// How long a write gives way to other operations, such as an upgrade of a member's cluster.
@@ -80,7 +80,7 @@ impl Arm {
             self.at_rest_or_gone(op, id).await?;
             outcome = request().send(op).await;
         }
-        match unless_gone(outcome)? {
+        match absent_if(outcome, vendor::is_gone)? {
             Some(reply) => self.deleted(op, id, &reply).await,
             None => Ok(()),
         }

@@ -20,7 +20,8 @@ use crate::json::{put, take};
 use crate::operation::{Error, Result};
 use crate::resource::Flag::*;
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved, flags,
+    Case, Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved,
+    flags, rule,
 };
 
 const PROMETHEUS: &str = "monitoringConfig.managedPrometheusConfig.enabled";
@@ -246,5 +247,5 @@ fn is_client(text: &str) -> Result<(), String> {
 }
 
 fn is_description(text: &str) -> Result<(), String> {
-    (text.len() <= 255).then_some(()).ok_or_else(|| "must be at most 255 bytes long".to_owned())
+    rule(text.len() <= 255, "must be at most 255 bytes long")
 }

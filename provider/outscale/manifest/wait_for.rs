@@ -142,10 +142,7 @@ impl OksManifestWaitFor {
         let Applied { address, .. } = target;
         let judge = |live: Option<Json>| {
             let Some(live) = live.filter(|it| uid(it) == target.uid && !is_terminating(it)) else {
-                return Progress::Failed(
-                    Error::new(format!("{address} was deleted meanwhile"))
-                        .with_hint("Run `pulumi up --refresh` to create it again."),
-                );
+                return Progress::Failed(Error::vanished(address));
             };
             stale_status = stale_status.filter(|stale| live["status"] == **stale);
             let is_stale = reads_status

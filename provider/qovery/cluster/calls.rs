@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::inputs::{Cluster, ClusterDesiredState, plain_text};
-use crate::operation::{During, Result};
+use crate::operation::{During, Result, absent_if};
 use crate::qovery::advanced_settings::AdvancedSettings;
 use crate::qovery::client::{Action, Collection, Qovery, Status, Watch};
 use crate::resource::{Change, Context};
@@ -22,10 +22,10 @@ impl Calls<'_> {
 
     pub async fn kubeconfig(&self) -> Result<Option<String>> {
         let qovery = self.cx.platform::<Qovery>()?;
-        match qovery.get(&self.clusters.path(self.id, &["kubeconfig"])).fetch_text(self.cx).await {
-            Err(error) if matches!(error.status(), Some(400 | 404)) => Ok(None),
-            answer => answer.map(Some),
-        }
+        let request = qovery.get(&self.clusters.path(self.id, &["kubeconfig"]));
+        absent_if(request.fetch_text(self.cx).await, |error| {
+            matches!(error.status(), Some(400 | 404))
+        })
     }
 
     pub fn advanced_settings(&self) -> AdvancedSettings<'_> {

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::resource::Flag::CheckedBy;
+use crate::resource::rule;
 
 /// Settings for the charts that Qovery installs on a cluster.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -54,8 +55,6 @@ pub struct ClusterMetalLbParameters {
 }
 
 fn is_pool(text: &str) -> Result<(), String> {
-    match text.splitn(2, '-').all(|address| address.trim().parse::<Ipv4Addr>().is_ok()) {
-        true => Ok(()),
-        false => Err("must be an IPv4 address, or a range such as 10.0.0.10-10.0.0.20".to_owned()),
-    }
+    let holds = text.splitn(2, '-').all(|address| address.trim().parse::<Ipv4Addr>().is_ok());
+    rule(holds, "must be an IPv4 address, or a range such as 10.0.0.10-10.0.0.20")
 }

@@ -16,7 +16,7 @@ use crate::operation::Result;
 use crate::qovery::client::State;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{CheckedBy, Replaces, ServerFilled};
-use crate::resource::{Differences, flags};
+use crate::resource::{Differences, flags, rule};
 
 pub const DEFAULT_SUBNET: &str = "10.0.0.0/16";
 
@@ -48,10 +48,8 @@ pub struct ClusterFeatures {
 
 fn is_range(text: &str) -> Result<(), String> {
     // pulumi-qovery took an empty text for the default.
-    match text.is_empty() || text.parse::<ipnet::Ipv4Net>().is_ok() {
-        true => Ok(()),
-        false => Err("must be an address range such as 10.0.0.0/16".to_owned()),
-    }
+    let holds = text.is_empty() || text.parse::<ipnet::Ipv4Net>().is_ok();
+    rule(holds, "must be an address range such as 10.0.0.0/16")
 }
 
 /// The features that are set, by ID, each as `{type, value}`.

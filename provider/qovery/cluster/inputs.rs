@@ -12,7 +12,7 @@ use crate::resource::Flag::{
     AllowsReplacement, CheckedBy, ComparedBy, IgnoresCase, KeyedBy, Local, NotSent, Replaces,
     Secret, ServerFilled, Set, Wire,
 };
-use crate::resource::{choices, flags};
+use crate::resource::{choices, flags, rule};
 
 /// A Kubernetes cluster that Qovery deploys environments onto.
 ///
@@ -170,15 +170,9 @@ pub fn plain_text(text: &str) -> String {
 }
 
 fn is_not_k3s(mode: &str) -> Result<(), String> {
-    match mode {
-        "K3S" => Err("names K3S, which Qovery no longer runs: create a MANAGED cluster".to_owned()),
-        _ => Ok(()),
-    }
+    rule(mode != "K3S", "names K3S, which Qovery no longer runs: create a MANAGED cluster")
 }
 
 fn is_not_running(state: &str) -> Result<(), String> {
-    match state {
-        "RUNNING" => Err("is now spelt DEPLOYED".to_owned()),
-        _ => Ok(()),
-    }
+    rule(state != "RUNNING", "is now spelt DEPLOYED")
 }

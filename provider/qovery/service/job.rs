@@ -10,7 +10,7 @@ use crate::json::{remove, rename};
 use crate::qovery::client::Kind;
 use crate::qovery::variables::OwnerOutputs;
 use crate::resource::Flag::*;
-use crate::resource::{Description, Findings, choices, flags};
+use crate::resource::{Description, Findings, choices, flags, rule};
 
 const GIT: &str = "source.docker.git_repository";
 /// Where Qovery keeps a cron job's command, and where the inputs do.
@@ -143,10 +143,7 @@ pub struct JobOutputs {
 }
 
 fn has_five_fields(schedule: &str) -> Result<(), String> {
-    match schedule.split_whitespace().count() {
-        5 => Ok(()),
-        _ => Err("must have five fields, as `30 2 * * 1` does".to_owned()),
-    }
+    rule(schedule.split_whitespace().count() == 5, "must have five fields, as `30 2 * * 1` does")
 }
 
 impl ServiceKind for Job {

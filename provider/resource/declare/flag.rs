@@ -107,6 +107,11 @@ pub fn flags<const N: usize>(flags: [Flag; N]) -> impl Transform {
     move |schema: &mut Schema| flags.into_iter().for_each(|mut flag| flag.transform(schema))
 }
 
+/// For [`Flag::CheckedBy`]: refuses the text for `reason` unless the rule `holds`.
+pub fn rule(holds: bool, reason: &str) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(reason.to_owned()) }
+}
+
 /// For [`Flag::ComparedBy`]: ignores the layout and key order of JSON text.
 pub fn as_json(text: &str) -> String {
     serde_json::from_str::<Json>(text).map_or_else(|_| text.to_owned(), |json| json.to_string())

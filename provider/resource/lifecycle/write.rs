@@ -121,10 +121,7 @@ impl ResourceType {
     }
 
     async fn read_before_update(&self, cx: &Context, state: &State) -> Result<Found> {
-        self.handler.read(cx, state, false).await?.ok_or_else(|| {
-            Error::new("it no longer exists")
-                .with_hint("Run `pulumi up --refresh` to drop it from state and create it anew.")
-        })
+        self.handler.read(cx, state, false).await?.ok_or_else(|| Error::vanished("it"))
     }
 
     /// Reads what a write has left. `state` holds the outputs to fall back on, and `earlier` the

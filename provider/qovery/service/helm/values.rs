@@ -8,8 +8,8 @@ use serde_json::{Value as Json, json};
 
 use crate::json::{at, entries, items, put, remove, rename, take, text};
 use crate::qovery::service::git::{self, GitBranch};
-use crate::resource::Findings;
 use crate::resource::Flag::*;
+use crate::resource::{Findings, rule};
 
 pub const GIT: &str = "values_override.file.git.git_repository";
 const GIT_PATHS: &str = "values_override.file.git.paths";
@@ -67,7 +67,7 @@ struct HelmValuesInGit {
 }
 
 fn is_absolute(path: &str) -> Result<(), String> {
-    if path.starts_with('/') { Ok(()) } else { Err("must start with `/`".to_owned()) }
+    rule(path.starts_with('/'), "must start with `/`")
 }
 
 impl HelmValues {
