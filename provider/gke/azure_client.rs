@@ -4,9 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::address::{Address, CLIENT};
 use super::blocks::{Labels, check_annotations};
-use super::common::{self, Common, PlaceQuery, Record};
+use super::common::{Common, Record};
 use super::google::status_of;
+use super::lifecycle;
 use super::object::Object;
+use super::query::PlaceQuery;
 use super::removal::Removal;
 use crate::operation::Result;
 use crate::resource::Flag::*;
@@ -83,7 +85,7 @@ applicationId: 22222222-2222-2222-2222-222222222222
     }
 
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
-        common::read(cx, CLIENT, saved, |_| ()).await
+        lifecycle::read(cx, CLIENT, saved, |_| ()).await
     }
 
     /// The API has no update, so this only rejoins a creation that was interrupted.

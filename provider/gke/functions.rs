@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::common::{PlaceQuery, is_cluster};
 use super::google::Google;
 use super::object::Object;
+use super::query::{PlaceQuery, is_cluster};
 use super::version::Version;
 use crate::json::{items, text};
 use crate::operation::{Error, Result};

@@ -7,9 +7,11 @@ mod cluster;
 mod common;
 mod functions;
 mod google;
+mod lifecycle;
 mod mask;
 mod node_pool;
 mod object;
+mod query;
 mod removal;
 mod version;
 

@@ -1,5 +1,6 @@
 //! Outscale Kubernetes Service (OKS): projects, clusters, and manifests on those clusters.
 
+mod changes;
 mod client;
 mod cluster;
 mod kubeconfig;

@@ -6,7 +6,8 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::records::{PROJECTS, changes, clear_unconfirmed_quirks, refuse_replacing_protected};
+use super::changes::{changes, clear_unconfirmed_quirks, refuse_replacing_protected};
+use super::records::PROJECTS;
 use super::rules::is_project_range;
 use crate::operation::Result;
 use crate::resource::Flag::*;

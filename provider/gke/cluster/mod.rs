@@ -11,9 +11,11 @@ use super::address::{
     may_be_project, project_in,
 };
 use super::blocks::{Labels, check_annotations};
-use super::common::{self, Common, Health, PlaceQuery, Record};
+use super::common::{Common, Health, Record};
 use super::google::{Google, status_of};
+use super::lifecycle;
 use super::object::Object;
+use super::query::PlaceQuery;
 use super::removal::Removal;
 use super::version::skipped_minor;
 use crate::json::{put, take};
@@ -181,7 +183,7 @@ impl Resource for AzureCluster {
         let fleet = format!("projects/{}", google.project_number(cx, &fleet).await?);
         let mut body = Case::Camel.body(&self.with_client_in(cx, &place).await?);
         put(&mut body, "fleet", json!({"project": fleet}));
-        common::provision(cx, Address::new(place, CLUSTER, &self.common.name), body).await
+        lifecycle::provision(cx, Address::new(place, CLUSTER, &self.common.name), body).await
     }
 
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
@@ -198,7 +200,7 @@ impl Resource for AzureCluster {
                 put(answer, PROMETHEUS, enabled.into());
             }
         };
-        common::read(cx, CLUSTER, saved, adapt).await
+        lifecycle::read(cx, CLUSTER, saved, adapt).await
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
@@ -207,7 +209,7 @@ impl Resource for AzureCluster {
             true => self.clone(),
             false => self.with_client_in(cx, &cluster.address.place).await?,
         };
-        common::revise(cx, &cluster, change, &wanted, UPDATABLE).await
+        lifecycle::revise(cx, &cluster, change, &wanted, UPDATABLE).await
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {

@@ -8,8 +8,10 @@ use serde_json::Value as Json;
 use self::blocks::*;
 use super::address::{CLUSTER, Id, NODE_POOL, last_segment};
 use super::blocks::{Labels, check_annotations};
-use super::common::{self, Common, Health, PlaceQuery, Record, is_cluster};
+use super::common::{Common, Health, Record};
+use super::lifecycle;
 use super::object::Object;
+use super::query::{PlaceQuery, is_cluster};
 use super::removal::Removal;
 use super::version::is_version;
 use crate::json::{put, take};
@@ -137,7 +139,7 @@ impl Resource for AzureNodePool {
         let Common { project, location, name, .. } = self.common.clone();
         let cluster =
             PlaceQuery { project, location: Some(location) }.cluster(cx, &self.cluster)?;
-        common::provision(cx, cluster.node_pool(&name), Case::Camel.body(self)).await
+        lifecycle::provision(cx, cluster.node_pool(&name), Case::Camel.body(self)).await
     }
 
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
@@ -148,12 +150,12 @@ impl Resource for AzureNodePool {
                 put(answer, AUTO_REPAIR, enabled.into());
             }
         };
-        common::read(cx, NODE_POOL, saved, adapt).await
+        lifecycle::read(cx, NODE_POOL, saved, adapt).await
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
         let pool = Object::with_id(cx, NODE_POOL, &change.id)?;
-        common::revise(cx, &pool, change, self, UPDATABLE).await
+        lifecycle::revise(cx, &pool, change, self, UPDATABLE).await
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {

@@ -12,10 +12,9 @@ use serde_json::{Value as Json, json};
 
 pub use self::model::OksCluster;
 use self::model::{OksClusterAdmissionFlags, Outputs, Query};
+use super::changes::{Changes, changes, clear_unconfirmed_quirks, refuse_replacing_protected};
 use super::kubeconfig::{is_fresh, wish_for};
-use super::records::{
-    CLUSTERS, Changes, Records, changes, clear_unconfirmed_quirks, refuse_replacing_protected,
-};
+use super::records::{CLUSTERS, Records};
 use super::rules::{overlap, short_subregion};
 use crate::operation::{During, Error, Result};
 use crate::resource::{

@@ -8,8 +8,9 @@ use super::{OksCluster, SINGLE_MASTER};
 use crate::json::text;
 use crate::net::write_once;
 use crate::operation::{Error, Operation, Result};
+use crate::outscale::changes::Changes;
 use crate::outscale::client::patiently;
-use crate::outscale::records::{Changes, Records};
+use crate::outscale::records::Records;
 use crate::outscale::rules::version;
 use crate::resource::Differences;
 

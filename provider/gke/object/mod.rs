@@ -1,14 +1,17 @@
 //! The life of a client, cluster or node pool. Every write is a long-running operation.
 
-use serde_json::{Value as Json, json};
+mod operation;
 
+use serde_json::Value as Json;
+
+use self::operation::nothing_to_follow;
 use super::address::{Address, Id, Kind, last_segment};
 use super::blocks::normalized;
 use super::google::{Google, status_of};
 use super::mask::Revision;
 use crate::json::{items, text};
 use crate::net::{Api, Progress, wait, write_once};
-use crate::operation::{Error, ErrorKind, Operation, Result, absent_if};
+use crate::operation::{Error, Operation, Result, absent_if};
 use crate::resource::{Context, Listed};
 
 /// How often a write is sent although nothing was found to be in its way.
@@ -170,76 +173,10 @@ impl Object {
         let pools = unless_missing(pools.collection(op).await)?.unwrap_or_default();
         Ok(cluster.get(op).await?.into_iter().chain(pools).collect())
     }
-
-    /// Sees a create or update through, and fails unless it leaves the object healthy.
-    async fn finish(&self, op: &Operation, what: &str, operation: Json) -> Result<()> {
-        if let Err(error) = self.follow(op, what, operation).await {
-            let failed = error.kind() == ErrorKind::Final;
-            let object = if failed { self.get(op).await.ok().flatten() } else { None };
-            let explained = object.and_then(|object| self.ailment(&object));
-            return Err(match explained {
-                Some(ailment) => ailment.during(error.message()),
-                None => error,
-            });
-        }
-        self.ailment(&self.idle(op).await?).map_or(Ok(()), Err)
-    }
-
-    async fn follow(&self, op: &Operation, what: &str, operation: Json) -> Result<()> {
-        let subject = format!("the {}'s {what}", self.address.kind.noun);
-        let judge = |operation: Json| match (operation["done"] == true, operation.get("error")) {
-            (false, _) => {
-                let detail = operation["metadata"]["statusDetail"].as_str();
-                Progress::Waiting(detail.unwrap_or("under way").to_owned())
-            }
-            (true, None) => Progress::Done(()),
-            (true, Some(error)) => {
-                let said =
-                    error["message"].as_str().or(operation["metadata"]["errorDetail"].as_str());
-                let said = said.unwrap_or("no reason was given").trim_end_matches('.');
-                Progress::Failed(
-                    Error::new(format!("{subject} failed with code {}: {said}", error["code"]))
-                        .with_hint("Remove the cause, then run the command again."),
-                )
-            }
-        };
-        let name = text(&operation["name"]).to_owned();
-        let path: Vec<_> = name.split('/').collect();
-        // One that is done at once may never have been stored.
-        match judge(operation) {
-            Progress::Done(()) => Ok(()),
-            Progress::Failed(error) => Err(error),
-            Progress::Waiting(_) => {
-                wait(op, &subject, || self.api.get(&path).fetch(op), judge).await
-            }
-        }
-    }
-
-    fn ailment(&self, object: &Json) -> Option<Error> {
-        let state = state_of(object);
-        let hint = match state {
-            "DEGRADED" => "Remove the cause, then run `pulumi up` again.",
-            "ERROR" => {
-                "It cannot recover. If it never ran, the next `pulumi up` replaces it; otherwise \
-                 use `pulumi up --replace`."
-            }
-            _ => return None,
-        };
-        let errors = items(&object["errors"]).iter();
-        let errors: Vec<_> = errors.filter_map(|error| error["message"].as_str()).collect();
-        let why = if errors.is_empty() { String::new() } else { format!(": {}", errors.join(" ")) };
-        let noun = self.address.kind.noun;
-        Some(Error::new(format!("the {noun} is in state {state}{why}")).with_hint(hint))
-    }
 }
 
 fn unless_missing<T>(result: Result<T>) -> Result<Option<T>> {
     absent_if(result, |error| status_of(error) == "NOT_FOUND")
-}
-
-/// Stands in for an operation that was not needed, or whose name was lost with its answer.
-fn nothing_to_follow() -> Json {
-    json!({"done": true})
 }
 
 fn is_busy(object: &Json) -> bool {

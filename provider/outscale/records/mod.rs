@@ -1,0 +1,111 @@
+//! What projects and clusters have in common: their routes, statuses and way of being written.
+
+mod listing;
+mod waiting;
+
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use super::changes::Changes;
+use super::client::{Oks, patiently, unless_gone};
+use crate::json::text;
+use crate::net::write_once;
+use crate::operation::{Error, Operation, Result};
+use crate::resource::Context;
+
+/// How OKS spells one kind of record.
+pub struct Kind {
+    noun: &'static str,
+    route: &'static str,
+    key: &'static str,
+    /// The JSON pointer of the object that holds `status` and the times.
+    statuses: &'static str,
+}
+
+pub const PROJECTS: Kind =
+    Kind { noun: "project", route: "projects", key: "Project", statuses: "" };
+pub const CLUSTERS: Kind =
+    Kind { noun: "cluster", route: "clusters", key: "Cluster", statuses: "/statuses" };
+
+impl Kind {
+    /// `region` is where the resource was made, or empty if that is not known.
+    pub fn open(&'static self, cx: &Context, region: &str) -> Result<Records> {
+        let oks = cx.platform::<Oks>()?;
+        oks.expect_region(region)?;
+        Ok(Records { oks, kind: self })
+    }
+}
+
+/// The account's projects, or its clusters.
+pub struct Records {
+    pub oks: Arc<Oks>,
+    kind: &'static Kind,
+}
+
+impl Records {
+    /// Creates a record and waits until it is ready. `scope` selects those it cannot share a name with.
+    pub async fn create(&self, cx: &Context, body: &Json, scope: &[(&str, &str)]) -> Result<()> {
+        let Kind { noun, route, key, .. } = *self.kind;
+        let name = text(&body["name"]);
+        let filters = &[scope, &[("name", name)]].concat();
+        let find = |op: Operation| async move { self.named(&op, name, filters).await };
+        if let Some(existing) = self.named(cx, name, filters).await? {
+            let id = text(&existing["id"]);
+            return Err(Error::new(format!("a {noun} called `{name}` already exists")).with_hint(
+                format!("Choose another name, or run `pulumi import flotilla:outscale:Oks{key} NAME {id}`."),
+            ));
+        }
+
+        let send =
+            || async { self.opened(self.oks.api.post(&[route]).json(body).fetch(cx).await?) };
+        let created = patiently(cx, || write_once(cx, send, find)).await?;
+        cx.created(text(&created["id"]));
+        cx.record("apiRegion", self.oks.region.as_str());
+        self.ready_after(cx, &created).await.map(drop)
+    }
+
+    /// `None` if it is gone. OKS may keep the record of a deleted object.
+    pub async fn get(&self, op: &Operation, id: &str) -> Result<Option<Json>> {
+        let answer = unless_gone(self.oks.api.get(&[self.kind.route, id]).fetch(op).await)?;
+        let record = answer.map(|answer| self.opened(answer)).transpose()?;
+        Ok(record.filter(|record| self.status(record) != "deleted"))
+    }
+
+    /// Sends `changes`, if there are any, and returns the record once they have been applied.
+    pub async fn patch(&self, op: &Operation, record: Json, changes: Changes) -> Result<Json> {
+        if changes.is_empty() {
+            return Ok(record);
+        }
+        let (path, body) = ([self.kind.route, text(&record["id"])], Json::Object(changes));
+        let answer = patiently(op, || self.oks.api.patch(&path).json(&body).fetch(op)).await?;
+        self.ready_after(op, &self.opened(answer)?).await
+    }
+
+    /// Deletes it and waits until it is gone.
+    pub async fn delete(&self, op: &Operation, id: &str) -> Result<()> {
+        let Some(record) = self.get(op, id).await? else { return Ok(()) };
+        if self.status(&record) != "deleting" {
+            let path = [self.kind.route, id];
+            unless_gone(patiently(op, || self.oks.api.delete(&path).fetch(op)).await)?;
+        }
+        self.gone(op, id).await
+    }
+
+    pub fn status<'a>(&self, record: &'a Json) -> &'a str {
+        self.field(record, "status").unwrap_or("no status")
+    }
+
+    /// The record in an answer's envelope.
+    pub fn opened(&self, mut answer: Json) -> Result<Json> {
+        let record = answer.get_mut(self.kind.key).map(Json::take);
+        record.filter(|record| record["id"].is_string()).ok_or_else(|| {
+            Error::new(format!("OKS answered without a {}", self.kind.noun))
+                .with_hint("Check the OKS endpoint: it must end in /api/v2.")
+        })
+    }
+
+    fn field<'a>(&self, record: &'a Json, name: &str) -> Option<&'a str> {
+        record.pointer(self.kind.statuses)?[name].as_str()
+    }
+}
