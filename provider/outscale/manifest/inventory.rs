@@ -81,6 +81,15 @@ impl OksManifestObject {
         }
     }
 
+    /// [`Self::holds`], as far as can be told without asking the cluster about the kind.
+    fn may_hold(&self, Identity { group, namespace, .. }: &Identity) -> bool {
+        match (group_of(&self.api_version), self.kind.as_str()) {
+            ("", "Namespace") => namespace.as_ref() == Some(&self.name),
+            (_, DEFINITION) => self.name.split_once('.').is_some_and(|(_, of)| of == group),
+            _ => false,
+        }
+    }
+
     /// `None` if the cluster no longer serves its kind.
     pub async fn address(&self, cluster: &Cluster<'_>) -> Result<Option<Address>> {
         let kind =
@@ -179,9 +188,13 @@ impl Inventory {
         others.into_iter().map(|(_, object)| object.clone()).collect()
     }
 
-    /// Whether one object gives way to one other.
+    /// Whether one object gives way to one other. Not to one that it may hold: a replacement
+    /// would delete both, where an update is stopped by [`Self::refuse_cascades`].
     pub fn is_superseded_by(&self, documents: &Documents) -> bool {
-        matches!(&documents.0[..], [only] if self.0.len() == 1 && self.find(only).is_none())
+        match (&self.objects()[..], &documents.0[..]) {
+            ([old], [new]) => self.find(new).is_none() && !old.may_hold(&new.identity),
+            _ => false,
+        }
     }
 
     /// The live object, if it is somebody else's.
