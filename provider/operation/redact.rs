@@ -4,10 +4,12 @@
 
 use std::collections::BTreeSet;
 use std::ops::Bound::{Included, Unbounded};
-use std::sync::{PoisonError, RwLock};
+use std::sync::{Mutex, PoisonError, RwLock};
 
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine as _};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::lock;
 
 /// Anything shorter occurs by chance in every message, and masking it would reveal it.
 const SHORTEST_SECRET: usize = 4;
@@ -15,14 +17,17 @@ const SHORTEST_SECRET: usize = 4;
 const SHORTEST_LINE: usize = 16;
 const MASK: &str = "[secret]";
 
+/// The secrets as they were given. Each call brings most of them again.
+static SECRETS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 static SPELLINGS: RwLock<BTreeSet<String>> = RwLock::new(BTreeSet::new());
 
 /// From now on `secret` is masked, as it is and in the encodings that APIs echo.
 pub fn remember(secret: &str) {
-    let trimmed = secret.trim();
-    if trimmed.len() < SHORTEST_SECRET {
+    let (trimmed, mut secrets) = (secret.trim(), lock(&SECRETS));
+    if trimmed.len() < SHORTEST_SECRET || secrets.contains(secret) {
         return;
     }
+    secrets.insert(secret.to_owned());
     let quoted = serde_json::Value::from(trimmed).to_string();
     let spellings = [
         trimmed.to_owned(),

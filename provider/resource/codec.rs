@@ -1,7 +1,9 @@
 //! Carries values across the line between the framework and typed resource code.
 
+use serde::Deserialize;
 use serde_json::Value as Json;
 
+use super::completed::Completed;
 use super::declare::traits::Model;
 use super::lower::shape_of;
 use super::shape::{Kind, Shape};
@@ -10,10 +12,9 @@ use super::walk::check::check;
 use crate::operation::{Error, Result};
 
 /// Decodes leniently, because vendors omit "required" fields and old state lacks new ones.
-/// Defaults are applied; what is unknown, mistyped or still missing becomes empty, zero or false.
 pub fn decode<T: Model>(value: &Value) -> Result<T> {
     let shape = shape_of::<T>();
-    serde_json::from_value(completed(shape, value)).map_err(|_| undecodable(shape, value))
+    T::deserialize(Completed(shape, value)).map_err(|_| undecodable(shape, value))
 }
 
 /// serde's own text would quote the value, which may be a secret.
@@ -29,37 +30,10 @@ pub fn encode<T: Model>(model: &T) -> Value {
 
 /// `value` with an empty stand-in for each required field that it lacks.
 pub fn with_required(shape: &Shape, value: &Value) -> Value {
-    let mut entries = Value::from(completed(shape, &Value::Null)).into_entries();
+    let stand_ins = Json::deserialize(Completed(shape, &Value::Null)).unwrap_or_default();
+    let mut entries = Value::from(stand_ins).into_entries();
     entries.extend(value.entries().clone());
     Value::Object(entries)
-}
-
-fn completed(shape: &Shape, value: &Value) -> Json {
-    match (&shape.kind, value.peek()) {
-        (Kind::Object(object), _) => {
-            let fields = object.fields.iter().filter_map(|field| {
-                let given = field.value_in(Some(value));
-                let given = given.or(field.required.then_some(&Value::Null))?;
-                Some((field.name.clone(), completed(&field.shape, given)))
-            });
-            fields.collect()
-        }
-        (Kind::List { item, .. }, _) => value.items().iter().map(|v| completed(item, v)).collect(),
-        (Kind::Map(item), _) => {
-            value.entries().iter().map(|(key, v)| (key.clone(), completed(item, v))).collect()
-        }
-        (Kind::Either(shapes), _) => {
-            let fitting = shapes.iter().find(|shape| fits(shape, value)).or(shapes.first());
-            fitting.map_or(Json::Null, |shape| completed(shape, value))
-        }
-        _ if fits(shape, value) => value.to_json(),
-        // Proto3 JSON spells 64-bit integers as text.
-        (Kind::Integer(_), Value::Text(text)) => text.parse::<i64>().unwrap_or(0).into(),
-        (Kind::Integer(_) | Kind::Number(_), _) => 0.into(),
-        (Kind::Bool, _) => false.into(),
-        (_, Value::Number(_) | Value::Bool(_)) => value.to_json().to_string().into(),
-        _ => "".into(),
-    }
 }
 
 /// Whether `value` is of the shape's type. Its children are not looked at.

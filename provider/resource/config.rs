@@ -43,7 +43,7 @@ fn ca_bundle() -> Field {
 /// Returns `config` as it came, with whatever holds a credential marked secret.
 pub fn check_config(shape: &Shape, config: Value) -> Checked {
     let decoded = structured(shape, &config);
-    let marked = mark_declared(shape, &decoded);
+    let marked = mark_declared(shape, decoded.clone());
     conceal(shape, &decoded);
     let failures = check(shape, &decoded).1.into_iter().filter(|finding| finding.is_failure);
     // The engine would print the value of a named property, credentials and all.

@@ -95,7 +95,7 @@ impl Lowering<'_> {
                         if empty.items().is_empty() && empty.entries().is_empty())
             });
             let required = required.iter().any(|each| each == name);
-            Field { name: name.clone(), doc: doc(field), shape, required, default }
+            Field { required, default, ..Field::optional(name, &doc(field), shape) }
         });
         Object { name: name.to_owned(), doc: doc(schema), fields: fields.collect() }
     }

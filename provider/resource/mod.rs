@@ -10,6 +10,7 @@
 //! ```
 
 mod codec;
+mod completed;
 mod config;
 mod context;
 mod declare;

@@ -211,7 +211,7 @@ impl Service for Provider {
                 match Checked::arguments(shape(), &arguments) {
                     Ok(arguments) => function(&cx, &arguments)
                         .await
-                        .map(|result| Ok(protect(output(), &result, &arguments))),
+                        .map(|result| Ok(protect(output(), result, &arguments, &[]))),
                     Err(rejections) => Ok(Err(rejections)),
                 }
             }

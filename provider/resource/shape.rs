@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use heck::ToSnakeCase;
 use regex::Regex;
 
 use super::declare::flag::Flag;
@@ -72,12 +73,16 @@ pub struct Object {
 #[derive(Clone, Debug)]
 pub struct Field {
     pub name: String,
+    /// Kept, because every answer of a vendor that spells it so is searched for it.
+    pub snake_name: String,
     pub doc: String,
     pub shape: Shape,
     /// The Rust type needs a value. The user need not give one if there is a default.
     pub required: bool,
     pub default: Option<Value>,
 }
+
+static ANY: Shape = Shape { kind: Kind::Any, flags: Vec::new() };
 
 /// Whether a shape has a flag that matches the pattern.
 macro_rules! has {
@@ -121,6 +126,22 @@ impl Shape {
 
     pub fn field(&self, name: &str) -> Option<&Field> {
         self.fields().iter().find(|field| field.name == name)
+    }
+
+    /// The shape of a list's items. Where there is none to be had, anything goes.
+    pub fn item(&self) -> &Self {
+        match &self.kind {
+            Kind::List { item, .. } => item,
+            _ => &ANY,
+        }
+    }
+
+    /// The shape of what an object or a map holds under `key`, likewise.
+    pub fn entry(&self, key: &str) -> &Self {
+        match &self.kind {
+            Kind::Map(item) => item,
+            _ => self.field(key).map_or(&ANY, |field| &field.shape),
+        }
     }
 
     pub fn doc(&self) -> &str {
@@ -178,7 +199,8 @@ impl Shape {
 
 impl Field {
     pub fn optional(name: &str, doc: &str, shape: Shape) -> Self {
-        Self { name: name.to_owned(), doc: doc.to_owned(), shape, required: false, default: None }
+        let (snake_name, name, doc) = (name.to_snake_case(), name.to_owned(), doc.to_owned());
+        Self { name, snake_name, doc, shape, required: false, default: None }
     }
 
     /// Whether the user must set it.

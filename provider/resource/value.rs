@@ -31,6 +31,10 @@ impl Value {
         if self.is_secret() { self } else { Self::Secret(Box::new(self)) }
     }
 
+    pub fn mark_secret(&mut self) {
+        *self = std::mem::replace(self, Self::Null).into_secret();
+    }
+
     pub fn secret_if(self, secret: bool) -> Self {
         if secret { self.into_secret() } else { self }
     }

@@ -6,7 +6,6 @@
 
 use std::collections::HashMap;
 
-use heck::ToSnakeCase;
 use serde_json::Value as Json;
 
 use super::codec::{decode, encode};
@@ -47,11 +46,11 @@ impl Case {
         self.lay(shape, &value, base)
     }
 
-    fn path(self, field: &Field) -> String {
+    fn path(self, field: &Field) -> &str {
         match (flag_value!(field.shape, Wire), self) {
-            (Some(path), _) => path.to_owned(),
-            (None, Self::Camel) => field.name.clone(),
-            (None, Self::Snake) => field.name.to_snake_case(),
+            (Some(path), _) => path,
+            (None, Self::Camel) => &field.name,
+            (None, Self::Snake) => &field.snake_name,
         }
     }
 
@@ -60,9 +59,8 @@ impl Case {
             (Kind::Object(object), _) => {
                 let readable = object.fields.iter().filter(|field| !field.shape.is_unreadable());
                 let fields = readable.filter_map(|field| {
-                    let path = flag_value!(field.shape, ReadFrom)
-                        .map_or_else(|| self.path(field), str::to_owned);
-                    let found = at(json, &path);
+                    let path = flag_value!(field.shape, ReadFrom).unwrap_or(self.path(field));
+                    let found = at(json, path);
                     (!found.is_null()).then(|| (field.name.clone(), self.lift(&field.shape, found)))
                 });
                 Value::Object(fields.collect())
@@ -88,9 +86,9 @@ impl Case {
                         continue;
                     }
                     let path = self.path(field);
-                    let old = take(&mut base, &path);
+                    let old = take(&mut base, path);
                     if let Some(new) = value.get(&field.name) {
-                        put(&mut base, &path, self.lay(&field.shape, new, old));
+                        put(&mut base, path, self.lay(&field.shape, new, old));
                     }
                 }
                 base

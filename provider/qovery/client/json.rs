@@ -2,11 +2,18 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::json::{items, text};
+use crate::json::{items, take, text};
 
 /// The objects in the answer to a list call.
 pub fn results(answer: &Json) -> &[Json] {
     items(&answer["results"])
+}
+
+pub fn into_results(mut answer: Json) -> Vec<Json> {
+    match take(&mut answer, "results") {
+        Json::Array(objects) => objects,
+        _ => Vec::new(),
+    }
 }
 
 /// The IDs of a list of objects, such as the groups attached to a service.

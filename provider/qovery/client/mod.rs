@@ -28,7 +28,7 @@ use tokio::sync::RwLock;
 
 pub use self::collection::{Collection, is_missing, may_be_missing};
 pub use self::id::{id_parts, own_id, parent_id, uuid};
-pub use self::json::{ids_in, only, references, results};
+pub use self::json::{ids_in, into_results, only, references, results};
 pub use self::kind::{
     CLUSTER, ENVIRONMENT, InEnvironment, InOrganization, InProject, Kind, ORGANIZATION, PROJECT,
 };

@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 use crate::json::entries;
 use crate::net::write_once;
 use crate::operation::{During, Operation, Result};
-use crate::qovery::client::{Collection, Qovery, may_be_missing, results};
+use crate::qovery::client::{Collection, Qovery, into_results, may_be_missing};
 use crate::resource::Flag::*;
 use crate::resource::{Case, Model, choices, flags};
 
@@ -145,7 +145,7 @@ impl Attachments<'_> {
     pub async fn list<A: Attachment>(&self, op: &Operation) -> Result<Vec<Json>> {
         let path = self.services.path(self.service_id, &[A::PATH]);
         let answer = self.qovery.get(&path).fetch(op).await;
-        Ok(results(&answer.during(format_args!("reading the {}s", A::NOUN))?).to_vec())
+        answer.map(into_results).during(format_args!("reading the {}s", A::NOUN))
     }
 
     pub async fn write<A: Attachment>(

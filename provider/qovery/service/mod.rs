@@ -20,7 +20,7 @@ use async_trait::async_trait;
 use futures::future::OptionFuture;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
 use self::attachments::{Attachments, CustomDomain, DeploymentRestriction};
 use self::kind::ServiceKind;
@@ -145,7 +145,7 @@ impl<K: ServiceKind> Resource for Service<K> {
         let mut inputs =
             Self { placement, advanced_settings_json: settings?, ..Case::Snake.read(&whole)? };
         inputs.kind.as_asked(&asked.kind);
-        let raw = json!({ "object": object, "variables": visible });
+        let raw = Json::from_iter([("object", object), ("variables", visible.into())]);
         Ok(Some(Live::new(inputs, Case::Snake.read(&whole)?).with_id(id).with_raw(raw)))
     }
 

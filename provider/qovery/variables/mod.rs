@@ -15,7 +15,7 @@ use serde_json::Value as Json;
 
 pub use self::lists::{ExternalSecrets, Overrides, OwnerOutputs, Variables};
 pub use self::plan::Plan;
-use super::client::{Collection, Qovery, results};
+use super::client::{Collection, Qovery, into_results};
 use super::revision;
 use crate::json::{items, put, text};
 use crate::operation::{During, Operation, Result};
@@ -171,26 +171,27 @@ impl Owner {
     pub async fn visible(&self, op: &Operation) -> Result<Vec<Json>> {
         let request = self.qovery.get(&["variable"]).query("parent_id", &self.id);
         let answer = request.query("scope", self.scope).fetch(op).await;
-        Ok(results(&answer.during("reading the variables")?).to_vec())
+        answer.map(into_results).during("reading the variables")
     }
 
     /// Adds the lists, the hosts and [`OwnerOutputs`] to its JSON, where declared fields find them.
     pub fn attach(&self, visible: &[Json], object: &mut Json) {
-        for list in &LISTS {
-            let listed = visible.iter().filter(|each| self.owns(each) && list.holds(each));
+        let own: Vec<_> = visible.iter().filter(|each| self.owns(each)).collect();
+        for list in LISTS.iter().filter(|list| own.iter().any(|each| list.holds(each))) {
+            let listed = own.iter().copied().filter(|each| list.holds(each));
             put(object, &list.input.to_snake_case(), listed.cloned().collect());
         }
 
         let is_shown = |each: &&Json| each["scope"] == "BUILT_IN" && !is_secret(each);
-        let mut built_ins: Vec<_> = visible.iter().filter(is_shown).cloned().collect();
-        built_ins.sort_by(|a, b| text(&a["key"]).cmp(text(&b["key"])));
+        let mut built_ins: Vec<_> = visible.iter().filter(is_shown).collect();
+        built_ins.sort_by_cached_key(|each| text(&each["key"]));
         let short_id = self.id.get(..8).unwrap_or_default().to_uppercase();
         for (field, side) in [("internal_host", "INTERNAL"), ("external_host", "EXTERNAL")] {
             let key = format!("QOVERY_{}_Z{short_id}_HOST_{side}", self.scope);
             let host = built_ins.iter().find(|each| each["key"] == key);
             put(object, field, host.map(|host| host["value"].clone()).into());
         }
-        put(object, "built_in_environment_variables", built_ins.into());
+        put(object, "built_in_environment_variables", built_ins.into_iter().cloned().collect());
         let revision = revision::initial(object);
         put(object, "revision", revision.into());
     }

@@ -7,7 +7,6 @@ use crate::resource::shape::{Field, Shape, has};
 use crate::resource::value::Value;
 use crate::resource::walk::check::{check, closest};
 use crate::resource::walk::findings::Finding;
-use crate::resource::walk::naming::NameField;
 use crate::resource::walk::secrets::mark_declared;
 use crate::resource::{Findings, Naming};
 
@@ -34,7 +33,8 @@ impl ResourceType {
         naming: &Naming,
     ) -> Checked {
         let shape = self.inputs();
-        let unnamed = NameField::of(shape)
+        let unnamed = self
+            .name_field()
             .and_then(|name| name.fill(&mut given, old, logical_name, &naming.seed, &naming.mode));
         let (inputs, mut found) = check(shape, &given);
         found.extend(unnamed);
@@ -51,7 +51,7 @@ impl ResourceType {
             op.warn(sentence(&warning));
         }
         Checked {
-            inputs: mark_declared(shape, &inputs),
+            inputs: mark_declared(shape, inputs),
             rejections: failures.iter().map(|each| Rejection::new(shape, &given, each)).collect(),
         }
     }
@@ -79,7 +79,7 @@ impl Checked {
         let (arguments, found) = check(shape, given);
         let failures = found.iter().filter(|each| each.is_failure);
         let rejections: Vec<_> = failures.map(|each| Rejection::new(shape, given, each)).collect();
-        if rejections.is_empty() { Ok(mark_declared(shape, &arguments)) } else { Err(rejections) }
+        if rejections.is_empty() { Ok(mark_declared(shape, arguments)) } else { Err(rejections) }
     }
 }
 

@@ -6,7 +6,6 @@ use crate::resource::path::Path;
 use crate::resource::shape::has;
 use crate::resource::value::Value;
 use crate::resource::walk::diff::{Sides, diff};
-use crate::resource::walk::naming::NameField;
 use crate::resource::walk::secrets::{exposes, protect};
 use crate::resource::walk::view::View;
 use crate::resource::{Differences, Edit, Effect, Wanted};
@@ -34,7 +33,8 @@ impl ResourceType {
     /// Outputs that only an update can mend, as an unchanged resource keeps its old ones: secrets
     /// saved in plain text, and what another package or an earlier release did not save.
     fn outdated_outputs(&self, saved: &Value, inputs: &Value) -> Vec<&str> {
-        let marked = protect(self.state(), &View::Outputs.of(self.state(), inputs, saved), inputs);
+        let seen = View::Outputs.of(self.state(), inputs, saved);
+        let marked = protect(self.state(), seen, inputs, &[]);
         let outdated = self.state().fields().iter().filter(|field| {
             match (saved.get(&field.name), marked.get(&field.name)) {
                 (Some(saved), Some(marked)) => exposes(saved, marked),
@@ -51,7 +51,7 @@ impl ResourceType {
     /// Whether a replacement would keep all of some key that must be unique. Also asked of a plain
     /// update, which the resource option `replaceOnChanges` can promote.
     fn would_collide(&self, logical_name: &str, inputs: &Value, found: &Differences) -> bool {
-        let renewed = NameField::of(self.inputs()).filter(|f| f.is_generated(inputs, logical_name));
+        let renewed = self.name_field().filter(|f| f.is_generated(inputs, logical_name));
         let stays = |path: &&str| {
             !found.changes(path) && renewed.as_ref().is_none_or(|f| f.path != Path::parse(path))
         };

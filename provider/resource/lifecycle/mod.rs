@@ -17,6 +17,7 @@ use super::erased::Handler;
 use super::lower::LazyShape;
 use super::shape::Shape;
 use super::value::Value;
+use super::walk::naming::NameField;
 use super::walk::secrets::conceal;
 use super::{Description, Flag, parse_duration};
 use crate::operation::{Error, Timeout};
@@ -75,6 +76,7 @@ pub struct ResourceType {
     outputs: LazyShape,
     query: LazyShape,
     state: OnceLock<Shape>,
+    name_field: OnceLock<Option<NameField>>,
 }
 
 impl ResourceType {
@@ -83,7 +85,8 @@ impl ResourceType {
         [inputs, outputs, query]: [LazyShape; 3],
         handler: Box<dyn Handler>,
     ) -> Self {
-        Self { description, handler, inputs, outputs, query, state: OnceLock::new() }
+        let (state, name_field) = Default::default();
+        Self { description, handler, inputs, outputs, query, state, name_field }
     }
 
     pub fn inputs(&self) -> &'static Shape {
@@ -109,6 +112,10 @@ impl ResourceType {
             let fields = self.inputs().fields().iter().cloned().chain(outputs);
             Shape::object(self.inputs().doc(), fields.collect())
         })
+    }
+
+    fn name_field(&self) -> Option<&NameField> {
+        self.name_field.get_or_init(|| NameField::of(self.inputs())).as_ref()
     }
 
     pub fn conceal(&self, properties: &Value) {

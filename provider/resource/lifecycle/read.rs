@@ -7,7 +7,7 @@ use crate::resource::Context;
 use crate::resource::erased::Found;
 use crate::resource::shape::has;
 use crate::resource::value::Value;
-use crate::resource::walk::secrets::{protect, protect_since};
+use crate::resource::walk::secrets::protect;
 use crate::resource::walk::view::{View, as_inputs};
 
 impl ResourceType {
@@ -25,8 +25,8 @@ impl ResourceType {
         let inputs = View::Inputs.of(self.inputs(), &existing.inputs, &found.inputs);
         let mut state = State {
             id: found.id.clone().unwrap_or_else(|| existing.id.clone()),
-            inputs: protect_since(self.inputs(), &inputs, &existing.inputs, &earlier),
-            outputs: self.outputs_of(cx, existing, &found, &earlier),
+            inputs: protect(self.inputs(), inputs, &existing.inputs, &earlier),
+            outputs: self.outputs_of(cx, existing, found, &earlier),
         };
         if let Some(unfinished) = unfinished {
             // The engine dropped the failed update's inputs, so these are saved nowhere else.
@@ -56,10 +56,15 @@ impl ResourceType {
         let Some(found) = self.handler.read(cx, given, true).await? else { return Ok(None) };
         let imported = Existing {
             id: found.id.clone().unwrap_or_else(|| given.id.clone()),
-            inputs: protect(self.inputs(), &as_inputs(self.inputs(), &found.inputs), &given.inputs),
+            inputs: protect(
+                self.inputs(),
+                as_inputs(self.inputs(), &found.inputs),
+                &given.inputs,
+                &[],
+            ),
             outputs: Value::empty_object(),
         };
-        Ok(Some(State { outputs: self.outputs_of(cx, &imported, &found, &[]), ..imported }))
+        Ok(Some(State { outputs: self.outputs_of(cx, &imported, found, &[]), ..imported }))
     }
 
     /// What to save of `found`. The object may still hold secrets from `earlier` inputs.
@@ -67,29 +72,33 @@ impl ResourceType {
         &self,
         cx: &Context,
         saved: &Existing,
-        found: &Found,
+        found: Found,
         earlier: &[&Value],
     ) -> Value {
-        let mut live = found.inputs.entries().clone();
-        live.extend(found.outputs.entries().clone());
+        let mut live = found.inputs.into_entries();
+        live.extend(found.outputs.into_entries());
         for field in self.outputs().fields().iter().filter(|field| has!(field.shape, Recorded)) {
             let kept = saved.outputs.get(&field.name).filter(|kept| kept.text() != Some(""));
             live.extend(kept.map(|kept| (field.name.clone(), kept.clone())));
         }
         live.extend(cx.recorded());
         let seen = View::Outputs.of(self.state(), &saved.inputs, &Value::Object(live));
-        let mut outputs = protect_since(self.state(), &seen, &saved.inputs, earlier);
+        let mut outputs = protect(self.state(), seen, &saved.inputs, earlier);
         // An output that has not changed keeps its marks, even if their source has left the inputs.
+        let mut has_kept_marks = false;
         for (name, before) in saved.outputs.entries() {
             if before.holds_secret()
                 && saved.inputs.get(name).is_none()
                 && outputs.get(name).is_some_and(|now| now.to_json() == before.to_json())
             {
                 outputs.set(name, Some(before.clone()));
+                has_kept_marks = true;
             }
         }
-        // Again, for those kept marks may have covered less than the shape now asks.
-        let outputs = protect(self.state(), &outputs, &saved.inputs);
+        // Those may have covered less than the shape now asks.
+        if has_kept_marks {
+            outputs = protect(self.state(), outputs, &saved.inputs, &[]);
+        }
         self.conceal(&outputs);
         outputs
     }

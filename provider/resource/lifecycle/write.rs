@@ -45,7 +45,7 @@ impl ResourceType {
             outcome?;
             return Err(Error::new("the API gave the new object no ID").during(step).into());
         };
-        let outputs = protect(self.state(), &with_required(self.state(), &inputs), &inputs);
+        let outputs = protect(self.state(), with_required(self.state(), &inputs), &inputs, &[]);
         let if_failed = Unfinished { creating: true, ..Unfinished::default() };
         self.conclude(cx, step, State { id, inputs, outputs }, &[], outcome, if_failed).await
     }
@@ -75,8 +75,9 @@ impl ResourceType {
         let Unfinished { attempted, creating, .. } = unfinished.unwrap_or_default();
         let earlier: Vec<_> = [&saved].into_iter().chain(&attempted).collect();
         let state = State { id, inputs: wanted.inputs, outputs };
-        let found = self.read_before_update(cx, &state).await.during(step)?;
-        let outputs = self.outputs_of(cx, &state, &found, &earlier);
+        let mut found = self.read_before_update(cx, &state).await.during(step)?;
+        let (raw, found_inputs) = (found.raw.take(), found.inputs.clone());
+        let outputs = self.outputs_of(cx, &state, found, &earlier);
         if state_only {
             return Ok(State { outputs, ..state });
         }
@@ -84,11 +85,11 @@ impl ResourceType {
         let shape = self.inputs();
         // A create that has not finished has yet to write what later updates are to leave alone.
         let ignored = if creating { &[][..] } else { &wanted.ignored };
-        let as_saved = View::Everything.of(shape, &saved, &found.inputs);
+        let as_saved = View::Everything.of(shape, &saved, &found_inputs);
         let sources = Sources { live: &as_saved, program: &state.inputs };
         let mut live = as_saved.clone();
         if resumed {
-            live = View::Everything.of(shape, &without_unconfirmed(shape, &saved), &found.inputs);
+            live = View::Everything.of(shape, &without_unconfirmed(shape, &saved), &found_inputs);
             keep_ignored(shape, &mut live, sources, ignored);
         }
         let target = overlay(shape, Some(&live), Some(&state.inputs), &earlier);
@@ -97,7 +98,7 @@ impl ResourceType {
         let attempted = self.attempts(&state.inputs, &live, &earlier);
         let if_failed = Unfinished { attempted, creating, ..Unfinished::default() };
 
-        let (id, program, raw) = (state.id.as_str(), &state.inputs, found.raw);
+        let (id, program) = (state.id.as_str(), &state.inputs);
         let (live, outputs, earlier) = (&live, &outputs, &earlier[..]);
         let start = Start { id, live, outputs, raw, program, earlier, resumed };
         let outcome = self.handler.update(cx, &target, start).await.during(step);
@@ -106,17 +107,17 @@ impl ResourceType {
 
     /// What to remember if this update fails. The engine itself keeps the first of `earlier`.
     fn attempts(&self, inputs: &Value, live: &Value, earlier: &[&Value]) -> Vec<Value> {
-        let inputs = mark_declared(self.inputs(), inputs);
+        let inputs = mark_declared(self.inputs(), inputs.clone());
         let mut attempt = without_foreign(self.inputs(), &inputs, live, earlier);
         if attempt != inputs {
-            attempt = with_secrets_of(&attempt, &[&inputs]);
+            attempt = with_secrets_of(attempt, &inputs);
         }
         let is_new = !earlier.contains(&&attempt);
         earlier.iter().skip(1).copied().cloned().chain(is_new.then_some(attempt)).collect()
     }
 
     fn predicted(&self, id: String, inputs: Value, before: Before) -> State {
-        let outputs = protect(self.state(), &predict(self.state(), &inputs, before), &inputs);
+        let outputs = protect(self.state(), predict(self.state(), &inputs, before), &inputs, &[]);
         State { id, inputs, outputs }
     }
 
@@ -135,8 +136,10 @@ impl ResourceType {
         outcome: Result<()>,
         if_failed: Unfinished,
     ) -> Result<State, Failure> {
-        for (name, value) in mark_declared(self.state(), &Value::Object(cx.recorded())).entries() {
-            state.outputs.set(name, Some(value.clone()));
+        for (name, value) in
+            mark_declared(self.state(), Value::Object(cx.recorded())).into_entries()
+        {
+            state.outputs.set(&name, Some(value));
         }
         let found = match outcome {
             Ok(()) => self.read_back(cx, &state).await.during("reading it back").during(step),
@@ -144,17 +147,14 @@ impl ResourceType {
         };
         let error = match found {
             Ok(found) => {
-                return Ok(State {
-                    outputs: self.outputs_of(cx, &state, &found, earlier),
-                    ..state
-                });
+                return Ok(State { outputs: self.outputs_of(cx, &state, found, earlier), ..state });
             }
             Err(error) => error,
         };
 
         let last_look = cx.with_operation(cx.grace(LAST_LOOK));
         if let Ok(Some(found)) = self.handler.read(&last_look, &state, false).await {
-            state.outputs = self.outputs_of(cx, &state, &found, earlier);
+            state.outputs = self.outputs_of(cx, &state, found, earlier);
         }
         Unfinished { reasons: vec![error.to_string()], ..if_failed }.save(&mut state.outputs);
         state.unless_unfinished()

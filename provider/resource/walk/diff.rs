@@ -95,7 +95,9 @@ impl Walk<'_> {
                         new: field.value_in(sides.new),
                         seen: sides.seen.and_then(|seen| seen.get(&field.name)),
                     };
-                    self.value(&field.shape, sides, &path.key(&field.name), effect);
+                    if sides.old.or(sides.new).is_some() {
+                        self.value(&field.shape, sides, &path.key(&field.name), effect);
+                    }
                 }
             }
             Kind::Map(item) => {

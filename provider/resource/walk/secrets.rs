@@ -1,6 +1,6 @@
 //! Marks what must be encrypted in state. The engine does almost none of this for us.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
@@ -16,29 +16,34 @@ const LONGEST_INDEXED: usize = 16 << 10;
 const FEWEST_INDEXED: usize = 8;
 
 /// Marks whatever the shape calls secret.
-pub fn mark_declared(shape: &Shape, value: &Value) -> Value {
-    if value.is_secret() {
-        return value.clone();
+pub fn mark_declared(shape: &Shape, mut value: Value) -> Value {
+    fn mark(shape: &Shape, value: &mut Value) {
+        match value {
+            _ if is_secret(shape, value) => value.mark_secret(),
+            Value::List(items) => items.iter_mut().for_each(|item| mark(shape.item(), item)),
+            Value::Object(entries) => entries.iter_mut().for_each(|(k, v)| mark(shape.entry(k), v)),
+            _ => {}
+        }
     }
-    let by_content = flag_value!(shape, SecretWhen).zip(value.text());
-    if has!(shape, Secret) || by_content.is_some_and(|(is_secret, text)| is_secret(text)) {
-        return value.clone().into_secret();
-    }
-    shape.map_children(value, &mut |shape, child| Some(mark_declared(shape, child)))
+    mark(shape, &mut value);
+    value
 }
 
-/// Marks what the shape calls secret, and wherever a secret among `inputs` reappears.
-pub fn protect(shape: &Shape, value: &Value, inputs: &Value) -> Value {
+fn is_secret(shape: &Shape, value: &Value) -> bool {
+    let by_content = flag_value!(shape, SecretWhen).zip(value.text());
+    value.is_secret() || has!(shape, Secret) || by_content.is_some_and(|(test, text)| test(text))
+}
+
+/// Marks what the shape calls secret, and wherever a secret among `inputs` reappears. An object
+/// may still hold the secrets of `earlier` inputs too.
+pub fn protect(shape: &Shape, value: Value, inputs: &Value, earlier: &[&Value]) -> Value {
     let mut marked = mark_declared(shape, value);
+    let Texts { mut secret, public } = Texts::of(inputs);
     mark_derived(shape, &mut marked, inputs);
-    let (mut secret, mut public) = (HashSet::new(), HashSet::new());
-    visit_texts(inputs, false, &mut |text, is_secret| {
-        if is_secret {
-            secret.insert(text)
-        } else {
-            public.insert(text)
-        };
-    });
+    for each in earlier {
+        secret.extend(Texts::of(each).secret);
+        mark_derived(shape, &mut marked, each);
+    }
     if !secret.is_empty() {
         let long = secret.iter().filter(|text| text.len() >= SHORTEST_EMBEDDED);
         let (indexed, tried): (Vec<&str>, Vec<&str>) =
@@ -50,7 +55,7 @@ pub fn protect(shape: &Shape, value: &Value, inputs: &Value) -> Value {
             let embeds =
                 index.iter().any(|built| built.as_ref().map_or(true, |it| it.is_match(text)))
                     || tried.iter().any(|secret| text.contains(secret));
-            !public.contains(text) && (secret.contains(text) || embeds)
+            (embeds || secret.contains(text)) && !public.contains(text)
         });
     }
     marked
@@ -68,26 +73,11 @@ fn mark_derived(shape: &Shape, marked: &mut Value, inputs: &Value) {
     }
 }
 
-/// [`protect`] for an object that may still hold the secrets of `earlier` inputs.
-pub fn protect_since(shape: &Shape, value: &Value, inputs: &Value, earlier: &[&Value]) -> Value {
-    let mut value = value.clone();
-    for each in earlier {
-        mark_derived(shape, &mut value, each);
-    }
-    protect(shape, &value, &with_secrets_of(inputs, earlier))
-}
-
-/// `inputs`, plus the secrets of `earlier` inputs for [`protect`] to look for.
-pub fn with_secrets_of(inputs: &Value, earlier: &[&Value]) -> Value {
-    let mut secrets = Vec::new();
-    for each in earlier {
-        visit_texts(each, false, &mut |text, is_secret| {
-            secrets.extend(is_secret.then(|| Value::Text(text.to_owned())));
-        });
-    }
-    let mut sources = inputs.clone();
-    sources.set("__earlier", Some(Value::List(secrets).into_secret()));
-    sources
+/// `inputs`, plus the secrets of `other` inputs for [`protect`] to look for.
+pub fn with_secrets_of(mut inputs: Value, other: &Value) -> Value {
+    let secrets = Texts::of(other).secret.into_iter().map(|text| Value::Text(text.to_owned()));
+    inputs.set("__earlier", Some(Value::List(secrets.collect()).into_secret()));
+    inputs
 }
 
 /// Whether `saved` shows in plain text something that is secret in `marked`.
@@ -95,57 +85,54 @@ pub fn exposes(saved: &Value, marked: &Value) -> bool {
     if !marked.holds_secret() {
         return false;
     }
-    let (mut secret, mut shown) = (HashSet::new(), HashSet::new());
-    visit_texts(marked, false, &mut |text, is_secret| {
-        if is_secret {
-            secret.insert(text)
-        } else {
-            shown.insert(text)
-        };
-    });
-    let mut exposed = !saved.holds_secret();
-    visit_texts(saved, false, &mut |text, is_secret| {
-        exposed |= !is_secret && secret.contains(text) && !shown.contains(text);
-    });
-    exposed
+    let Texts { secret, public } = Texts::of(marked);
+    let is_exposed = |text: &&str| secret.contains(text) && !public.contains(text);
+    !saved.holds_secret() || Texts::of(saved).public.iter().any(is_exposed)
 }
 
 /// Has every secret in `value` masked in errors and logs from now on.
 pub fn conceal(shape: &Shape, value: &Value) {
-    let marked = mark_declared(shape, value);
-    if !marked.holds_secret() {
-        return;
+    fn visit(shape: &Shape, value: &Value, within_secret: bool) {
+        let secret = within_secret || is_secret(shape, value);
+        if let Some(text) = value.text().filter(|_| secret) {
+            redact::remember(text);
+            // A vendor may be sent, or may quote, the spelling that values are compared in.
+            flag_value!(shape, ComparedBy).inspect(|respell| redact::remember(&respell(text)));
+        }
+        value.items().iter().for_each(|item| visit(shape.item(), item, secret));
+        value.entries().iter().for_each(|(key, entry)| visit(shape.entry(key), entry, secret));
     }
-    // A vendor may be sent, or may quote, the spelling that values are compared in.
-    for value in [&marked, &respelt(shape, &marked)] {
-        visit_texts(value, false, &mut |text, is_secret| {
-            if is_secret {
-                redact::remember(text);
-            }
-        });
-    }
+    visit(shape, value, false);
 }
 
-fn respelt(shape: &Shape, value: &Value) -> Value {
-    match flag_value!(shape, ComparedBy).zip(value.text()) {
-        Some((respell, text)) => Value::Text(respell(text)).secret_if(value.is_secret()),
-        None => shape.map_children(value, &mut |shape, child| Some(respelt(shape, child))),
-    }
+/// The texts in a value, by whether a secret mark covers them.
+#[derive(Default)]
+struct Texts<'a> {
+    secret: BTreeSet<&'a str>,
+    public: BTreeSet<&'a str>,
 }
 
-fn visit_texts<'a>(value: &'a Value, secret: bool, visit: &mut dyn FnMut(&'a str, bool)) {
-    let secret = secret || value.is_secret();
-    if let Some(text) = value.text().filter(|text| !text.is_empty()) {
-        visit(text, secret);
+impl<'a> Texts<'a> {
+    fn of(value: &'a Value) -> Self {
+        let mut texts = Self::default();
+        texts.add(value, false);
+        texts
     }
-    for child in value.items().iter().chain(value.entries().values()) {
-        visit_texts(child, secret, visit);
+
+    fn add(&mut self, value: &'a Value, within_secret: bool) {
+        let secret = within_secret || value.is_secret();
+        if let Some(text) = value.text().filter(|text| !text.is_empty()) {
+            if secret { &mut self.secret } else { &mut self.public }.insert(text);
+        }
+        for child in value.items().iter().chain(value.entries().values()) {
+            self.add(child, secret);
+        }
     }
 }
 
 fn mark_texts(value: &mut Value, is_secret: &dyn Fn(&str) -> bool) {
     match value {
-        Value::Text(text) if is_secret(text) => *value = value.clone().into_secret(),
+        Value::Text(text) if is_secret(text) => value.mark_secret(),
         Value::List(items) => items.iter_mut().for_each(|item| mark_texts(item, is_secret)),
         Value::Object(entries) => entries.values_mut().for_each(|v| mark_texts(v, is_secret)),
         _ => {}
