@@ -7,6 +7,7 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 PLUGIN := pulumi-resource-flotilla
 BUILT := $(CURDIR)/target/examples
 NPM_PACKAGE := dist/pulumi-flotilla-$(VERSION).tgz
+NPM_INSTALL := npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts
 LANGUAGES := nodejs python go dotnet java
 
 # `demo` and `install` take the user's Pulumi if there is one, and then need no Go.
@@ -50,7 +51,7 @@ test: test-binaries tools examples ## Run every test; FLOTILLA_SPECS=DIR adds th
 faults: test-binaries tools ## Run the whole fault sweep, and print its counts
 	FLOTILLA_FAULTS=all cargo test --locked --test suite faults -- --nocapture
 
-lint: $(VENV)/installed $(TOOLS)/bin/shellcheck ## Check formatting, lints and types
+lint: $(VENV)/installed $(TOOLS)/bin/shellcheck tools/node_modules ## Check formatting, lints and types
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- --deny warnings
 	$(TOOLS)/bin/shellcheck .ci/run tools/*.sh
@@ -59,6 +60,8 @@ lint: $(VENV)/installed $(TOOLS)/bin/shellcheck ## Check formatting, lints and t
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy --cache-dir target/mypy --package bench
+	tools/node_modules/.bin/eslint --config tools/eslint.config.mjs --max-warnings 0 examples tests tools
+	mvn --batch-mode --no-transfer-progress --file examples/azure-java checkstyle:check
 
 schema: debug $(TOOLS)/bin/sdk-gen ## Regenerate schema.json and docs/reference
 	target/debug/$(PLUGIN) schema > target/schema.json
@@ -81,7 +84,7 @@ $(BUILT)/python: $(NPM_PACKAGE) $(wildcard examples/qovery-python/*.py)
 
 $(BUILT)/typescript: $(NPM_PACKAGE) $(wildcard examples/upgrade-waves-typescript/*.*)
 	cd examples/upgrade-waves-typescript && rm -rf node_modules/pulumi-flotilla && \
-		npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts && npx tsc
+		$(NPM_INSTALL) && npx tsc
 	mkdir -p $(@D) && touch $@
 
 $(BUILT)/outscale-go: sdk/go tests/inline/inline.go $(wildcard examples/outscale-go/*)
@@ -108,7 +111,7 @@ bench: build tools $(TOOLS)/peers ## Measure size, start-up, memory and scaling
 tools: $(TOOLS)/bin/pulumi $(TOOLS)/bin/kube-apiserver $(VENV)/installed ## Fill .tools with what the tests run
 
 clean: ## Remove what was built, but not the tools
-	rm -rf target sdk dist
+	rm -rf target sdk dist $(addprefix examples/*/,bin node_modules target)
 
 $(TOOLS)/bin/pulumi: tools/go.mod tools/go.sum
 	GOBIN=$(@D) go install -C tools -ldflags \
@@ -126,6 +129,10 @@ $(TOOLS)/bin/shellcheck:
 	mkdir -p $(@D)
 	command -v shellcheck || micromamba create -qy -c conda-forge -p $(TOOLS)/shellcheck shellcheck
 	ln -sf "$$(command -v shellcheck || echo $(TOOLS)/shellcheck/bin/shellcheck)" $@
+
+tools/node_modules: tools/package.json
+	cd tools && $(NPM_INSTALL)
+	touch $@
 
 $(TOOLS)/peers:
 	micromamba create -qy -c conda-forge -p $@ terraform-provider-azurerm terraform-provider-google
