@@ -12,6 +12,9 @@ defaults:
     shell: bash
 
 jobs:
+  check:
+    uses: ./.github/workflows/ci.yml
+
   plugin:
     strategy:
       matrix:
@@ -41,7 +44,7 @@ jobs:
           path: dist/*.tar.gz
 
   publish:
-    needs: plugin
+    needs: [check, plugin]
     runs-on: ubuntu-latest
     permissions:
       contents: write
