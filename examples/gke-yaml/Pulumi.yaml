@@ -2,6 +2,7 @@ name: gke-yaml
 runtime: yaml
 description: A GKE cluster on Azure with one node pool. Raising `version` upgrades both, in order.
 
+# The Google Cloud project comes from GOOGLE_PROJECT or `flotilla:google.project`.
 config:
   version:
     type: string
