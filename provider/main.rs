@@ -11,6 +11,11 @@ use flotilla::operation::{Error, Result};
 use flotilla::resource::discover::{Discovery, Search, discover};
 use flotilla::resource::{Provider, Service, generate_schema};
 
+/// Calls build and drop many small values, on which the system's allocator spends a quarter of
+/// our time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The Flotilla provider for Pulumi, which starts it as needed.
 ///
 /// With no command it prints a port and serves there: see PULUMI_DEBUG_PROVIDERS. For diagnostics
