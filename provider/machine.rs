@@ -16,12 +16,15 @@ pub fn in_home(path: impl AsRef<Path>) -> PathBuf {
     }
 }
 
-/// The text of a file, also in the UTF-16 that `>` writes in Windows PowerShell.
 pub fn read_text(path: impl AsRef<Path>) -> io::Result<String> {
-    match encoding_rs::UTF_8.decode(&std::fs::read(path)?) {
-        (text, _, false) => Ok(text.into_owned()),
-        (.., true) => Err(io::Error::other("it is neither UTF-8 nor UTF-16 text")),
-    }
+    as_text(&std::fs::read(path)?)
+        .ok_or_else(|| io::Error::other("it is neither UTF-8 nor UTF-16 text"))
+}
+
+/// Also takes the UTF-16 that `>` writes in Windows PowerShell.
+pub fn as_text(bytes: &[u8]) -> Option<String> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    (!is_malformed).then(|| text.into_owned())
 }
 
 /// For text that a program has read from a file, and passed on with its byte-order mark.

@@ -9,6 +9,7 @@ use url::Url;
 
 use super::sources::read_file;
 use crate::azure::settings::Settings;
+use crate::machine::as_text;
 use crate::operation::{Error, Result};
 
 const LIFETIME_SECONDS: i64 = 600;
@@ -19,9 +20,9 @@ pub fn assertion(settings: &Settings, client_id: &str, token_url: &Url) -> Resul
         None => read_file(settings.client_certificate_path.as_deref().unwrap_or_default())?,
     };
     let password = settings.client_certificate_password.as_deref().unwrap_or_default();
-    let (certificate, key) = match std::str::from_utf8(&bundle) {
-        Ok(text) => from_pem(text)?,
-        Err(_) => from_pkcs12(&bundle, password)?,
+    let (certificate, key) = match as_text(&bundle) {
+        Some(text) => from_pem(&text)?,
+        None => from_pkcs12(&bundle, password)?,
     };
     let mut header = Header::new(Algorithm::RS256);
     header.x5t = Some(BASE64_URL_SAFE_NO_PAD.encode(Sha1::digest(certificate)));

@@ -153,7 +153,10 @@ impl SignIn {
             Method::ManagedIdentity => {
                 // A proxy cannot reach this machine's identity service.
                 let direct = reqwest::Client::builder().no_proxy().timeout(Duration::from_secs(30));
-                let direct = direct.redirect(reqwest::redirect::Policy::none()).build().map_err(|error| Error::from_cause(&error))?;
+                let direct = direct
+                    .redirect(reqwest::redirect::Policy::none())
+                    .build()
+                    .map_err(|error| Error::from_cause(&error))?;
                 let endpoint = self.settings.msi_endpoint.as_deref().map(identity_endpoint);
                 Transport::new(
                     direct,

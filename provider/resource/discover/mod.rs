@@ -92,7 +92,7 @@ impl Walk<'_> {
     /// Reads it as the import will, so that the file holds nothing that would fail there.
     async fn read(&self, listing: &Listing, listed: Listed) -> Result<Option<Discovered>> {
         // As a look-up does, it passes the query on: that may say where the object is.
-let [inputs, outputs] = [listing.query.clone(), listing.query.clone()];
+        let [inputs, outputs] = [listing.query.clone(), listing.query.clone()];
         let existing = Existing { id: listed.id.clone(), inputs, outputs };
         let state = match self.provider.read(self.call(&listing.token), existing).await {
             Ok(Some(state)) => state,
