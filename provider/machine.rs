@@ -24,10 +24,20 @@ pub fn read_text(path: impl AsRef<Path>) -> io::Result<String> {
 /// Also takes the UTF-16 that `>` writes in Windows PowerShell.
 pub fn as_text(bytes: &[u8]) -> Option<String> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-    (!is_malformed).then(|| text.into_owned())
+    (!is_malformed).then(|| without_bom(&text).to_owned())
 }
 
 /// For text that a program has read from a file, and passed on with its byte-order mark.
 pub fn without_bom(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')
+}
+
+/// A key or token without what an editor or a shell puts around it.
+pub fn tidy(text: &str) -> &str {
+    without_bom(text).trim()
+}
+
+/// A setting, tidied, unless that leaves nothing.
+pub fn given(setting: Option<&str>) -> Option<&str> {
+    setting.map(tidy).filter(|text| !text.is_empty())
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::machine::without_bom;
+use crate::machine::tidy;
 use crate::resource::Flag::*;
 use crate::resource::{Findings, flags};
 
@@ -78,7 +78,7 @@ pub fn normalized(mut object: Json) -> Json {
 
 /// Keys are read from files, which may have a byte-order mark and any line ending.
 fn trimmed(key: &str) -> String {
-    without_bom(key).trim().replace("\r\n", "\n")
+    tidy(key).replace("\r\n", "\n")
 }
 
 fn is_public_key(key: &str) -> Result<(), String> {

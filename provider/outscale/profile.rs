@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use serde_json::Value as Json;
 
-use crate::json::{at, text};
-use crate::machine::read_text;
+use crate::json::at;
+use crate::machine::{given, read_text};
 use crate::operation::{Error, Result};
 
 #[derive(Default)]
@@ -56,6 +56,6 @@ impl Profile {
     }
 
     pub fn text(&self, path: &str) -> Option<String> {
-        Some(text(at(&self.values, path)).trim().to_owned()).filter(|text| !text.is_empty())
+        given(at(&self.values, path).as_str()).map(str::to_owned)
     }
 }

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::profile::Profile;
+use crate::machine::given;
 use crate::net::Endpoint;
 use crate::operation::{Error, Result};
 use crate::resource::Flag::{Env, Secret};
@@ -135,7 +136,7 @@ fn pair(place: &str, names: [&str; 4], values: [Option<String>; 4]) -> Result<Op
 }
 
 fn filled(text: Option<String>) -> Option<String> {
-    text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+    given(text.as_deref()).map(str::to_owned)
 }
 
 fn region_in(endpoint: &Endpoint) -> Option<&str> {

@@ -5,7 +5,7 @@
 use serde_json::{Map, Value as Json};
 
 use super::client::{Collection, Qovery};
-use crate::machine::without_bom;
+use crate::machine::tidy;
 use crate::operation::{During, Result};
 use crate::resource::{Context, Flag};
 
@@ -94,7 +94,7 @@ impl<'a> AdvancedSettings<'a> {
 }
 
 fn try_parse(text: &str) -> serde_json::Result<Json> {
-    match without_bom(text).trim() {
+    match tidy(text) {
         "" => Ok(Settings::new().into()),
         text => serde_json::from_str(text),
     }

@@ -17,7 +17,6 @@ use super::walk::check::check;
 use super::walk::compare::same;
 use super::walk::secrets::{conceal, mark_declared};
 use super::{Differences, Edit, Effect, Flag, Platform};
-use crate::machine::variable;
 use crate::net::Http;
 use crate::operation::{Error, Result, lock};
 
@@ -118,8 +117,9 @@ fn coerced(shape: &Shape, value: &Value) -> Value {
 /// `value`, with the environment standing in for what it lacks.
 fn with_environment(shape: &Shape, value: Option<&Value>) -> Option<Value> {
     if let (None, Some(names)) = (value, flag_value!(shape, Env)) {
-        let text = names.iter().copied().find_map(variable)?;
-        return Some(coerced(shape, &Value::Text(text)));
+        // Not `machine::variable`: spaces can be a password.
+        let mut set = names.iter().filter_map(|name| std::env::var(name).ok());
+        return set.find(|text| !text.is_empty()).map(|text| coerced(shape, &Value::Text(text)));
     }
     let filled = shape.fields().iter().filter_map(|Field { name, shape, .. }| {
         Some((name.clone(), with_environment(shape, value.and_then(|value| value.get(name)))?))

@@ -103,8 +103,7 @@ impl Lowering<'_> {
 
 fn choice(schema: &Json, name: &str, variants: &[Json]) -> Choice {
     let variants = variants.iter().map(|variant| {
-        let [name, text, doc] =
-            [0, 1, 2].map(|at| variant[at].as_str().unwrap_or("").trim().into());
+        let [name, text, doc] = [0, 1, 2].map(|at| text(&variant[at]).trim().into());
         Variant { name, text, doc }
     });
     let open = schema["x-open"] == true;

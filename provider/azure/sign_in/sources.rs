@@ -4,7 +4,7 @@ use std::net::Ipv4Addr;
 
 use url::Url;
 
-use crate::machine::{in_home, read_text, without_bom};
+use crate::machine::{in_home, read_text, tidy};
 use crate::net::Endpoint;
 use crate::operation::{Error, Result};
 
@@ -28,7 +28,7 @@ pub fn required(value: Option<String>, name: &str) -> Result<String> {
 
 pub fn given_or_read(value: &Option<String>, path: &Option<String>) -> Result<Option<String>> {
     match (value, path) {
-        (Some(value), _) => Ok(Some(without_bom(value).trim().to_owned())),
+        (Some(value), _) => Ok(Some(tidy(value).to_owned())),
         (None, path) => path.as_deref().map(read_credential).transpose(),
     }
 }

@@ -6,7 +6,7 @@ use google_cloud_auth::credentials::subject_token::{self, SubjectToken, SubjectT
 use google_cloud_auth::errors::CredentialsError;
 use serde_json::Value as Json;
 
-use crate::machine::{in_home, read_text, variable, without_bom};
+use crate::machine::{in_home, read_text, tidy};
 use crate::net::Endpoint;
 use crate::operation::{Error, Result, redact};
 
@@ -15,21 +15,21 @@ const URL_KEYS: [&str; 3] = ["token_uri", "token_url", "service_account_imperson
 
 /// The JSON that `setting` is, or whose path it is. No error quotes it: it may be a mangled key.
 pub fn load(setting: &str, origin: &str) -> Result<Json> {
-    let setting = without_bom(setting).trim();
+    let setting = tidy(setting);
     if setting.starts_with('{') {
         return parse(setting, origin);
     }
     let text = read_text(in_home(setting)).map_err(|error| {
         Error::new(format!("{origin} is neither JSON nor the path of a readable file: {error}"))
     })?;
-    parse(&text, origin)
+    parse(tidy(&text), origin)
 }
 
 /// Where `gcloud auth application-default login` has saved credentials, if it has.
 pub fn saved_by_gcloud() -> Option<PathBuf> {
-    let folder = match variable("CLOUDSDK_CONFIG") {
+    let folder = match std::env::var_os("CLOUDSDK_CONFIG").filter(|folder| !folder.is_empty()) {
         Some(folder) => PathBuf::from(folder),
-        None if cfg!(windows) => PathBuf::from(variable("APPDATA")?).join("gcloud"),
+        None if cfg!(windows) => PathBuf::from(std::env::var_os("APPDATA")?).join("gcloud"),
         None => std::env::home_dir()?.join(".config/gcloud"),
     };
     Some(folder.join("application_default_credentials.json")).filter(|path| path.exists())
@@ -68,7 +68,7 @@ impl SubjectTokenProvider for IdentityToken {
 
     async fn subject_token(&self) -> Result<SubjectToken, CredentialsError> {
         let token = match self {
-            Self::Given(token) => without_bom(token).trim().to_owned(),
+            Self::Given(token) => tidy(token).to_owned(),
             Self::File { path, field } => token_in(path, field.as_deref()).map_err(|why| {
                 CredentialsError::from_msg(false, format!("{}: {why}", path.display()))
             })?,
@@ -80,7 +80,8 @@ impl SubjectTokenProvider for IdentityToken {
 
 fn token_in(path: &Path, field: Option<&str>) -> Result<String, String> {
     let text = read_text(path).map_err(|error| error.to_string())?;
-    let Some(field) = field else { return Ok(text.trim().to_owned()) };
-    let json: Json = serde_json::from_str(&text).map_err(|error| format!("not JSON: {error}"))?;
+    let Some(field) = field else { return Ok(tidy(&text).to_owned()) };
+    let json: Json =
+        serde_json::from_str(tidy(&text)).map_err(|error| format!("not JSON: {error}"))?;
     json[field].as_str().map(str::to_owned).ok_or_else(|| format!("no text under `{field}`"))
 }

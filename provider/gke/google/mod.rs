@@ -11,10 +11,11 @@ use async_trait::async_trait;
 use http::{HeaderMap, HeaderValue};
 use serde_json::Value as Json;
 
-use self::settings::{GoogleSettings, given};
+use self::settings::GoogleSettings;
 use self::tokens::TokenSource;
 use super::address::{Place, is_number, project_in};
 use crate::json::{items, text};
+use crate::machine::given;
 use crate::net::{Api, Http, Vendor};
 use crate::operation::{Error, Operation, Result};
 use crate::resource::Platform;
@@ -47,8 +48,8 @@ impl Google {
             Error::new(format!("no Google Cloud {key} is set"))
                 .with_hint(format!("Set `{input}`, `flotilla:google.{key}` or {variable}."))
         };
-        let project = project.or(given(&self.settings.project));
-        let location = location.or(given(&self.settings.region));
+        let project = project.or(given(self.settings.project.as_deref()));
+        let location = location.or(given(self.settings.region.as_deref()));
         Place::new(
             project.ok_or_else(|| missing("project", "project", "GOOGLE_PROJECT"))?,
             location.ok_or_else(|| missing("location", "region", "GOOGLE_REGION"))?,

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::machine::given;
 use crate::net::Endpoint;
 use crate::operation::Result;
 use crate::resource::Flag::*;
@@ -99,21 +100,16 @@ impl GoogleSettings {
 
     /// The project to name in `x-goog-user-project`.
     pub fn quota_project(&self) -> Option<&str> {
-        let project = given(&self.billing_project).or(given(&self.project));
+        let project = given(self.billing_project.as_deref()).or(given(self.project.as_deref()));
         project.filter(|_| self.user_project_override == Some(true))
     }
 
     fn endpoint(&self, service: &str, key: &str, custom: &Option<String>) -> Result<Endpoint> {
-        let domain = given(&self.universe_domain).unwrap_or("googleapis.com");
+        let domain = given(self.universe_domain.as_deref()).unwrap_or("googleapis.com");
         let standard = format!("https://{service}.{domain}/v1/");
         let setting = format!("`flotilla:google.{key}CustomEndpoint`");
-        Endpoint::parse(given(custom).unwrap_or(&standard), &setting)
+        Endpoint::parse(given(custom.as_deref()).unwrap_or(&standard), &setting)
     }
-}
-
-/// The text without outer white space, unless that leaves nothing.
-pub fn given(text: &Option<String>) -> Option<&str> {
-    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }
 
 #[cfg(test)]

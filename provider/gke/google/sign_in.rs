@@ -10,10 +10,10 @@ use google_cloud_auth::credentials::{
 use serde_json::{Value as Json, json};
 
 use super::credentials_file::{self, IdentityToken};
-use super::settings::{GoogleExternalCredentials, GoogleSettings, given};
+use super::settings::{GoogleExternalCredentials, GoogleSettings};
 use super::tokens::{AccessToken, Impersonation, Library, TokenSource};
 use crate::json::text;
-use crate::machine::variable;
+use crate::machine::{given, variable};
 use crate::net::{Endpoint, Http};
 use crate::operation::{Error, Result};
 
@@ -29,7 +29,7 @@ type Chosen = Result<Box<dyn TokenSource>>;
 
 pub fn choose(settings: &GoogleSettings, http: &Http) -> Chosen {
     let scopes = if settings.scopes.is_empty() { any_api() } else { settings.scopes.clone() };
-    let Some(account) = given(&settings.impersonate_service_account) else {
+    let Some(account) = given(settings.impersonate_service_account.as_deref()) else {
         return SignIn { settings, http, scopes }.first_available();
     };
     let source = SignIn { settings, http, scopes: any_api() }.first_available()?;
@@ -48,10 +48,10 @@ impl SignIn<'_> {
         if let Some(external) = &self.settings.external_credentials {
             return self.with_identity_token(external);
         }
-        if let Some(token) = given(&self.settings.access_token) {
+        if let Some(token) = given(self.settings.access_token.as_deref()) {
             return Ok(Box::new(AccessToken::new(token)?));
         }
-        if let Some(credentials) = given(&self.settings.credentials) {
+        if let Some(credentials) = given(self.settings.credentials.as_deref()) {
             return self.with_file(credentials, "`flotilla:google.credentials`");
         }
         if let Some(token) = variable("GOOGLE_OAUTH_ACCESS_TOKEN") {

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use super::kind::{Access, CLUSTER, Kind, PROJECT};
 use super::{Qovery, own_id, results, uuid};
 use crate::json::text;
-use crate::operation::{Error, Operation, Result};
+use crate::operation::{Error, Operation, Result, absent_if};
 use crate::resource::{Context, Listed, Resource, Saved};
 
 /// Whether a GET was refused because there is no such object.
@@ -164,11 +164,8 @@ impl Collection {
     }
 
     async fn search(&self, op: &Operation, id: &str) -> Result<Option<Json>> {
-        match self.list(op).await {
-            Ok(objects) => Ok(objects.into_iter().find(|object| object["id"] == id)),
-            Err(error) if is_missing(&error) => Ok(None),
-            Err(error) => Err(error),
-        }
+        let objects = absent_if(self.list(op).await, is_missing)?.unwrap_or_default();
+        Ok(objects.into_iter().find(|object| object["id"] == id))
     }
 
     /// Replaces the whole object: whatever `body` omits is reset.

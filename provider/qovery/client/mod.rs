@@ -37,7 +37,7 @@ use self::shared::{Keyed, SharedReads};
 pub use self::status::{State, Status};
 pub use self::watch::{Action, Watch};
 use crate::json::text;
-use crate::machine::without_bom;
+use crate::machine::tidy;
 use crate::net::{Api, Budget, Endpoint, Http, Vendor, secret_header};
 use crate::operation::{Error, Operation, Result};
 use crate::resource::Flag::{Env, Secret};
@@ -80,7 +80,7 @@ impl Platform for Qovery {
 
     fn connect(settings: Settings, http: &Http) -> Result<Self> {
         let token = settings.token.unwrap_or_default();
-        let token = without_bom(&token).trim();
+        let token = tidy(&token);
         if token.is_empty() {
             return Err(Error::new("no Qovery API token is set").with_hint(SET_THE_TOKEN));
         }

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use crate::json::{items, text};
-
 use serde_json::Value as Json;
+
+use crate::json::{items, text};
 
 /// The lists in an environment's statuses, each with the path of its kind of service.
 const SERVICE_LISTS: [(&str, &str); 6] = [

@@ -9,7 +9,7 @@ use super::storage::Volumes;
 use super::workload::{Server, ServerOutputs};
 use crate::qovery::client::Kind;
 use crate::resource::Flag::*;
-use crate::resource::{Description, Differences, Findings, choices, flags};
+use crate::resource::{Description, Differences, Findings, choices, flags, rule};
 
 const GIT: &str = "git_repository";
 const NO_BUILDPACKS: &str = "Qovery no longer has buildpacks, and builds from a Dockerfile.";
@@ -50,10 +50,9 @@ choices! {
 }
 
 fn is_not_buildpacks(mode: &str) -> Result<(), String> {
-    if mode != "BUILDPACKS" {
-        return Ok(());
-    }
-    Err(format!("must be DOCKER. {NO_BUILDPACKS} Add one, and name it in `dockerfilePath`."))
+    let reason =
+        format!("must be DOCKER. {NO_BUILDPACKS} Add one, and name it in `dockerfilePath`.");
+    rule(mode != "BUILDPACKS", &reason)
 }
 
 impl ServiceKind for Application {

@@ -8,7 +8,6 @@ mod git;
 mod healthchecks;
 mod helm;
 mod job;
-
 mod kind;
 mod ports;
 mod scaling;

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use crate::json::{convert, items_mut, put, remove};
 use crate::resource::Flag::*;
-use crate::resource::{Findings, as_json, choices, flags};
+use crate::resource::{Findings, as_json, choices, flags, rule};
 
 const UNLIMITED: i32 = -1;
 
@@ -79,10 +79,7 @@ struct TriggerAuthentication {
 }
 
 fn is_json_object(text: &str) -> Result<(), String> {
-    match serde_json::from_str(text) {
-        Ok(Json::Object(_)) => Ok(()),
-        _ => Err("must hold a JSON object".to_owned()),
-    }
+    rule(matches!(serde_json::from_str(text), Ok(Json::Object(_))), "must hold a JSON object")
 }
 
 impl Scaling {

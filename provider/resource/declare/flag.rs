@@ -16,9 +16,9 @@ use std::cell::RefCell;
 
 use schemars::Schema;
 use schemars::transform::Transform;
+use serde_json::Value as Json;
 
 use crate::json::items;
-use serde_json::Value as Json;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Flag {

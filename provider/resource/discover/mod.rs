@@ -89,7 +89,7 @@ impl Walk<'_> {
         found.into_iter().filter_map(Result::transpose).collect()
     }
 
-    /// Reads it as the import will, so that the file holds nothing that would fail there.
+    /// Reads it as an import does, so that the file holds nothing that cannot be read.
     async fn read(&self, listing: &Listing, listed: Listed) -> Result<Option<Discovered>> {
         // As a look-up does, it passes the query on: that may say where the object is.
         let [inputs, outputs] = [listing.query.clone(), listing.query.clone()];
