@@ -89,6 +89,8 @@ mod tests {
     use super::*;
 
     proptest::proptest! {
+        #![proptest_config(crate::resource::tests::arbitrary::config(256))]
+
         #[test]
         fn the_search_finds_what_a_scan_would(
             known in proptest::collection::btree_set("[aéè]{1,4}", 0..12),

@@ -68,6 +68,8 @@ fn a_selection_cannot_grow_without_bound() {
 }
 
 proptest! {
+    #![proptest_config(crate::resource::tests::arbitrary::config(256))]
+
     #[test]
     fn an_escaped_key_finds_its_value(key in ".{1,12}", value in ".*") {
         let escaped: String = key.chars().flat_map(|c| ['\\', c]).collect();

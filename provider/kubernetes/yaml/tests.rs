@@ -90,6 +90,8 @@ fn any_json() -> impl Strategy<Value = Json> {
 }
 
 proptest! {
+    #![proptest_config(crate::resource::tests::arbitrary::config(256))]
+
     #[test]
     fn what_is_written_reads_back(first in any_json(), second in any_json()) {
         let documents = [json!({ "a": first }), json!([second])];
