@@ -2,7 +2,6 @@
 
 use std::process::Command;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
-use std::time::Duration;
 
 use serde_json::{Value as Json, json};
 use tonic::transport::{Channel, Endpoint};
@@ -30,8 +29,6 @@ pub fn schema() -> &'static Json {
 /// Clones share the process, which ends with the last of them.
 #[derive(Clone)]
 pub struct Plugin {
-    /// How long a call may take before the test gives up.
-    pub patience: Duration,
     client: ResourceProviderClient<Channel>,
     process: Arc<Mutex<Running>>,
     engine: Arc<Engine>,
@@ -62,7 +59,6 @@ impl Plugin {
         let endpoint = endpoint.http2_max_header_list_size(16 << 20);
         let client = ResourceProviderClient::new(RUNTIME.block_on(endpoint.connect()).unwrap());
         Self {
-            patience: PATIENCE,
             client: client.max_decoding_message_size(LARGEST_MESSAGE),
             process: Arc::new(process.into()),
             engine: engine.into(),
@@ -75,7 +71,7 @@ impl Plugin {
         call: impl AsyncFnOnce(&mut ResourceProviderClient<Channel>) -> Result<Response<T>, Status>,
     ) -> Result<T, Failure> {
         let mut client = self.client.clone();
-        let answer = async { tokio::time::timeout(self.patience, call(&mut client)).await };
+        let answer = async { tokio::time::timeout(PATIENCE, call(&mut client)).await };
         let answer = RUNTIME.block_on(answer).expect("the plugin does not answer");
         answer.map(Response::into_inner).map_err(Failure::from)
     }

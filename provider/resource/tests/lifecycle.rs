@@ -9,8 +9,8 @@ use serde_json::json;
 
 use crate::operation::{Error, Result};
 use crate::resource::{
-    Call, Change, Context, Description, Failure, Listed, Live, Nothing, Package, Provider,
-    Resource, Saved, Service, State,
+    Call, Change, Context, Description, Existing, Failure, Listed, Live, Nothing, Package,
+    Provider, Resource, Saved, Service, State, Value,
 };
 
 /// Does to itself what its one input says. Its ID is that input too.
@@ -34,13 +34,17 @@ impl Resource for Careless {
             cx.created(&self.mishap);
         }
         assert_ne!(self.mishap, "panics late");
+        if self.mishap == "never ends" {
+            return Err(cx.interrupted().await);
+        }
         Ok(())
     }
 
-    async fn read(_: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
+    async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
         match saved.id.as_str() {
             "cannot be read" => Err(Error::new("no answer")),
             "never shows" => Ok(None),
+            "never answers" => Err(cx.interrupted().await),
             id => Ok(Some(Live::new(Self { mishap: id.to_owned() }, Nothing {}))),
         }
     }
@@ -58,16 +62,19 @@ impl Resource for Careless {
     }
 }
 
-async fn create(provider: &Provider, mishap: &str) -> Result<State, Failure> {
-    let call = Call {
+fn call() -> Call {
+    Call {
         token: "flotilla:test:Careless".into(),
         urn: String::new(),
         name: "it".into(),
         timeout: None,
         cancel: Default::default(),
         reporter: Arc::new(|_, _| ()),
-    };
-    provider.create(call, json!({ "mishap": mishap }).into(), false).await
+    }
+}
+
+async fn create(provider: &Provider, mishap: &str) -> Result<State, Failure> {
+    provider.create(call(), json!({ "mishap": mishap }).into(), false).await
 }
 
 fn provider() -> Provider {
@@ -86,6 +93,21 @@ async fn whatever_happens_after_creation_leaves_the_object_in_state() {
         assert_eq!(state.outputs.to_json()["mishap"], mishap);
         assert!(reasons[0].starts_with("creating Careless `it`: "), "{reasons:?}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_without_a_time_out_has_the_default_one() {
+    let start = tokio::time::Instant::now();
+    let outcome = create(&provider(), "never ends").await;
+    let Err(Failure::Partial { reasons, .. }) = outcome else { panic!("{outcome:?}") };
+    assert!(reasons[0].contains("timed out after 20m"), "{reasons:?}");
+    assert_eq!(start.elapsed().as_secs(), 20 * 60);
+
+    let [inputs, outputs] = [Value::empty_object(), Value::empty_object()];
+    let existing = Existing { id: "never answers".into(), inputs, outputs };
+    let outcome = provider().read(call(), existing).await;
+    let Err(Failure::Plain(error)) = outcome else { panic!("{outcome:?}") };
+    assert!(error.message().ends_with("timed out after 5m"), "{error}");
 }
 
 #[tokio::test]

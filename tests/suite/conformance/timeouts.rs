@@ -1,12 +1,11 @@
-//! Rule 36: a time-out is honoured, and 0, which the engine sends for none, selects a finite default.
-
-use std::time::{Duration, Instant};
+//! Rule 36: a time-out is honoured, and 0, which the engine sends for none, selects the default.
+//! That the default ends is a unit test of the framework, on a paused clock.
 
 use harness::values::merged;
 use harness::{Failure, Resource};
 use serde_json::json;
 
-use crate::cases::{Case, Instance, Site, Verb};
+use crate::cases::{Instance, Site, Verb};
 
 const SHORT: f64 = 0.05;
 
@@ -46,33 +45,4 @@ pub fn each_write_has_a_limit(site: &Site) {
         it.perform(verb).expect("without a time-out, a slow answer is waited for");
         site.sandbox.clear_faults();
     }
-}
-
-/// `call` is given a resource that has the framework's own limits, and must fail at one of them.
-fn ends_after(minutes: u64, call: impl FnOnce(&Site) -> Failure) {
-    let limit = Duration::from_secs(60 * minutes);
-    let mut site = Site::new(Case::load("gke/AzureClient"));
-    site.plugin.patience += limit;
-    let start = Instant::now();
-    call(&site).mentions(&[&format!("timed out after {minutes}m")]);
-    assert!(start.elapsed() >= limit);
-}
-
-#[test]
-#[ignore = "waits for 5 minutes"]
-fn a_read_that_is_never_answered_ends_by_default() {
-    ends_after(5, |site| read_without_an_answer(site, site.created().resource.clone()));
-}
-
-#[test]
-#[ignore = "waits for 20 minutes"]
-fn a_create_that_never_finishes_ends_by_default() {
-    ends_after(20, |site| {
-        let mut it = site.planned();
-        site.sandbox.hold();
-        let failure = it.perform(Verb::Create).unwrap_err();
-        site.sandbox.instant();
-        assert!(failure.partial.is_some(), "{failure:?}");
-        failure
-    });
 }
