@@ -131,6 +131,20 @@ fn the_control_api_says_what_is_wrong_with_a_request() {
 }
 
 #[test]
+fn a_malformed_body_is_refused_and_the_platform_serves_on() {
+    let sandbox = Sandbox::start(&["azure"]);
+    let fleet = format!(
+        "/subscriptions/{}/resourceGroups/g/providers/Microsoft.ContainerService/fleets/f?api-version=2026-06-01",
+        sandbox.var("ARM_SUBSCRIPTION_ID")
+    );
+    let put = |hub: Json| {
+        let body = json!({ "location": "westus", "properties": { "hubProfile": hub } });
+        sandbox.vendor("azure", "PUT", &fleet, body).status
+    };
+    assert_eq!([json!("text"), json!({ "agentProfile": 1 }), json!({})].map(put), [400, 400, 201]);
+}
+
+#[test]
 fn a_held_clock_moves_only_when_advanced() {
     let sandbox = Sandbox::start(&["qovery"]);
     let now = || sandbox.control("GET", "/clock", Json::Null)["now"].as_f64().unwrap();

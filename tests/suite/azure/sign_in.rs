@@ -100,7 +100,9 @@ fn a_certificate_as_pkcs12_base64_or_pem() {
     );
     let file = json!({ "clientCertificatePath": path("pfx") });
     let inline = json!({ "clientCertificate": BASE64_STANDARD.encode(read(path("pfx"))) });
-    for settings in [pem, file.clone(), inline] {
+    let utf16 =
+        json!({ "clientCertificatePath": sandbox.save("utf16.pem", as_powershell(&text("pem"))) });
+    for settings in [pem, utf16, file.clone(), inline] {
         let plugin =
             plugin(&sandbox, &[("ARM_CLIENT_CERTIFICATE_PASSWORD", "pfx-password")], settings);
         assert_eq!(signs_in(&sandbox, &plugin), ["token"]);
@@ -194,6 +196,14 @@ fn managed_identity_only_when_it_is_asked_for() {
         assert_eq!(asked.path, "/metadata/identity/oauth2/token");
         assert_eq!(asked.query["client_id"], sandbox.var("ARM_CLIENT_ID"));
     }
+}
+
+#[test]
+fn a_managed_identitys_endpoint_cannot_redirect_the_sign_in() {
+    let sandbox = Sandbox::start(&["azure"]);
+    sandbox.fault(json!({ "role": "signIn", "times": 0, "effect": "redirect" }));
+    call_azure(&plugin(&sandbox, &[], json!({ "useMsi": true }))).unwrap_err().mentions(&["307"]);
+    assert!(sandbox.requests().iter().all(|each| each.platform == "azure"));
 }
 
 #[test]

@@ -43,6 +43,19 @@ fn a_namespace_or_definition_never_takes_the_manifests_other_objects_with_it() {
 }
 
 #[test]
+fn a_lone_namespace_or_definition_does_not_give_way_to_an_object_inside_it() {
+    let cluster = Cluster::new();
+    let within = json!({ "metadata": { "namespace": "lone" } });
+    for (holder, held) in [
+        (object("v1", "Namespace", "lone", json!({})), object("v1", "ConfigMap", "a", within)),
+        (definition("lone.test", "v1"), object("lone.test/v1", "Widget", "a", json!({}))),
+    ] {
+        let resource = cluster.resource().created(cluster.inputs(&holder));
+        assert_refused(&cluster, &resource, &cluster.inputs(&held), &["deleting it would delete"]);
+    }
+}
+
+#[test]
 fn recreate_keeps_an_object_whose_successor_a_policy_forbids() {
     let cluster = Cluster::new();
     let labels = json!({ "pod-security.kubernetes.io/enforce": "baseline" });

@@ -56,6 +56,26 @@ impl Account {
 }
 
 #[test]
+fn routes_that_no_resource_calls_are_served_for_users_own_programs() {
+    let account = Account::new();
+    let organization = account.sandbox.var("FLOTILLA_SANDBOX_QOVERY_ORG");
+    let services = account.get(&format!("/organization/{organization}/services"));
+    assert_eq!(services["results"][0]["project_name"], "shop");
+    let engines = account.get("/environment/ENVIRONMENT_ID/databaseConfiguration");
+    assert!(engines.to_string().contains("POSTGRESQL"), "{engines}");
+
+    let act =
+        |verb| account.call("POST", &format!("/environment/ENVIRONMENT_ID/{verb}"), Json::Null);
+    assert_eq!(act("cancelDeployment").status, 409);
+    let cluster = account.get("/environment/ENVIRONMENT_ID")["cluster_id"].take();
+    let cluster = format!("/organization/{organization}/cluster/{}", cluster.as_str().unwrap());
+    account.call("POST", &format!("{cluster}/deploy"), Json::Null).ok();
+    account.sandbox.advance(60.0);
+    act("deploy").ok();
+    assert_eq!(act("cancelDeployment").ok()["state"], "CANCELED");
+}
+
+#[test]
 fn a_put_resets_what_it_omits_and_ports_are_rewritten() {
     let account = Account::new();
     let path = "/container/CONTAINER_ID";

@@ -81,7 +81,7 @@ fn plan(name: &str, spec: Json) -> Json {
 #[test]
 fn plans_on_a_real_api_server() {
     let cluster = Cluster::start();
-    let stories: [fn(&Cluster); 11] = [
+    let stories: [fn(&Cluster); 12] = [
         rollouts::a_stale_status_is_never_taken_for_the_end,
         rollouts::a_wider_selector_is_waited_for_and_disabled_nodes_are_not,
         rollouts::a_channel_is_followed,
@@ -90,6 +90,7 @@ fn plans_on_a_real_api_server() {
         ownership::others_fields_survive_and_dropped_ones_go,
         ownership::new_credentials_write_nothing,
         ownership::another_cluster_or_plan_is_never_written_to,
+        ownership::discover_reads_from_the_cluster_that_it_lists,
         ownership::the_providers_settings_and_an_exec_plugin_sign_in,
         rollouts::a_hash_that_cannot_be_predicted_is_waited_for,
         // Last, because it removes the CRD.

@@ -1,9 +1,9 @@
 //! Which Plan, on which cluster, and which of its fields are ours.
 
-use harness::Step;
 use harness::contract::load;
 use harness::text::as_notepad;
 use harness::values::{is_secret, merged};
+use harness::{Finished, Step};
 use serde_json::{Value as Json, json};
 
 use super::{Cluster, PLANS, plan};
@@ -79,6 +79,15 @@ pub fn another_cluster_or_plan_is_never_written_to(cluster: &Cluster) {
         .unwrap_err()
         .mentions(&["pulumi import flotilla:upgrade:Plan NAME system-upgrade/twin"]);
     assert_eq!(cluster.sandbox.writes_since(mark), [""; 0]);
+}
+
+pub fn discover_reads_from_the_cluster_that_it_lists(cluster: &Cluster) {
+    cluster.apply_as("somebody", &plan("stray", json!({})));
+    let filter = format!("kubeconfig={}", cluster.sandbox.var("KUBECONFIG"));
+    let mut command = cluster.sandbox.plugin_command();
+    command.env_remove("KUBECONFIG").args(["discover", "upgrade", &filter]);
+    let found = Finished::of(&mut command).json();
+    assert!(found.to_string().contains("system-upgrade/stray"), "{found}");
 }
 
 pub fn the_providers_settings_and_an_exec_plugin_sign_in(cluster: &Cluster) {
