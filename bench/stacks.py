@@ -6,15 +6,25 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from bench.common import MB, Json, Sandbox, cpu_seconds, peak_memory, plugin, sandbox, table
 
 SERVICES_PER_ENVIRONMENT = 9
+RUNS = 5
 COMMANDS = {
     "up": ["up", "--yes", "--skip-preview"],
     "refresh": ["refresh", "--yes", "--skip-preview", "--expect-no-changes"],
     "preview": ["preview", "--expect-no-changes"],
 }
+
+
+class Cost(NamedTuple):
+    """CPU seconds of the CLI and of the plugin, and the plugin's peak bytes."""
+
+    cli: float
+    ours: float
+    memory: float
 
 
 def program(size: int, container: Json, environment: Json) -> Json:
@@ -48,6 +58,13 @@ def cli_seconds(box: Sandbox, folder: str, arguments: list[str], attach: str = "
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
+def run(box: Sandbox, folder: str, arguments: list[str]) -> Cost:
+    # Attached rather than launched, so that its time is not counted as the CLI's.
+    with plugin(box) as attached:
+        cli = cli_seconds(box, folder, arguments, f"flotilla:{attached.port}")
+        return Cost(cli, cpu_seconds(attached.pid), peak_memory(attached.pid))
+
+
 def measure(size: int) -> Iterator[list[str]]:
     with sandbox("qovery") as box, tempfile.TemporaryDirectory() as folder:
         with plugin(box) as helper:
@@ -57,10 +74,8 @@ def measure(size: int) -> Iterator[list[str]]:
         Path(folder, "Pulumi.yaml").write_text(json.dumps(program(size, container, environment)))
         cli_seconds(box, folder, ["stack", "init", "bench"])
         for name, arguments in COMMANDS.items():
-            # Attached rather than launched, so that its time is not counted as the CLI's.
-            with plugin(box) as attached:
-                cli = cli_seconds(box, folder, arguments, f"flotilla:{attached.port}")
-                ours, memory = cpu_seconds(attached.pid), peak_memory(attached.pid)
+            runs = [run(box, folder, arguments) for _ in range(1 if name == "up" else RUNS)]
+            cli, ours, memory = sorted(runs, key=lambda it: it.ours / it.cli)[len(runs) // 2]
             figures = [
                 f"{cli:.1f} s",
                 f"{ours:.2f} s",
