@@ -53,7 +53,25 @@ func run(args []string) error {
 	return replaceFolder(args[2], generated)
 }
 
+// looksGenerated tells earlier output from a mistyped path, which may well have a README.md too.
+func looksGenerated(folder string, generated files) bool {
+	present := 0
+	for name := range generated {
+		if _, err := os.Stat(filepath.Join(folder, name)); err == nil {
+			present++
+		}
+	}
+	return present > len(generated)/2
+}
+
 func replaceFolder(folder string, generated files) error {
+	entries, err := os.ReadDir(folder)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	if len(entries) > 0 && !looksGenerated(folder, generated) {
+		return fmt.Errorf("%s does not look generated: empty it, or name another folder", folder)
+	}
 	if err := os.RemoveAll(folder); err != nil {
 		return err
 	}

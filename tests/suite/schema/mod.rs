@@ -14,12 +14,30 @@ fn the_committed_schema_is_what_the_declarations_give() {
     assert!(serde_json::from_str::<Json>(&committed).unwrap() == *schema(), "run `make schema`");
 }
 
+fn generate_reference(folder: &TempDir) -> Finished {
+    let mut generate = Command::new(root().join(".tools/bin/sdk-gen"));
+    Finished::of(generate.args(["reference", "schema.json"]).arg(folder.path()).current_dir(root()))
+}
+
+#[test]
+fn the_generator_replaces_its_own_output_and_nothing_else() {
+    let [earlier, foreign] = [(); 2].map(|()| TempDir::new().unwrap());
+    generate_reference(&earlier).succeeds();
+    let outdated = earlier.path().join("Removed.md");
+    std::fs::write(&outdated, "").unwrap();
+    generate_reference(&earlier).succeeds();
+    assert!(!outdated.exists());
+
+    let notes = foreign.path().join("README.md");
+    std::fs::write(&notes, "mine").unwrap();
+    generate_reference(&foreign).fails_with(&["does not look generated"]);
+    assert_eq!(std::fs::read_to_string(notes).unwrap(), "mine");
+}
+
 #[test]
 fn the_reference_is_what_the_schema_gives() {
     let fresh = TempDir::new().unwrap();
-    let mut generate = Command::new(root().join(".tools/bin/sdk-gen"));
-    generate.args(["reference", "schema.json"]).arg(fresh.path()).current_dir(root());
-    Finished::of(&mut generate).succeeds();
+    generate_reference(&fresh).succeeds();
     let mut compare = Command::new("diff");
     let compared =
         Finished::of(compare.arg("-r").arg(root().join("docs/reference")).arg(fresh.path()));
