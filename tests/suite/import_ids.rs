@@ -1,6 +1,6 @@
 //! A property of every resource's import: whatever is typed as the ID, nothing breaks or is written.
 
-use harness::{Plugin, Sandbox, schema};
+use harness::{Lease, Plugin, Sandbox, schema};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
@@ -10,8 +10,15 @@ const PIECE: &str = "[,/: .%é]|[a-z]{1,3}|projects/p/locations/|/subscriptions/
 
 #[test]
 fn any_import_id_is_refused_or_not_found() {
-    let sandbox = Sandbox::without_kubernetes(&["qovery", "outscale", "azure", "gke"]);
-    let plugin = Plugin::start(&sandbox);
+    let clouds = Sandbox::without_kubernetes(&["qovery", "outscale", "azure", "gke"]);
+    let tokens = schema()["resources"].as_object().unwrap().keys();
+    let (in_a_cluster, others): (Vec<_>, _) = tokens.partition(|it| it.contains(":upgrade:"));
+    import_at_random(&clouds, &others);
+    import_at_random(&Lease::kubernetes(), &in_a_cluster);
+}
+
+fn import_at_random(sandbox: &Sandbox, tokens: &[&String]) {
+    let (plugin, mark) = (Plugin::start(sandbox), sandbox.mark());
     let config = Config {
         cases: 16,
         rng_seed: RngSeed::Fixed(1),
@@ -19,9 +26,7 @@ fn any_import_id_is_refused_or_not_found() {
         ..Config::default()
     };
     let ids = prop::collection::vec(PIECE, 0..6).prop_map(|pieces| pieces.concat());
-    // A Plan's import needs a cluster: the conformance rules try awkward IDs on one.
-    let tokens = schema()["resources"].as_object().unwrap().keys();
-    for token in tokens.filter(|token| !token.contains(":upgrade:")) {
+    for token in tokens {
         let outcome = TestRunner::new(config.clone()).run(&ids, |id| {
             let failure = plugin.resource(token, "it").import(&id).unwrap_err();
             prop_assert!(!failure.message.contains("bug of its own"), "{}", failure.message);
@@ -29,5 +34,5 @@ fn any_import_id_is_refused_or_not_found() {
         });
         outcome.unwrap_or_else(|failure| panic!("{token}: {failure}"));
     }
-    assert_eq!(sandbox.writes_since(0), [""; 0]);
+    assert_eq!(sandbox.writes_since(mark), [""; 0]);
 }

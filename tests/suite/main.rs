@@ -11,6 +11,7 @@ mod import_ids;
 mod kubernetes;
 mod legacy;
 mod lifecycle;
+mod network;
 mod outscale;
 mod packaging;
 mod qovery;

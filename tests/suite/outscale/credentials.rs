@@ -1,6 +1,7 @@
 //! Where the plugin gets its account from. The rules of precedence have unit tests.
 
 use harness::Plugin;
+use harness::text::as_powershell;
 use serde_json::{Value as Json, json};
 
 use super::Account;
@@ -33,6 +34,9 @@ fn a_profile_in_the_home_folder_or_a_login_signs_in() {
     projects(json!({})).unwrap_err().mentions(&["401", "Invalid credentials", "root account"]);
     let half = json!({ "profile": "work", "accessKeyId": access });
     projects(half).unwrap_err().mentions(&["no `secretKeyId`", "never mixed"]);
+
+    account.sandbox.save(".osc/config.json", as_powershell(&format!("{profiles:#}\n")));
+    assert_eq!(projects(json!({ "profile": "work" })), Ok(vec![account.project.id()]));
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! The five functions, and List.
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use harness::reveal;
 use harness::values::is_secret;
+use harness::{Sandbox, reveal};
 use serde_json::{Value as Json, json};
 
 use super::{Account, project};
@@ -51,6 +51,20 @@ fn quotas_and_templates_are_passed_on() {
     let kinds: Vec<_> = parsed.iter().map(|each| &each["kind"]).collect();
     assert_eq!(kinds, ["Nodepool", "NetPeeringRequest", "NetPeeringAcceptance"]);
     assert_eq!(parsed[0]["spec"]["desiredNodes"], "2");
+}
+
+#[test]
+fn the_simulator_serves_the_limits_that_no_function_asks_for() {
+    let sandbox = Sandbox::without_kubernetes(&["outscale"]);
+    for (route, field, offered) in [
+        ("kubernetes_versions", "Versions", "1.31"),
+        ("cp_subregions", "CPSubregions", "2a"),
+        ("control_plane_plans", "ControlPlanes", "cp.mono.master"),
+    ] {
+        let path = format!("/api/v2/clusters/limits/{route}");
+        let limits = sandbox.vendor("outscale", "GET", &path, Json::Null).ok();
+        assert!(limits[field].as_array().unwrap().contains(&json!(offered)), "{limits}");
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The simulator is as awkward as its page says. A lenient one would let the provider pass unearned.
 
-use harness::Sandbox;
+use harness::{Plugin, Sandbox};
 use serde_json::{Value as Json, json};
 
 /// An environment that holds one container, made through the API alone.
@@ -143,6 +143,24 @@ fn a_deleted_project_takes_its_services_which_go_missing_in_three_ways() {
         account.call("GET", "/container/CONTAINER_ID", Json::Null).status
     });
     assert_eq!(statuses, [404, 403, 400]);
+}
+
+#[test]
+fn an_added_organization_needs_an_id_and_issues_tokens_that_work() {
+    let sandbox = Sandbox::start(&["qovery"]);
+    let add =
+        |id| sandbox.call("PUT", &format!("/platforms/qovery/organizations/{id}"), &[], Json::Null);
+    assert_eq!(add("").status, 400);
+    let id = "7c0e4b1a-52d3-4f6e-8a97-1b3c5d7e9f20";
+    add(id).ok();
+
+    let path = format!("/organization/{id}");
+    let roles = sandbox.vendor("qovery", "GET", &format!("{path}/availableRole"), Json::Null).ok();
+    let request = json!({ "name": "pipeline", "role_id": roles["results"][0]["id"] });
+    let issued = sandbox.vendor("qovery", "POST", &format!("{path}/apiToken"), request).ok();
+    let settings = json!({ "qovery": { "token": issued["token"] } });
+    let plugin = Plugin::launch(&mut sandbox.plugin_command(), settings);
+    assert_eq!(plugin.list("qovery:Project", json!({ "organizationId": id })), Ok(vec![]));
 }
 
 #[test]
