@@ -108,7 +108,7 @@ $(NPM_PACKAGE): sdk/nodejs sdk/python $(VENV)/installed tools/package-sdks.sh
 bench: build tools $(TOOLS)/peers ## Measure size, start-up, memory and scaling
 	$(PINNED) $(VENV)/bin/python -m bench
 
-tools: $(TOOLS)/bin/pulumi $(TOOLS)/bin/kube-apiserver $(VENV)/installed ## Fill .tools with what the tests run
+tools: $(TOOLS)/bin/pulumi $(TOOLS)/bin/kube-apiserver $(TOOLS)/bin/jq $(VENV)/installed ## Fill .tools with what the tests run
 
 clean: ## Remove what was built, but not the tools
 	rm -rf target sdk dist $(addprefix examples/*/,bin node_modules target)
@@ -125,10 +125,10 @@ $(TOOLS)/bin/sdk-gen: $(wildcard sdk-gen/*)
 $(TOOLS)/bin/kube-apiserver:
 	tools/kubernetes.sh $(TOOLS)
 
-$(TOOLS)/bin/shellcheck:
+$(TOOLS)/bin/shellcheck $(TOOLS)/bin/jq:
 	mkdir -p $(@D)
-	command -v shellcheck || micromamba create -qy -c conda-forge -p $(TOOLS)/shellcheck shellcheck
-	ln -sf "$$(command -v shellcheck || echo $(TOOLS)/shellcheck/bin/shellcheck)" $@
+	command -v $(@F) || micromamba create -qy -c conda-forge -p $(TOOLS)/$(@F) $(@F)
+	ln -sf "$$(command -v $(@F) || echo $(TOOLS)/$(@F)/bin/$(@F))" $@
 
 tools/node_modules: tools/package.json
 	cd tools && $(NPM_INSTALL)

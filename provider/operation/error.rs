@@ -70,6 +70,15 @@ impl Error {
         self
     }
 
+    /// A hint that suggests importing the object that is in the way.
+    pub fn with_import_hint(self, hint: impl fmt::Display) -> Self {
+        self.with_hint(format!(
+            "{hint}\nBut do not import what this stack holds already, as it does under `--replace` \
+             or after a failed replacement: Pulumi would go on to delete it. See \
+             Flotilla's docs/recovery.md."
+        ))
+    }
+
     pub fn with_answer(mut self, status: u16, body: serde_json::Value) -> Self {
         self.answer = Some(Box::new(Answer { status, body }));
         self

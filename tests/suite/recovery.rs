@@ -1,9 +1,9 @@
-//! A CI time-out kills the CLI and the plugin during a long operation. These follow `docs/recovery.md`.
+//! The steps of `docs/recovery.md`: after a kill during a long operation, and a failed replacement.
 
 use harness::values::merged;
-use harness::{Sandbox, Stack};
+use harness::{Finished, Sandbox, Stack};
 use regex::Regex;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use crate::cases::{Case, Program, Site};
 
@@ -79,4 +79,62 @@ fn an_azure_fleet() {
 #[test]
 fn a_gke_cluster() {
     recovers("gke/AzureCluster");
+}
+
+/// A fleet of this name, and a strategy that depends on it.
+fn fleet(name: &str) -> Json {
+    let fleet = json!({ "name": name, "resourceGroupName": "platform", "location": "westus" });
+    let stages = json!([{ "name": "all", "groups": [{ "name": "all" }] }]);
+    let strategy = json!({ "kubernetesFleetManagerId": "${fleet.id}", "stages": stages });
+    json!({ "resources": {
+        "fleet": { "type": "flotilla:azure:Fleet", "properties": fleet },
+        "strategy": { "type": "flotilla:azure:FleetUpdateStrategy", "properties": strategy },
+    }})
+}
+
+#[test]
+fn failed_replacements_are_reverted_and_the_old_object_is_kept() {
+    let sandbox = Sandbox::start(&["azure"]);
+    let stack = Stack::new(&sandbox, fleet("blue"));
+    stack.up().succeeds();
+    let (original, urn) = (sandbox.objects(), stack.resources()["fleet"]["urn"].clone());
+    for name in ["green", "red"] {
+        stack.set_program(fleet(name));
+        sandbox.hold();
+        let mut up = stack.spawn_up();
+        up.wait_for("waiting for");
+        up.ctrl_c();
+        up.wait().fails_with(&[]);
+        sandbox.resume();
+    }
+    stack.set_program(fleet("blue"));
+    stack.up().fails_with(&["blue already exists", "do not import", "docs/recovery.md"]);
+
+    let manual = harness::read("docs/recovery.md");
+    let script =
+        manual.split("```").find_map(|block| block.strip_prefix("sh\npulumi stack export"));
+    let script = format!("pulumi stack export{}", script.unwrap());
+    let mut shell = stack.command("sh");
+    Finished::of(shell.args(["-ec", &script]).env("URN", urn.as_str().unwrap())).succeeds();
+    let mark = sandbox.mark();
+    stack.up().succeeds();
+    assert!(sandbox.writes_since(mark).iter().all(|write| !write.contains("/blue")));
+    assert_eq!(sandbox.objects(), original);
+    stack.expect_no_drift();
+}
+
+#[test]
+fn a_replacement_on_demand_keeps_its_name_if_it_deletes_first() {
+    let sandbox = Sandbox::start(&["azure"]);
+    let mut program = fleet("blue");
+    let stack = Stack::new(&sandbox, &program);
+    stack.up().succeeds();
+    let urn = stack.resources()["fleet"]["urn"].clone();
+    let replace = || stack.pulumi(&["up", "--yes", "--replace", urn.as_str().unwrap()]);
+    replace().fails_with(&["blue already exists", "do not import"]);
+
+    program["resources"]["fleet"]["options"] = json!({ "deleteBeforeReplace": true });
+    stack.set_program(program);
+    replace().succeeds();
+    stack.expect_no_drift();
 }

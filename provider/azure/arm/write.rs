@@ -20,8 +20,9 @@ impl Arm {
     /// PUT is an upsert, so this looks first and asks Azure to refuse an overwrite as well.
     pub async fn create(&self, cx: &Context, id: &ArmId, body: &Json) -> Result<()> {
         let taken = || {
-            Error::new(format!("{id} already exists, and was left as it is"))
-                .with_hint("Bring it under Pulumi with `pulumi import`, or choose another name.")
+            Error::new(format!("{id} already exists, and was left as it is")).with_import_hint(
+                "Bring it under Pulumi with `pulumi import`, or choose another name.",
+            )
         };
         if self.get(cx, id).await?.is_some() {
             return Err(taken());

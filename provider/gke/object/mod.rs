@@ -59,7 +59,7 @@ impl Object {
         if self.get(cx).await?.is_some() {
             let hint = format!("Choose another name, or import it with the ID {}.", self.address);
             let error = Error::new(format!("the {} {name} already exists", kind.noun));
-            return Err(error.with_hint(hint));
+            return Err(error.with_import_hint(hint));
         }
         let body = normalized(body);
         let send = || {

@@ -231,7 +231,7 @@ impl Inventory {
             ),
         };
         Err(Error::new(format!("{} {} already exists{others}", first.kind, first.name))
-            .with_hint(hint))
+            .with_import_hint(hint))
     }
 
     /// Refuses to prune a namespace or definition that would take one of `documents` with it.

@@ -52,9 +52,10 @@ impl Records {
         let find = |op: Operation| async move { self.named(&op, name, filters).await };
         if let Some(existing) = self.named(cx, name, filters).await? {
             let id = text(&existing["id"]);
-            return Err(Error::new(format!("a {noun} called `{name}` already exists")).with_hint(
-                format!("Choose another name, or run `pulumi import flotilla:outscale:Oks{key} NAME {id}`."),
-            ));
+            let error = Error::new(format!("a {noun} called `{name}` already exists"));
+            return Err(error.with_import_hint(format!(
+                "Choose another name, or run `pulumi import flotilla:outscale:Oks{key} NAME {id}`."
+            )));
         }
 
         let send =

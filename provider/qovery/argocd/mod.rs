@@ -23,6 +23,7 @@ async fn instance(cx: &Context, organization: &str, cluster_id: &str) -> Result<
 
 /// Both calls that create would also overwrite, without a word.
 fn exists_already(what: &str, id: &str) -> Error {
-    Error::new(format!("{what} already"))
-        .with_hint(format!("To manage what is there, run `pulumi import` with the ID `{id}`."))
+    Error::new(format!("{what} already")).with_import_hint(format!(
+        "To manage what is there, run `pulumi import` with the ID `{id}`."
+    ))
 }

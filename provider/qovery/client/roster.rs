@@ -85,7 +85,7 @@ impl Collection {
             return error;
         }
         let (noun, field) = (self.kind.noun, self.kind.name_field);
-        error.with_hint(format!(
+        error.with_import_hint(format!(
             "If that {noun} exists already, bring it in with `pulumi import`, or choose another \
              `{field}`."
         ))
