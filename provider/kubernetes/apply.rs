@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use super::client::{Call, Client};
 use super::discovery::Address;
 use super::objects::uid;
-use super::{fields, refusal};
+use super::{claims, fields, refusal};
 use crate::json::{merge, text};
 use crate::net::write_once;
 use crate::operation::{Error, Operation, Result};
@@ -24,16 +24,19 @@ pub enum Mode {
 
 /// Whose fields an update may take. Those edited with kubectl are always taken back.
 #[derive(Clone, Copy)]
-pub struct Ownership {
+pub struct Ownership<'a> {
     /// Take them from any manager.
     pub force: bool,
+    /// The object as the program had it before. What it has dropped since is removed, even if an
+    /// edit with kubectl has taken that from us.
+    pub earlier: &'a [&'a Json],
     /// Recognises the tool that managed the object before us. Our first update inherits its
     /// fields, so that dropping one from the program removes it.
     pub is_predecessor: fn(&str) -> bool,
 }
 
-impl Ownership {
-    pub const FORCED: Self = Self { force: true, is_predecessor: |_| false };
+impl Ownership<'_> {
+    pub const FORCED: Self = Self { force: true, earlier: &[], is_predecessor: |_| false };
 
     fn may_take_from(&self, manager: &str) -> bool {
         // The API server credits `before-first-apply` with fields that nobody had claimed.
@@ -105,12 +108,12 @@ impl Client {
         address: &Address,
         live: &Json,
         object: &Json,
-        ownership: &Ownership,
+        ownership: &Ownership<'_>,
         mode: Mode,
     ) -> Result<Json> {
         let body = pinned(object, "uid", uid(live));
         let inherited = match mode {
-            Mode::Real => self.take_over(op, address, live, ownership).await?,
+            Mode::Real => self.take_over(op, address, live, object, ownership).await?,
             Mode::DryRun => None,
         };
         let live = inherited.as_ref().unwrap_or(live);
@@ -139,7 +142,7 @@ impl Client {
         op: &Operation,
         address: &Address,
         body: &Json,
-        ownership: &Ownership,
+        ownership: &Ownership<'_>,
         mode: Mode,
     ) -> Result<Json> {
         if !ownership.force {
@@ -161,19 +164,20 @@ impl Client {
         self.send(op, apply(address, body, mode)?.query("force", "true")).await
     }
 
-    /// Renames the predecessors' entries in `managedFields` to ours, as kubectl does when it moves
-    /// an object to server-side apply. Returns the object if that changed it.
+    /// Rewrites `managedFields` so that applying `object` removes what it should, as kubectl does
+    /// when it moves an object to server-side apply. Returns the object if that changed it.
     async fn take_over(
         &self,
         op: &Operation,
         address: &Address,
         live: &Json,
-        ownership: &Ownership,
+        object: &Json,
+        ownership: &Ownership<'_>,
     ) -> Result<Option<Json>> {
         let (mut latest, mut tries) = (None, 0);
         loop {
             let seen = latest.as_ref().unwrap_or(live);
-            let Some(entries) = fields::inherited(seen, ownership.is_predecessor) else {
+            let Some(entries) = claims::before_applying(object, seen, ownership) else {
                 return Ok(latest);
             };
             let version = text(&seen["metadata"]["resourceVersion"]);

@@ -18,24 +18,26 @@ const SERVER_METADATA: [&str; 8] = [
     "selfLink",
     "uid",
 ];
-/// The names under which kubectl writes a whole object, as opposed to an edit.
-const KUBECTL_AUTHORS: [&str; 2] = ["kubectl-client-side-apply", "kubectl-create"];
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 pub fn is_kubectl(manager: &str) -> bool {
     manager == "kubectl" || manager.starts_with("kubectl-") || manager.starts_with("kubectl.")
 }
 
-fn entries(object: &Json) -> &[Json] {
+pub(super) fn entries(object: &Json) -> &[Json] {
     items(&object["metadata"]["managedFields"])
 }
 
 /// Whether Flotilla has applied this object, from any stack.
 pub fn has_ours(object: &Json) -> bool {
-    entries(object).iter().any(|entry| entry["manager"] == FIELD_MANAGER && is_apply(entry))
+    entries(object).iter().any(is_ours)
 }
 
-fn is_apply(entry: &Json) -> bool {
+pub(super) fn is_ours(entry: &Json) -> bool {
+    entry["manager"] == FIELD_MANAGER && is_apply(entry)
+}
+
+pub(super) fn is_apply(entry: &Json) -> bool {
     entry["operation"] == "Apply"
 }
 
@@ -72,7 +74,7 @@ pub fn authored(live: &Json) -> Json {
     manifest
 }
 
-fn is_main(entry: &Json) -> bool {
+pub(super) fn is_main(entry: &Json) -> bool {
     entry["subresource"].is_null()
 }
 
@@ -82,7 +84,7 @@ pub fn owned(live: &Json, chosen: impl Fn(&Json) -> bool) -> Json {
         .unwrap_or_else(|| json!({}))
 }
 
-fn union<'a>(entries: impl Iterator<Item = &'a Json>) -> Json {
+pub(super) fn union<'a>(entries: impl Iterator<Item = &'a Json>) -> Json {
     entries.fold(json!({ ".": {} }), |mut all, entry| {
         merge(&mut all, &entry["fieldsV1"]);
         all
@@ -118,26 +120,6 @@ fn project(value: &Json, set: &Json) -> Option<Json> {
         }
         _ => Some(value.clone()),
     }
-}
-
-/// `managedFields` with the earlier authors' entries made ours. `None` if there are none, or if we
-/// have applied before: whatever they set since then was never ours to remove.
-pub(super) fn inherited(live: &Json, is_predecessor: fn(&str) -> bool) -> Option<Vec<Json>> {
-    let is_author = |entry: &&Json| {
-        let manager = text(&entry["manager"]);
-        let is_kubectl =
-            KUBECTL_AUTHORS.contains(&manager) || (is_kubectl(manager) && is_apply(entry));
-        is_main(entry) && (is_kubectl || is_predecessor(manager))
-    };
-    let (authors, others): (Vec<_>, Vec<_>) = entries(live).iter().partition(is_author);
-    let version = &authors.first().filter(|_| !has_ours(live))?["apiVersion"];
-    let mut fields = union(authors.iter().copied().filter(|entry| entry["apiVersion"] == *version));
-    fields.as_object_mut()?.remove(".");
-    let ours = json!({
-        "manager": FIELD_MANAGER, "operation": "Apply", "apiVersion": version,
-        "fieldsType": "FieldsV1", "fieldsV1": fields,
-    });
-    Some(others.into_iter().cloned().chain([ours]).collect())
 }
 
 /// Every map that is empty in `wanted` but not in `ours`, with `fill` of each of its values.

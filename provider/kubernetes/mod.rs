@@ -10,6 +10,7 @@
 //! ```
 
 mod apply;
+mod claims;
 mod client;
 mod discovery;
 pub mod drift;

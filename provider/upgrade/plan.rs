@@ -94,7 +94,7 @@ impl Resource for Plan {
         let home = Home::of(cx, &client).await?;
         await_definition(cx, &client).await?;
         if client.get(cx, &address).await?.is_some() {
-            return Err(Error::new(format!("{address} already exists")).with_hint(format!(
+            return Err(Error::new(format!("{address} already exists")).with_import_hint(format!(
                 "Choose another name, or run `pulumi import flotilla:upgrade:Plan NAME {id}`."
             )));
         }
@@ -103,7 +103,8 @@ impl Resource for Plan {
         cx.record("server", home.server);
         cx.record("clusterUid", home.cluster_uid);
 
-        let rollout = Rollout { op: cx, client: &client, address: &address, plan: &plan };
+        let (client, address, plan) = (&client, &address, &plan);
+        let rollout = Rollout { op: cx, client, address, plan, is_resumed: false };
         if self.wait { rollout.follow(false).await } else { Ok(()) }
     }
 
@@ -128,12 +129,13 @@ impl Resource for Plan {
                 .with_hint("Once it is gone, run `pulumi up --refresh` to create it again."));
         }
         let plan = write::update(cx, &client, &address, self, change).await?;
-        let rollout = Rollout { op: cx, client: &client, address: &address, plan: &plan };
-        rollout.retry_failed_nodes(change.resumed).await?;
+        let (client, address, plan) = (&client, &address, &plan);
+        let rollout = Rollout { op: cx, client, address, plan, is_resumed: change.resumed };
+        rollout.retry_failed_nodes().await?;
         if self.spec.version.is_none() && self.spec.channel != change.live.spec.channel {
             cx.warn("the controller may follow the new channel only at its next poll, in up to 15 minutes");
         }
-        let is_rewritten = hashed_parts(&plan) != hashed_parts(&change.raw);
+        let is_rewritten = hashed_parts(plan) != hashed_parts(&change.raw);
         if self.wait { rollout.follow(is_rewritten).await } else { Ok(()) }
     }
 

@@ -23,6 +23,8 @@ pub struct Rollout<'a> {
     pub address: &'a Address,
     /// As our write left it, so still with the status from before.
     pub plan: &'a Json,
+    /// Whether the run before this one failed or was interrupted.
+    pub is_resumed: bool,
 }
 
 /// An API server that has just restarted refuses everybody until it has loaded its access rules.
@@ -57,13 +59,18 @@ fn jobs() -> Kind {
 impl Rollout<'_> {
     /// Returns when every selected node is upgraded. `is_rewritten` says that the hash may be old.
     pub async fn follow(&self, is_rewritten: bool) -> Result<()> {
-        let mut judge = Judge::new(self.plan, is_rewritten);
+        let mut judge = Judge::new(self.plan, is_rewritten || self.is_resumed);
+        let mut nodes = Vec::new();
         let access = Mutex::new(Access::default());
         let observe = || async {
             let look = self.observe().await;
             lock(&access).excuse(look)
         };
-        let outcome = wait(self.op, "the upgrade", observe, |seen| judge.verdict(&seen));
+        let outcome = wait(self.op, "the upgrade", observe, |seen| {
+            let verdict = judge.verdict(&seen);
+            nodes = seen.nodes;
+            verdict
+        });
         let upgraded = outcome.await.map_err(|error| match error.status() {
             Some(403) => error.with_hint("Allow listing Nodes and Jobs, or set `wait: false`."),
             _ => error,
@@ -72,12 +79,20 @@ impl Rollout<'_> {
             0 => self.op.warn("the Plan selects no node, so nothing was upgraded"),
             count => self.op.status(format!("{count}/{count} nodes")),
         }
+        // After a rollback, the node that failed has the right hash, so no Job uncordons it.
+        for node in nodes.iter().filter(|it| self.is_resumed && it["spec"]["unschedulable"] == true)
+        {
+            let name = text(&node["metadata"]["name"]);
+            self.op.warn(format!(
+                "{name} is cordoned. If the unfinished upgrade did that, run `kubectl uncordon {name}`"
+            ));
+        }
         Ok(())
     }
 
-    /// After an `unfinished` run the failed Job may have expired, with its node still held up.
-    pub async fn retry_failed_nodes(&self, unfinished: bool) -> Result<()> {
-        let Self { op, client, address, plan } = *self;
+    /// In a resumed run the failed Job may have expired, with its node still held up.
+    pub async fn retry_failed_nodes(&self) -> Result<()> {
+        let Self { op, client, address, plan, is_resumed } = *self;
         let expected = expected_hash(op, client, plan).await?;
         let hash = expected.as_deref().unwrap_or(text(&plan["status"]["latestHash"]));
         let mut failed = match self.jobs(hash).await {
@@ -91,7 +106,7 @@ impl Rollout<'_> {
             let deleted = client.delete(op, &jobs().at(namespace, name), uid(job)).await;
             deleted.during(format!("removing the failed Job {name}"))?;
         }
-        if unfinished || !failed.is_empty() {
+        if is_resumed || !failed.is_empty() {
             let annotations = json!({ RETRY_ANNOTATION: jiff::Timestamp::now().to_string() });
             let patch = json!({ "metadata": { "uid": uid(plan), "annotations": annotations } });
             client.merge_patch(op, address, &patch).await?;

@@ -9,8 +9,10 @@ use crate::operation::{Operation, Result};
 use crate::resource::{Case, Change};
 
 /// The framework has shown any drift in the preview, so nobody's field is contested.
-const OWNERSHIP: Ownership =
-    Ownership { force: true, is_predecessor: |manager| manager.starts_with("pulumi-kubernetes") };
+const OWNERSHIP: Ownership = Ownership {
+    is_predecessor: |manager| manager.starts_with("pulumi-kubernetes"),
+    ..Ownership::FORCED
+};
 
 /// The Kubernetes object for `plan`.
 pub fn object(plan: &Plan) -> Json {

@@ -204,9 +204,10 @@ impl Resource for OksManifest {
 }
 
 impl OksManifest {
-    fn ownership(&self) -> Ownership {
+    fn ownership(&self) -> Ownership<'static> {
         Ownership {
             force: self.force,
+            earlier: &[],
             is_predecessor: |name| name == "terraform-provider-outscale",
         }
     }

@@ -12,7 +12,7 @@ use super::documents::{DEFINITION, Document, Documents, Identity};
 use super::inventory::{Found, Inventory, OksManifestObject, format_id};
 use super::wait_for::Applied;
 use crate::json::{items, text};
-use crate::kubernetes::{Address, Mode, refusal, uid};
+use crate::kubernetes::{Address, Mode, Ownership, refusal, uid};
 use crate::net::{Progress, wait};
 use crate::operation::{During, Error, Result};
 use crate::resource::Change;
@@ -24,15 +24,16 @@ pub struct Rollout<'a> {
     cluster: &'a Cluster<'a>,
     inputs: &'a OksManifest,
     inventory: Inventory,
-    /// The live manifest and every earlier one. A document that they all agree with needs no write.
-    baselines: Vec<HashMap<Identity, Json>>,
+    /// The objects in the program's terms: as they are now, and in each earlier manifest.
+    present: HashMap<Identity, Json>,
+    earlier: Vec<HashMap<Identity, Json>>,
     needs_id: bool,
 }
 
 impl<'a> Rollout<'a> {
     pub fn of_create(cluster: &'a Cluster, inputs: &'a OksManifest) -> Self {
-        let (inventory, baselines) = Default::default();
-        Self { cluster, inputs, inventory, baselines, needs_id: true }
+        let (inventory, present, earlier) = Default::default();
+        Self { cluster, inputs, inventory, present, earlier, needs_id: true }
     }
 
     pub fn of_update(
@@ -40,10 +41,12 @@ impl<'a> Rollout<'a> {
         inputs: &'a OksManifest,
         change: &Change<OksManifest>,
     ) -> Self {
-        let manifests = change.earlier.iter().chain([&change.live]).map(|each| &each.manifest);
-        let baselines = manifests.map(|text| Documents::parse(text).unwrap_or_default().meanings());
+        let objects =
+            |it: &OksManifest| Documents::parse(&it.manifest).unwrap_or_default().meanings();
+        let (present, earlier) =
+            (objects(&change.live), change.earlier.iter().map(objects).collect());
         let inventory = Inventory::new(change.outputs.objects.iter().cloned());
-        Self { cluster, inputs, inventory, baselines: baselines.collect(), needs_id: false }
+        Self { cluster, inputs, inventory, present, earlier, needs_id: false }
     }
 
     /// However it ends, state learns which objects are ours.
@@ -112,17 +115,24 @@ impl<'a> Rollout<'a> {
         let Some(live) = found.lasting() else {
             return self.create(document, address, found.live.as_ref()).await;
         };
-        let meaning = document.meaning();
-        if self.baselines.iter().all(|each| each.get(&document.identity) == Some(&meaning)) {
-            return Ok(Applied::new(address, live, None));
+        let (identity, meaning) = (&document.identity, document.meaning());
+        let agrees = |objects: &HashMap<_, _>| objects.get(identity) == Some(&meaning);
+        let looks_applied = agrees(&self.present);
+        if looks_applied && self.earlier.iter().all(agrees) {
+            return Ok(Applied::new(address, live, false));
         }
 
         cx.status(format!("updating {address}"));
-        let ownership = self.inputs.ownership();
+        let earlier: Vec<_> = self.earlier.iter().filter_map(|each| each.get(identity)).collect();
+        let ownership = Ownership { earlier: &earlier, ..self.inputs.ownership() };
         match client.update(cx, address, live, &document.object, &ownership, Mode::Real).await {
             Ok(updated) => {
                 self.inventory.add(OksManifestObject::new(address, &updated));
-                Ok(Applied::new(address, &updated, Some(live)))
+                let [old, new] = [live, &updated].map(|it| &it["metadata"]);
+                // Then an interrupted run made the change, perhaps only a moment ago.
+                let was_applied = looks_applied && old["resourceVersion"] == new["resourceVersion"];
+                let has_new_spec = was_applied || old["generation"] != new["generation"];
+                Ok(Applied::new(address, &updated, has_new_spec))
             }
             Err(error)
                 if recreates(self.inputs, address)
@@ -167,7 +177,7 @@ impl<'a> Rollout<'a> {
             cx.created(format_id(id, std::slice::from_ref(&entry)));
         }
         self.inventory.add(entry);
-        Ok(Applied::new(address, &created, None))
+        Ok(Applied::new(address, &created, false))
     }
 }
 

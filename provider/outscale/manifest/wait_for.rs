@@ -46,10 +46,8 @@ pub struct Applied {
 }
 
 impl Applied {
-    pub fn new(address: &Address, now: &Json, before: Option<&Json>) -> Self {
-        let generation = &now["metadata"]["generation"];
-        let has_changed = before.is_some_and(|it| it["metadata"]["generation"] != *generation);
-        let stale_status = now.get("status").filter(|_| has_changed).cloned();
+    pub fn new(address: &Address, now: &Json, has_new_spec: bool) -> Self {
+        let stale_status = now.get("status").filter(|_| has_new_spec).cloned();
         Self { address: address.clone(), uid: uid(now).to_owned(), stale_status }
     }
 }

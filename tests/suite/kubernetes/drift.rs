@@ -56,6 +56,55 @@ fn kubectls_edits_show_in_a_refresh_and_are_taken_back() {
 }
 
 #[test]
+fn a_dropped_field_goes_even_if_kubectl_has_edited_it_and_what_others_set_stays() {
+    let cluster = Cluster::new();
+    for (name, is_refreshed) in [("dropped", false), ("dropped-refreshed", true)] {
+        let (map, workload) = (config_map_path(name), deployment_path(name));
+        let (mut web, container) = (deployment(name, "web"), "/spec/template/spec/containers/0");
+        let after = joined(&[&config_map(name, json!({ "a": "1" })), &web]);
+        web["spec"]["replicas"] = 2.into();
+        web.pointer_mut(container).unwrap()["workingDir"] = "/srv".into();
+        web.pointer_mut(container).unwrap()["ports"][0]["name"] = "http".into();
+        let settings = config_map(name, json!({ "a": "1", "debug": "0", "synced": "1" }));
+        let mut resource = cluster.resource().created(cluster.inputs(joined(&[&settings, &web])));
+
+        cluster.edit("kubectl-edit", &map, json!({ "data": { "debug": "1", "added": "1" } }));
+        cluster.edit("argocd", &map, json!({ "data": { "synced": "2" } }));
+        let ports = json!([{ "containerPort": 80, "name": "plain" }]);
+        let containers = json!([{ "name": "web", "workingDir": "/", "ports": ports }]);
+        let patch = json!({ "spec": { "template": { "spec": { "containers": containers } } } });
+        cluster
+            .sandbox
+            .kubectl(&["patch", "deployment", name, "-p", &patch.to_string()])
+            .succeeds();
+        cluster.sandbox.kubectl(&["scale", "deployment", name, "--replicas=5"]).succeeds();
+        if is_refreshed {
+            resource.refresh().unwrap();
+        }
+
+        resource.up(&cluster.inputs(&after)).unwrap();
+        assert_eq!(cluster.get(&map)["data"], json!({ "a": "1", "added": "1", "synced": "2" }));
+        let live = cluster.get(&workload);
+        assert_eq!(live["spec"]["replicas"], 1, "the default");
+        let live = live.pointer(container).unwrap();
+        assert_eq!([&live["workingDir"], &live["ports"][0]["name"]], [&Json::Null; 2]);
+        assert_eq!(live["ports"][0]["containerPort"], 80);
+        resource.assert_settled(&cluster.inputs(&after));
+    }
+}
+
+#[test]
+fn a_field_is_dropped_when_kubectl_has_taken_all_that_we_owned() {
+    let cluster = Cluster::new();
+    let inputs = |data| cluster.inputs(config_map("disowned", data));
+    let mut resource = cluster.resource().created(inputs(json!({ "old": "1" })));
+    let path = config_map_path("disowned");
+    cluster.edit("kubectl-edit", &path, json!({ "data": { "old": "2" } }));
+    resource.up(&inputs(json!({ "new": "1" }))).unwrap();
+    assert_eq!(cluster.get(&path)["data"], json!({ "new": "1" }));
+}
+
+#[test]
 fn another_managers_field_is_named_and_taken_only_by_force() {
     let cluster = Cluster::new();
     let (manifest, path) =

@@ -66,6 +66,23 @@ fn a_stale_status_and_a_restart_of_the_api_server_are_both_outlasted() {
 }
 
 #[test]
+fn a_stale_status_is_not_trusted_after_an_interrupted_update_either() {
+    let cluster = Cluster::new();
+    let ready = until(json!({ "status.progress.ready": "2", "status.state.name": "idle" }));
+    let inputs = |node_type| cluster.inputs_with(node_pool("resumed", node_type, 2), ready.clone());
+    let mut resource = cluster.resource().created(inputs("small"));
+
+    cluster.sandbox.hold();
+    let stale = "the status predates the change";
+    cluster.plugin.cancelled_at(stale, || resource.up(&inputs("large")));
+    resource.timeout = 2.0;
+    resource.up(&inputs("large")).unwrap_err().mentions(&[stale]);
+    cluster.sandbox.resume();
+    resource.timeout = 0.0;
+    resource.up(&inputs("large")).unwrap();
+}
+
+#[test]
 fn an_observed_generation_that_lags_is_not_trusted() {
     let cluster = Cluster::new();
     let (settings, status) =

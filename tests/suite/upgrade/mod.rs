@@ -81,12 +81,13 @@ fn plan(name: &str, spec: Json) -> Json {
 #[test]
 fn plans_on_a_real_api_server() {
     let cluster = Cluster::start();
-    let stories: [fn(&Cluster); 12] = [
+    let stories: [fn(&Cluster); 13] = [
         rollouts::a_stale_status_is_never_taken_for_the_end,
         rollouts::a_wider_selector_is_waited_for_and_disabled_nodes_are_not,
         rollouts::a_channel_is_followed,
         rollouts::each_standstill_is_named,
         rollouts::a_failed_node_is_tried_again_after_its_job_has_expired,
+        rollouts::a_node_that_a_rollback_leaves_cordoned_is_named,
         ownership::others_fields_survive_and_dropped_ones_go,
         ownership::new_credentials_write_nothing,
         ownership::another_cluster_or_plan_is_never_written_to,

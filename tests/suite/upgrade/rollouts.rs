@@ -108,12 +108,31 @@ pub fn a_failed_node_is_tried_again_after_its_job_has_expired(cluster: &Cluster)
     witness.destroy().unwrap();
 }
 
+pub fn a_node_that_a_rollback_leaves_cordoned_is_named(cluster: &Cluster) {
+    let at = |version| plan("rollback", json!({ "version": version, "cordon": true }));
+    let mut rollback = cluster.plan("rollback").created(at("v1"));
+    cluster.script(json!({ "failingNodes": ["node-2"] }));
+    rollback.up(&at("v2")).unwrap_err().mentions(&["node-2 failed"]);
+    rollback.up(&at("v1")).unwrap();
+    cluster.plugin.wait_for_warning("kubectl uncordon node-2");
+    cluster.call("PATCH", "/api/v1/nodes/node-2", json!({ "spec": { "unschedulable": null } }));
+    rollback.destroy().unwrap();
+}
+
 pub fn a_hash_that_cannot_be_predicted_is_waited_for(cluster: &Cluster) {
     let mut inputs = plan("digest", json!({}));
     let mut digest = cluster.plan("digest").created(inputs.clone());
     let old_hash = digest.outputs()["status"]["latestHash"].take();
     cluster.script(json!({ "staleSeconds": 8 }));
     inputs["metadata"]["annotations"] = json!({ "upgrade.cattle.io/digest": "spec.upgrade.image" });
+    cluster.sandbox.hold();
+    // The second run has nothing to write, and must not trust the old status either.
+    digest.timeout = 3.0;
+    for _ in 0..2 {
+        digest.up(&inputs).unwrap_err().mentions(&["giving the controller time"]);
+    }
+    digest.timeout = 0.0;
+    cluster.sandbox.resume();
     digest.up(&inputs).unwrap();
     assert_ne!(digest.outputs()["status"]["latestHash"], old_hash);
     assert_eq!(cluster.upgraded("digest"), [2]);

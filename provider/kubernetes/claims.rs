@@ -1,0 +1,102 @@
+//! Rewrites `managedFields`, because an apply removes only the fields that we alone own.
+
+use serde_json::{Map, Value as Json, json};
+
+use super::apply::{FIELD_MANAGER, Ownership};
+use super::fields::{entries, has_ours, is_apply, is_kubectl, is_main, is_ours, union};
+use crate::json::{items, merge, text};
+
+/// The names under which kubectl writes a whole object, as opposed to an edit.
+const KUBECTL_AUTHORS: [&str; 2] = ["kubectl-client-side-apply", "kubectl-create"];
+
+/// The entries that `live` needs before `wanted` is applied. `None` if it has them.
+pub fn before_applying(wanted: &Json, live: &Json, ownership: &Ownership) -> Option<Vec<Json>> {
+    let mut claimed =
+        inherited(live, ownership.is_predecessor).unwrap_or_else(|| entries(live).to_vec());
+    for old in ownership.earlier {
+        reclaim_dropped(&mut claimed, old, wanted);
+    }
+    (claimed != entries(live)).then_some(claimed)
+}
+
+fn our_entry(version: &Json, fields: Json) -> Json {
+    json!({
+        "manager": FIELD_MANAGER, "operation": "Apply", "apiVersion": version,
+        "fieldsType": "FieldsV1", "fieldsV1": fields,
+    })
+}
+
+/// The entries with the earlier authors' made ours. `None` if there are none, or if we have
+/// applied before: whatever they set since then was never ours to remove.
+fn inherited(live: &Json, is_predecessor: fn(&str) -> bool) -> Option<Vec<Json>> {
+    let is_author = |entry: &&Json| {
+        let manager = text(&entry["manager"]);
+        let is_kubectl =
+            KUBECTL_AUTHORS.contains(&manager) || (is_kubectl(manager) && is_apply(entry));
+        is_main(entry) && (is_kubectl || is_predecessor(manager))
+    };
+    let (authors, others): (Vec<_>, Vec<_>) = entries(live).iter().partition(is_author);
+    let version = &authors.first().filter(|_| !has_ours(live))?["apiVersion"];
+    let mut fields = union(authors.iter().copied().filter(|entry| entry["apiVersion"] == *version));
+    fields.as_object_mut()?.remove(".");
+    Some(others.into_iter().cloned().chain([our_entry(version, fields)]).collect())
+}
+
+/// Moves from kubectl's entries to ours the fields that `old` has and `new` has not.
+fn reclaim_dropped(entries: &mut Vec<Json>, old: &Json, new: &Json) {
+    let mut reclaimed = json!({});
+    entries.retain_mut(|entry| {
+        let is_an_edit = is_kubectl(text(&entry["manager"])) && entry["subresource"] != "status";
+        let set = entry.get_mut("fieldsV1").filter(|_| is_an_edit);
+        let Some(taken) = set.and_then(|set| take_dropped(set, old, Some(new))) else {
+            return true;
+        };
+        merge(&mut reclaimed, &taken);
+        !is_whole(&entry["fieldsV1"])
+    });
+    if !is_whole(&reclaimed) {
+        match entries.iter_mut().find(|entry| is_ours(entry)) {
+            Some(ours) => merge(ours, &json!({ "fieldsV1": reclaimed })),
+            None => entries.push(our_entry(&old["apiVersion"], reclaimed)),
+        }
+    }
+}
+
+/// An empty field set stands for the whole value.
+fn is_whole(set: &Json) -> bool {
+    set.as_object().is_some_and(Map::is_empty)
+}
+
+/// Takes out of the field `set`, and returns, what selects something in `old` but not in `new`.
+fn take_dropped(set: &mut Json, old: &Json, new: Option<&Json>) -> Option<Json> {
+    let mut taken = Map::new();
+    set.as_object_mut()?.retain(|selector, inner| {
+        let new = new.and_then(|new| select(new, selector));
+        // An item that we listed goes as a whole in any case, and one that kubectl added stays.
+        let is_unlisted_item = selector.starts_with("k:") && new.is_none();
+        let Some(old) = select(old, selector).filter(|_| !is_unlisted_item) else { return true };
+        let part = match is_whole(inner) {
+            true => new.is_none().then(|| json!({})),
+            false => take_dropped(inner, old, new),
+        };
+        let Some(part) = part else { return true };
+        taken.insert(selector.clone(), part);
+        !is_whole(inner)
+    });
+    (!taken.is_empty()).then(|| taken.into())
+}
+
+/// The part of a manifest that a member of a field set stands for.
+fn select<'a>(value: &'a Json, selector: &str) -> Option<&'a Json> {
+    match selector.split_once(':') {
+        None => Some(value),
+        Some(("f", name)) => value.get(name),
+        Some(("k", keys)) => {
+            let keys: Map<_, _> = serde_json::from_str(keys).ok()?;
+            // A manifest may leave a key to its default, as with a port's protocol.
+            let has = |item: &Json, (key, it): (&String, _)| item.get(key).is_none_or(|v| v == it);
+            items(value).iter().find(|item| keys.iter().all(|key| has(item, key)))
+        }
+        Some(_) => None,
+    }
+}
