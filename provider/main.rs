@@ -114,6 +114,13 @@ fn filter(argument: &str) -> Result<(String, String), &'static str> {
 fn report(discovery: Discovery) -> Result<()> {
     print(&discovery.import_file())?;
     eprintln!("\nFound {} resources.", discovery.objects.len());
+    let sharing = Vec::from_iter(discovery.types_sharing_ids()).join(",");
+    if !sharing.is_empty() {
+        eprintln!(
+            "Some have their parents' IDs, which Pulumi then writes out in place of references.\n\
+             To keep the dependencies, import with --skip {sharing} and then with --type {sharing}."
+        );
+    }
     let incomplete = discovery.objects.iter().filter(|each| !each.write_only.is_empty());
     for (position, object) in incomplete.enumerate() {
         if position == 0 {

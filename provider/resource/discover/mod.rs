@@ -3,6 +3,7 @@
 mod names;
 mod plan;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use futures::{StreamExt, stream};
@@ -35,12 +36,30 @@ pub struct Discovered {
     lineage: Vec<String>,
     /// What its children are listed by.
     id: String,
+    /// Whether that is another object's ID, given as an input.
+    borrows_id: bool,
+}
+
+impl Discovered {
+    fn type_name(&self) -> &str {
+        self.token.rsplit(':').next().unwrap_or_default()
+    }
 }
 
 impl Discovery {
     pub fn import_file(&self) -> Json {
         let entry = |each: &Discovered| json!({ "type": each.token, "name": each.logical_name, "id": each.import_id });
         json!({ "resources": self.objects.iter().map(entry).collect::<Json>() })
+    }
+
+    /// The types whose objects go by the IDs of others that were found. Pulumi's generated code
+    /// refers to a resource only if no other in the same import has its ID.
+    pub fn types_sharing_ids(&self) -> BTreeSet<&str> {
+        let (borrowers, owners): (Vec<_>, Vec<_>) =
+            self.objects.iter().partition(|each| each.borrows_id);
+        let owned: BTreeSet<_> = owners.iter().map(|each| &each.id).collect();
+        let sharing = borrowers.into_iter().filter(|each| owned.contains(&each.id));
+        sharing.map(Discovered::type_name).collect()
     }
 }
 
@@ -113,6 +132,7 @@ impl Walk<'_> {
             import_id: listed.id,
             write_only: write_only(shape, &state.inputs, &Path::default()),
             lineage: [name].into_iter().chain(listing.lineage.iter().cloned()).collect(),
+            borrows_id: state.inputs.entries().values().any(|it| it.text() == Some(&state.id)),
             id: state.id,
         }))
     }

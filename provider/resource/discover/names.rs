@@ -27,7 +27,7 @@ pub fn assign(objects: &mut [Discovered]) {
 }
 
 fn spell(object: &Discovered, depth: usize) -> String {
-    let kind = object.token.rsplit(':').next().unwrap_or_default();
+    let kind = object.type_name();
     let names: Vec<_> = object.lineage.iter().take(depth).rev().map(String::as_str).collect();
     let words = names.join(" ").replace(|c: char| !c.is_ascii_alphanumeric(), " ");
     match words.trim_start().starts_with(|c: char| c.is_ascii_digit()) {
@@ -51,6 +51,7 @@ mod tests {
             write_only: Vec::new(),
             lineage: lineage.split('/').map(String::from).collect(),
             id: String::new(),
+            borrows_id: false,
         });
         assign(&mut objects);
         assert_eq!(

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use harness::values::merged;
 use harness::{Finished, Plugin, Sandbox, Stack};
+use regex::Regex;
 use serde_json::{Value as Json, json};
 
 use crate::qovery::deployed_cluster;
@@ -118,6 +120,31 @@ fn round_trip(sandbox: &Sandbox, module: &str) {
     let made: BTreeSet<_> = original.resources().values().map(|r| r["id"].to_string()).collect();
     let copy = imported(sandbox, &import_file).resources();
     assert_eq!(copy.values().map(|r| r["id"].to_string()).collect::<BTreeSet<_>>(), made);
+}
+
+#[test]
+fn two_imports_as_advised_give_a_program_that_can_be_destroyed() {
+    let sandbox = Sandbox::start(&["qovery"]);
+    let original = Stack::example(&sandbox, "qovery-yaml");
+    let organization = sandbox.var("FLOTILLA_SANDBOX_QOVERY_ORG");
+    original.pulumi(&["config", "set", "organizationId", organization]).succeeds();
+    original.up().succeeds();
+    let advice = discover(&sandbox, &["qovery"]).stderr;
+    let types = &Regex::new(r"import with --skip (\S+)").unwrap().captures(&advice).unwrap()[1];
+    assert_eq!(types, "ClusterDnsProvider,Deployment");
+
+    let stack = Stack::new(&sandbox, "{}");
+    let mut program = json!({});
+    for flags in [["--skip", &format!("{types},OrganizationMember")], ["--type", types]] {
+        let file = discover(&sandbox, &["qovery", flags[0], flags[1]]).json();
+        let [tokens, names, ids] = ["type", "name", "id"].map(|key| column(&file, key));
+        let entries: Vec<_> = (0..ids.len()).map(|at| (tokens[at], names[at], ids[at])).collect();
+        program = merged(&program, &serde_norway::from_str(&stack.import(&entries)).unwrap());
+    }
+    stack.set_program(program);
+    stack.up().succeeds();
+    stack.destroy().succeeds();
+    assert_eq!(sandbox.objects(), []);
 }
 
 #[test]
