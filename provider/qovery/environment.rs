@@ -34,7 +34,8 @@ pub struct Environment {
     #[schemars(transform = flags([Replaces, Wire("cluster"), ReadFrom("cluster_id")]))]
     cluster_id: String,
     /// Its name, which is unique in the project.
-    #[schemars(length(min = 1, max = 255), transform = AutoNamed(NameStyle::Free))]
+    #[schemars(length(min = 1, max = 255))]
+    #[schemars(transform = flags([AutoNamed(NameStyle::Free), HandedDown]))]
     name: String,
     /// What it is used for, which decides what each role may do in it.
     #[schemars(extend("default" = "DEVELOPMENT"))]

@@ -41,6 +41,7 @@ pub use declare::traits::{
 pub use package::Package;
 pub use walk::differences::Differences;
 pub use walk::findings::Findings;
+pub use walk::secrets::is_handed_down;
 pub use wire::Case;
 
 // For the protocol layer.

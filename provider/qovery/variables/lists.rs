@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::resource::Flag::*;
-use crate::resource::flags;
+use crate::resource::{flags, is_handed_down};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -173,6 +173,7 @@ struct BuiltInVariable {
     /// The variable's name.
     key: String,
     /// The value.
+    #[schemars(transform = SecretWhen(is_handed_down))]
     value: String,
     /// What it is for.
     description: Option<String>,

@@ -185,15 +185,19 @@ impl Owner {
         let is_shown = |each: &&Json| each["scope"] == "BUILT_IN" && !is_secret(each);
         let mut built_ins: Vec<_> = visible.iter().filter(is_shown).collect();
         built_ins.sort_by_cached_key(|each| text(&each["key"]));
-        let short_id = self.id.get(..8).unwrap_or_default().to_uppercase();
         for (field, side) in [("internal_host", "INTERNAL"), ("external_host", "EXTERNAL")] {
-            let key = format!("QOVERY_{}_Z{short_id}_HOST_{side}", self.scope);
+            let key = format!("{}HOST_{side}", self.built_in_prefix());
             let host = built_ins.iter().find(|each| each["key"] == key);
             put(object, field, host.map(|host| host["value"].clone()).into());
         }
         put(object, "built_in_environment_variables", built_ins.into_iter().cloned().collect());
         let revision = revision::initial(object);
         put(object, "revision", revision.into());
+    }
+
+    /// What the keys of a service's own built-in variables start with.
+    fn built_in_prefix(&self) -> String {
+        format!("QOVERY_{}_Z{}_", self.scope, self.id.get(..8).unwrap_or_default().to_uppercase())
     }
 
     /// What an outside manager such as Doppler has put there is not the program's to delete.

@@ -23,6 +23,8 @@ pub struct Plan {
     deletes: Vec<Entry>,
     edits: Vec<Entry>,
     creates: Vec<Entry>,
+    /// The aliases that need no write, as long as their targets stay.
+    kept_aliases: Vec<Entry>,
     interpolation_by_id: HashMap<String, Json>,
 }
 
@@ -71,7 +73,8 @@ impl Plan {
         let coming = self.creates.iter().map(|entry| entry.item.key.as_str());
         let targets: HashSet<_> = staying.map(|each| text(&each["key"])).chain(coming).collect();
 
-        let orphans: Vec<_> = aliases.into_iter().filter(|it| orphaned.contains(it.id())).collect();
+        let (orphans, kept): (Vec<_>, _) =
+            aliases.into_iter().partition(|it| orphaned.contains(it.id()));
         if let Some(lost) = orphans.iter().find(|alias| !targets.contains(alias.target_key())) {
             let (alias, target) = (&lost.item.key, lost.target_key());
             return Err(Error::new(format!(
@@ -80,6 +83,7 @@ impl Plan {
             .with_hint("Remove the alias too, or keep the variable."));
         }
         self.creates.extend(orphans);
+        self.kept_aliases = kept;
         Ok(())
     }
 
@@ -89,7 +93,7 @@ impl Plan {
 
     /// Deletes come first, so that a key can move from one list to another.
     pub async fn apply(&self, op: &Operation, owner: &Owner) -> Result<()> {
-        let (dependents, values): (Vec<_>, Vec<_>) =
+        let (mut dependents, values): (Vec<_>, Vec<_>) =
             self.creates.iter().partition(|entry| has_target(entry.list.variable_type));
         let deletes: Vec<_> = self.deletes.iter().collect();
         let edits: Vec<_> = self.edits.iter().collect();
@@ -97,12 +101,19 @@ impl Plan {
         in_batches(&edits, "changing", |entry| Box::pin(self.edit(op, owner, entry))).await?;
         in_batches(&values, "creating", |entry| Box::pin(self.create(op, owner, entry, None)))
             .await?;
-        if dependents.is_empty() {
+        // Saving a service can remove a built-in of its own, such as its external host.
+        let own_prefix = owner.built_in_prefix();
+        let at_risk =
+            self.kept_aliases.iter().filter(|it| it.target_key().starts_with(&own_prefix));
+        let at_risk: Vec<_> = at_risk.collect();
+        if dependents.is_empty() && at_risk.is_empty() {
             return Ok(());
         }
 
         // Listed afresh: the targets may have just been made, or be built-ins of a new port.
         let visible = owner.visible(op).await?;
+        let is_gone = |alias: &&Entry| !visible.iter().any(|each| each["id"] == alias.id());
+        dependents.extend(at_risk.into_iter().filter(is_gone));
         let mut targets: Vec<_> = visible.iter().filter(|each| can_be_target(each)).collect();
         // Of two with one key, the narrower scope comes last and wins.
         targets.sort_by_key(|each| (each["scope"] == owner.scope, each["scope"] == "ENVIRONMENT"));
@@ -221,8 +232,9 @@ impl Entry {
         let key = self.target_key();
         let Some(target) = targets.get(key) else {
             return Err(Error::new(format!("there is no variable `{key}` to refer to")).with_hint(
-                "Check the spelling. An alias cannot refer to another alias. If another resource \
-                 brings the variable, name that one in the option `dependsOn`.",
+                "Check the spelling. An alias cannot refer to another alias, and only a service \
+                 with a public port has an external host. If another resource brings the variable, \
+                 name that one in the option `dependsOn`.",
             ));
         };
         // Secrecy follows the target: a secret override of a plain variable would be readable.

@@ -64,6 +64,8 @@ pub enum Flag {
     Secret,
     /// Secret when its text passes this test.
     SecretWhen(fn(&str) -> bool),
+    /// The vendor repeats it in other resources, whose fields take `SecretWhen(is_handed_down)`.
+    HandedDown,
 
     // Comparing. The three for text also apply to the items of a list or map.
     /// A list whose order means nothing.

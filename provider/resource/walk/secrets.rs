@@ -1,10 +1,11 @@
 //! Marks what must be encrypted in state. The engine does almost none of this for us.
 
 use std::collections::BTreeSet;
+use std::sync::Mutex;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
-use crate::operation::redact;
+use crate::operation::{lock, redact};
 use crate::resource::shape::{Shape, flag_value, has};
 use crate::resource::value::Value;
 
@@ -14,6 +15,14 @@ const SHORTEST_EMBEDDED: usize = 6;
 const LONGEST_INDEXED: usize = 16 << 10;
 /// Trying a few secrets one by one is quicker than building their index.
 const FEWEST_INDEXED: usize = 8;
+
+/// The engine checks a resource before those that depend on it, so these are known in time.
+static HANDED_DOWN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+
+/// Whether some resource has had `text` as a secret in a field with the flag `HandedDown`.
+pub fn is_handed_down(text: &str) -> bool {
+    lock(&HANDED_DOWN).contains(text)
+}
 
 /// Marks whatever the shape calls secret.
 pub fn mark_declared(shape: &Shape, mut value: Value) -> Value {
@@ -96,6 +105,9 @@ pub fn conceal(shape: &Shape, value: &Value) {
         let secret = within_secret || is_secret(shape, value);
         if let Some(text) = value.text().filter(|_| secret) {
             redact::remember(text);
+            if has!(shape, HandedDown) {
+                lock(&HANDED_DOWN).insert(text.to_owned());
+            }
             // A vendor may be sent, or may quote, the spelling that values are compared in.
             flag_value!(shape, ComparedBy).inspect(|respell| redact::remember(&respell(text)));
         }

@@ -1,6 +1,7 @@
 //! Variables, secrets, aliases, overrides and files, in every scope.
 
-use harness::values::is_secret;
+use harness::secret;
+use harness::values::{is_secret, unprotected};
 use serde_json::{Value as Json, json};
 
 use super::{Program, Site, item};
@@ -71,6 +72,31 @@ fn an_alias_to_a_built_in_database_secret_resolves() {
             keys.is_sorted() && keys.contains(&Some(&port)) && !keys.contains(&Some(&password))
         );
     }
+}
+
+#[test]
+fn an_alias_does_not_vanish_unnoticed_with_the_services_external_host() {
+    let site = Site::new();
+    let ports = |public| json!({ "ports": [{ "internalPort": 80, "publiclyAccessible": public }] });
+    let mut web = site.create("Container", ports(true));
+    let host = format!("QOVERY_CONTAINER_Z{}_HOST_EXTERNAL", web.resource.id()[..8].to_uppercase());
+    web.edit(json!({ "environmentVariableAliases": [pair("HOST", &host)] }));
+    assert_eq!(web.edit(json!({ "tag": "2" })), ["PUT /container/ID"]);
+
+    web.fails(ports(false), &["`HOST`", "no variable", "public port"]);
+    web.edit(ports(true));
+    assert_eq!(web.keys(), ["HOST"]);
+}
+
+#[test]
+fn an_environments_secret_name_stays_secret_in_its_services_built_ins() {
+    let site = Site::new();
+    let environment = site.create("Environment", json!({ "name": secret("skunkworks") }));
+    let mut web = site.create("Container", json!({ "environmentId": environment.resource.id() }));
+    web.assert_settled();
+    assert!(web.resource.outputs().to_string().contains("skunkworks"));
+    let exposed = unprotected(&web.resource.saved().outputs).to_string();
+    assert!(!exposed.contains("skunkworks") && exposed.contains("eu-west-3"), "{exposed}");
 }
 
 #[test]
