@@ -27,16 +27,16 @@ pub enum Mode {
 pub struct Ownership<'a> {
     /// Take them from any manager.
     pub force: bool,
-    /// The object as the program had it before. What it has dropped since is removed, even if an
-    /// edit with kubectl has taken that from us.
-    pub earlier: &'a [&'a Json],
+    /// The object as state has it. What the program has dropped from that is removed, even if an
+    /// edit with kubectl has taken it from us.
+    pub saved: Option<&'a Json>,
     /// Recognises the tool that managed the object before us. Our first update inherits its
     /// fields, so that dropping one from the program removes it.
     pub is_predecessor: fn(&str) -> bool,
 }
 
 impl Ownership<'_> {
-    pub const FORCED: Self = Self { force: true, earlier: &[], is_predecessor: |_| false };
+    pub const FORCED: Self = Self { force: true, saved: None, is_predecessor: |_| false };
 
     fn may_take_from(&self, manager: &str) -> bool {
         // The API server credits `before-first-apply` with fields that nobody had claimed.

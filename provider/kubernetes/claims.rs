@@ -13,8 +13,8 @@ const KUBECTL_AUTHORS: [&str; 2] = ["kubectl-client-side-apply", "kubectl-create
 pub fn before_applying(wanted: &Json, live: &Json, ownership: &Ownership) -> Option<Vec<Json>> {
     let mut claimed =
         inherited(live, ownership.is_predecessor).unwrap_or_else(|| entries(live).to_vec());
-    for old in ownership.earlier {
-        reclaim_dropped(&mut claimed, old, wanted);
+    if let Some(saved) = ownership.saved {
+        reclaim_dropped(&mut claimed, saved, wanted);
     }
     (claimed != entries(live)).then_some(claimed)
 }

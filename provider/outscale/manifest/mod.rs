@@ -207,7 +207,7 @@ impl OksManifest {
     fn ownership(&self) -> Ownership<'static> {
         Ownership {
             force: self.force,
-            earlier: &[],
+            saved: None,
             is_predecessor: |name| name == "terraform-provider-outscale",
         }
     }

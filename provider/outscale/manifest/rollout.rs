@@ -123,8 +123,9 @@ impl<'a> Rollout<'a> {
         }
 
         cx.status(format!("updating {address}"));
-        let earlier: Vec<_> = self.earlier.iter().filter_map(|each| each.get(identity)).collect();
-        let ownership = Ownership { earlier: &earlier, ..self.inputs.ownership() };
+        // Not a failed attempt too: what that listed and did not get to apply was never ours.
+        let saved = self.earlier.first().and_then(|objects| objects.get(identity));
+        let ownership = Ownership { saved, ..self.inputs.ownership() };
         match client.update(cx, address, live, &document.object, &ownership, Mode::Real).await {
             Ok(updated) => {
                 self.inventory.add(OksManifestObject::new(address, &updated));

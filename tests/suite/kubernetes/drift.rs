@@ -105,6 +105,18 @@ fn a_field_is_dropped_when_kubectl_has_taken_all_that_we_owned() {
 }
 
 #[test]
+fn a_field_of_kubectls_that_only_a_failed_update_listed_stays() {
+    let cluster = Cluster::new();
+    let inputs = |data| cluster.inputs(config_map("reverted", data));
+    let mut resource = cluster.resource().created(inputs(json!({ "a": "1" })));
+    let path = config_map_path("reverted");
+    cluster.edit("kubectl-edit", &path, json!({ "data": { "theirs": "1" } }));
+    resource.up(&inputs(json!({ "a": "1", "theirs": "2", "no key": "3" }))).unwrap_err();
+    resource.up(&inputs(json!({ "a": "1" }))).unwrap();
+    assert_eq!(cluster.get(&path)["data"], json!({ "a": "1", "theirs": "1" }));
+}
+
+#[test]
 fn another_managers_field_is_named_and_taken_only_by_force() {
     let cluster = Cluster::new();
     let (manifest, path) =
