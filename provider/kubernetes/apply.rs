@@ -28,7 +28,7 @@ pub struct Ownership<'a> {
     /// Take them from any manager.
     pub force: bool,
     /// The object as state has it. What the program has dropped from that is removed, even if an
-    /// edit with kubectl has taken it from us.
+    /// edit with kubectl has taken it from us, unless it is within a list.
     pub saved: Option<&'a Json>,
     /// Recognises the tool that managed the object before us. Our first update inherits its
     /// fields, so that dropping one from the program removes it.

@@ -4,7 +4,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::apply::{FIELD_MANAGER, Ownership};
 use super::fields::{entries, has_ours, is_apply, is_kubectl, is_main, is_ours, union};
-use crate::json::{items, merge, text};
+use crate::json::{self, items, merge, text};
 
 /// The names under which kubectl writes a whole object, as opposed to an edit.
 const KUBECTL_AUTHORS: [&str; 2] = ["kubectl-client-side-apply", "kubectl-create"];
@@ -17,6 +17,22 @@ pub fn before_applying(wanted: &Json, live: &Json, ownership: &Ownership) -> Opt
         reclaim_dropped(&mut claimed, saved, wanted);
     }
     (claimed != entries(live)).then_some(claimed)
+}
+
+/// Whether kubectl owns a part of `live` that `old` has and `new` has not.
+pub fn keeps_dropped(live: &Json, old: &Json, new: &Json) -> bool {
+    fn has_dropped(set: &Json, old: &Json, new: &Json) -> bool {
+        json::entries(set).any(|(selector, inner)| {
+            let kept = select(new, selector);
+            select(old, selector)
+                .is_some_and(|old| kept.is_none_or(|new| has_dropped(inner, old, new)))
+        })
+    }
+    entries(live).iter().any(|entry| is_an_edit(entry) && has_dropped(&entry["fieldsV1"], old, new))
+}
+
+fn is_an_edit(entry: &Json) -> bool {
+    is_kubectl(text(&entry["manager"])) && entry["subresource"] != "status"
 }
 
 fn our_entry(version: &Json, fields: Json) -> Json {
@@ -46,8 +62,7 @@ fn inherited(live: &Json, is_predecessor: fn(&str) -> bool) -> Option<Vec<Json>>
 fn reclaim_dropped(entries: &mut Vec<Json>, old: &Json, new: &Json) {
     let mut reclaimed = json!({});
     entries.retain_mut(|entry| {
-        let is_an_edit = is_kubectl(text(&entry["manager"])) && entry["subresource"] != "status";
-        let set = entry.get_mut("fieldsV1").filter(|_| is_an_edit);
+        let set = if is_an_edit(entry) { entry.get_mut("fieldsV1") } else { None };
         let Some(taken) = set.and_then(|set| take_dropped(set, old, Some(new))) else {
             return true;
         };
@@ -68,13 +83,12 @@ fn is_whole(set: &Json) -> bool {
 }
 
 /// Takes out of the field `set`, and returns, what selects something in `old` but not in `new`.
+/// Nothing within a list: a refresh may have saved that whole, with what others added to it.
 fn take_dropped(set: &mut Json, old: &Json, new: Option<&Json>) -> Option<Json> {
     let mut taken = Map::new();
     set.as_object_mut()?.retain(|selector, inner| {
         let new = new.and_then(|new| select(new, selector));
-        // An item that we listed goes as a whole in any case, and one that kubectl added stays.
-        let is_unlisted_item = selector.starts_with("k:") && new.is_none();
-        let Some(old) = select(old, selector).filter(|_| !is_unlisted_item) else { return true };
+        let Some(old) = select(old, selector).filter(|_| !old.is_array()) else { return true };
         let part = match is_whole(inner) {
             true => new.is_none().then(|| json!({})),
             false => take_dropped(inner, old, new),
@@ -97,6 +111,9 @@ fn select<'a>(value: &'a Json, selector: &str) -> Option<&'a Json> {
             let has = |item: &Json, (key, it): (&String, _)| item.get(key).is_none_or(|v| v == it);
             items(value).iter().find(|item| keys.iter().all(|key| has(item, key)))
         }
-        Some(_) => None,
+        Some((_, item)) => {
+            let item: Json = serde_json::from_str(item).ok()?;
+            items(value).iter().find(|each| **each == item)
+        }
     }
 }

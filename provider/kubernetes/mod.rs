@@ -23,6 +23,7 @@ pub mod refusal;
 pub mod yaml;
 
 pub use apply::{Mode, Ownership};
+pub use claims::keeps_dropped;
 pub use client::{Client, Credentials};
 pub use discovery::{Address, Kind, group_of};
 pub use kubeconfig::Kubeconfig;

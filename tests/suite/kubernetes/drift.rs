@@ -59,24 +59,16 @@ fn kubectls_edits_show_in_a_refresh_and_are_taken_back() {
 fn a_dropped_field_goes_even_if_kubectl_has_edited_it_and_what_others_set_stays() {
     let cluster = Cluster::new();
     for (name, is_refreshed) in [("dropped", false), ("dropped-refreshed", true)] {
-        let (map, workload) = (config_map_path(name), deployment_path(name));
-        let (mut web, container) = (deployment(name, "web"), "/spec/template/spec/containers/0");
+        let (map, mut web) = (config_map_path(name), deployment(name, "web"));
         let after = joined(&[&config_map(name, json!({ "a": "1" })), &web]);
         web["spec"]["replicas"] = 2.into();
-        web.pointer_mut(container).unwrap()["workingDir"] = "/srv".into();
-        web.pointer_mut(container).unwrap()["ports"][0]["name"] = "http".into();
+        web["spec"]["template"]["spec"]["containers"][0]["env"] = json!([{ "name": "A" }]);
         let settings = config_map(name, json!({ "a": "1", "debug": "0", "synced": "1" }));
         let mut resource = cluster.resource().created(cluster.inputs(joined(&[&settings, &web])));
 
         cluster.edit("kubectl-edit", &map, json!({ "data": { "debug": "1", "added": "1" } }));
         cluster.edit("argocd", &map, json!({ "data": { "synced": "2" } }));
-        let ports = json!([{ "containerPort": 80, "name": "plain" }]);
-        let containers = json!([{ "name": "web", "workingDir": "/", "ports": ports }]);
-        let patch = json!({ "spec": { "template": { "spec": { "containers": containers } } } });
-        cluster
-            .sandbox
-            .kubectl(&["patch", "deployment", name, "-p", &patch.to_string()])
-            .succeeds();
+        cluster.sandbox.kubectl(&["set", "env", "deployment", name, "A=1"]).succeeds();
         cluster.sandbox.kubectl(&["scale", "deployment", name, "--replicas=5"]).succeeds();
         if is_refreshed {
             resource.refresh().unwrap();
@@ -84,13 +76,32 @@ fn a_dropped_field_goes_even_if_kubectl_has_edited_it_and_what_others_set_stays(
 
         resource.up(&cluster.inputs(&after)).unwrap();
         assert_eq!(cluster.get(&map)["data"], json!({ "a": "1", "added": "1", "synced": "2" }));
-        let live = cluster.get(&workload);
-        assert_eq!(live["spec"]["replicas"], 1, "the default");
-        let live = live.pointer(container).unwrap();
-        assert_eq!([&live["workingDir"], &live["ports"][0]["name"]], [&Json::Null; 2]);
-        assert_eq!(live["ports"][0]["containerPort"], 80);
+        let spec = cluster.get(&deployment_path(name))["spec"].take();
+        assert_eq!(spec["replicas"], 1, "the default");
+        assert_eq!(spec["template"]["spec"]["containers"][0]["env"], Json::Null);
         resource.assert_settled(&cluster.inputs(&after));
     }
+    assert_eq!(cluster.plugin.warnings(), [""; 0]);
+}
+
+#[test]
+fn what_kubectl_set_within_a_list_stays_with_a_warning() {
+    let cluster = Cluster::new();
+    let inputs = cluster.inputs(deployment("extended", "web"));
+    let mut resource = cluster.resource().created(inputs.clone());
+    let containers = json!([
+        { "name": "web", "image": "httpd", "workingDir": "/srv" },
+        { "name": "sidecar", "image": "envoy" },
+    ]);
+    let patch = json!({ "spec": { "template": { "spec": { "containers": containers } } } });
+    cluster.sandbox.kubectl(&["patch", "deployment/extended", "-p", &patch.to_string()]).succeeds();
+    resource.refresh().unwrap();
+    resource.up(&inputs).unwrap();
+
+    let live = &cluster.get(&deployment_path("extended"))["spec"]["template"]["spec"]["containers"];
+    let seen = [&live[0]["image"], &live[0]["workingDir"], &live[1]["name"]];
+    assert_eq!(seen, ["nginx", "/srv", "sidecar"]);
+    cluster.plugin.wait_for_warning("keeps values that the manifest does not have");
 }
 
 #[test]
