@@ -31,9 +31,11 @@ pub async fn revise<R: Resource>(
     if change.resumed && object.idle(cx).await?["state"] != "ERROR" {
         cx.record(CREATION_UNFINISHED, false);
     }
-    let [planned_from, wanted] = [&change.live, wanted].map(|r| normalized(Case::Camel.body(r)));
+    let body = |inputs: &R| normalized(Case::Camel.body(inputs));
+    let [planned_from, wanted] = [&change.live, wanted].map(body);
+    let earlier = change.earlier.iter().map(body).collect();
     let resumed_from = change.resumed.then(|| normalized(change.raw.clone()));
-    object.update(cx, &Revision { paths, planned_from, wanted, resumed_from }).await
+    object.update(cx, &Revision { paths, planned_from, wanted, resumed_from, earlier }).await
 }
 
 /// Reads an object. `adapt` moves whatever the API keeps in another shape than the resource.

@@ -3,7 +3,7 @@
 use heck::ToSnakeCase;
 use serde_json::{Value as Json, json};
 
-use crate::json::{at, put};
+use crate::json::{at, entries, put};
 
 /// An update, in the API's own JSON.
 pub struct Revision {
@@ -14,6 +14,8 @@ pub struct Revision {
     pub wanted: Json,
     /// That same reading in the API's spelling, if an unfinished attempt may have been under way.
     pub resumed_from: Option<Json>,
+    /// What the program asked for before. An unfinished attempt's annotations can show up late.
+    pub earlier: Vec<Json>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -35,7 +37,7 @@ impl Revision {
             let has_moved = |read: &Json| !same(at(read, path), live);
             let is_ours = !same(planned_from, wanted) || self.resumed_from.iter().any(has_moved);
             let wanted = match *path {
-                "annotations" => with_new_entries(wanted, planned_from, live),
+                "annotations" => self.with_new_annotations(wanted, live),
                 _ => wanted.clone(),
             };
             if (is_ours && !same(&wanted, live)) || (roll_again && index == 0) {
@@ -51,13 +53,14 @@ impl Revision {
         }
         (!mask.is_empty()).then(|| Patch { mask: mask.join(","), body })
     }
-}
 
-/// A map is written whole, so what others have added since the plan has to be carried along.
-fn with_new_entries(wanted: &Json, planned_from: &Json, live: &Json) -> Json {
-    let entries = |map: &Json| map.as_object().cloned().unwrap_or_default().into_iter();
-    let added = entries(live).filter(|(key, _)| planned_from.get(key).is_none());
-    added.chain(entries(wanted)).collect()
+    /// A map is written whole, so what others have added since the plan has to be carried along.
+    fn with_new_annotations(&self, wanted: &Json, live: &Json) -> Json {
+        let known = || self.earlier.iter().chain([&self.planned_from]);
+        let added =
+            entries(live).filter(|(key, _)| known().all(|it| it["annotations"][key].is_null()));
+        added.chain(entries(wanted)).map(|(key, value)| (key, value.clone())).collect()
+    }
 }
 
 /// The API leaves out whatever is false or empty, and every list that can be updated is a set.
@@ -82,7 +85,7 @@ mod tests {
 
     fn revision(planned_from: Json, wanted: Json) -> Revision {
         let paths = &["version", "annotations", "plane.vmSize", "users", "repair"];
-        Revision { paths, planned_from, wanted, resumed_from: None }
+        Revision { paths, planned_from, wanted, resumed_from: None, earlier: Vec::new() }
     }
 
     #[test]

@@ -158,6 +158,20 @@ fn an_update_waits_for_another_tools_and_keeps_its_annotation() {
 }
 
 #[test]
+fn an_annotation_of_an_interrupted_update_is_reverted_although_it_shows_late() {
+    let gke = Gke::start();
+    let before = cluster(json!({ "annotations": { "old": "1" } }));
+    let mut shop = gke.cluster().created(before.clone());
+    gke.sandbox.hold();
+    let added = cluster(json!({ "annotations": { "old": "1", "new": "1" } }));
+    shop.timeout = 2.0;
+    shop.up(&added).unwrap_err().mentions(&["timed out"]);
+    shop.timeout = 0.0;
+    gke.plugin.when_showing("RECONCILING", || shop.up(&before), || gke.sandbox.resume()).unwrap();
+    assert_eq!(gke.live("AzureCluster")["annotations"], json!({ "old": "1" }));
+}
+
+#[test]
 fn a_change_between_reading_and_writing_is_not_overwritten() {
     let gke = Gke::start();
     let mut shop = gke.cluster().created(cluster(json!({})));
