@@ -171,7 +171,10 @@ impl Database {
             return Err(Error::new(format!("`storage` cannot shrink: the disk has {storage} GB"))
                 .with_hint(format!("Set it to {storage} or more.")));
         }
-        if self.version != *version && earlier.iter().all(|old| old.version == self.version) {
+        let numbers = |text: &str| Vec::from_iter(text.split('.').map(|it| it.parse::<u32>().ok()));
+        let is_unseen = earlier.iter().chain([self]).all(|asked| asked.version != *version);
+        let is_unedited = earlier.iter().all(|old| old.version == self.version);
+        if is_unseen && (is_unedited || numbers(&self.version) < numbers(version)) {
             return Err(Error::new(format!("`version` was changed to {version} outside Pulumi"))
                 .with_hint("Put that in the program, or undo it with `pulumi up --refresh`."));
         }

@@ -173,7 +173,10 @@ impl Resource for Deployment {
         Ok(Some(if saved.is_import { live.with_id(id) } else { live }))
     }
 
-    async fn update(&self, cx: &Context, _: &Change<Self>) -> Result<()> {
+    async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
+        if change.resumed {
+            Watch::environment(cx, &self.environment_id)?.catch_up(cx).await?;
+        }
         self.apply(cx).await
     }
 

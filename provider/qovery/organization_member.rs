@@ -141,7 +141,9 @@ impl Resource for OrganizationMember {
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
         let is_withdrawn = change.outputs.invitation_status == WITHDRAWN;
-        if self.role_id == change.live.role_id && !is_withdrawn {
+        // A role that an unfinished update gave a member may not show yet.
+        let is_unsure = change.resumed && change.outputs.user_id.is_some();
+        if self.role_id == change.live.role_id && !is_withdrawn && !is_unsure {
             return Ok(());
         }
         if let Some(user_id) = &change.outputs.user_id {

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use crate::cases::{Case, Program, Site};
 
-/// Kills an `up` of `program` during its wait, and takes steps 1 and 2. Gives the killed run's log.
+/// Kills an `up` of `program` during its wait, and takes step 1. Gives the killed run's log.
 fn kill_and_unlock(sandbox: &Sandbox, stack: &Stack, program: &Json) -> String {
     stack.set_program(program);
     sandbox.hold();
@@ -17,7 +17,6 @@ fn kill_and_unlock(sandbox: &Sandbox, stack: &Stack, program: &Json) -> String {
     let log = up.wait().fails_with(&[]);
     sandbox.instant();
     stack.pulumi(&["cancel", "--yes"]).succeeds();
-    stack.pulumi(&["refresh", "--yes", "--clear-pending-creates"]).succeeds();
     log
 }
 
@@ -37,6 +36,7 @@ fn recovers(path: &str) {
     let without_it = sandbox.objects().len();
 
     let log = kill_and_unlock(&sandbox, &stack, &program);
+    stack.pulumi(&["refresh", "--yes", "--clear-pending-creates"]).succeeds();
     assert!(!stack.resources().contains_key(&name), "the kill came too late");
     let with_it = sandbox.objects().len();
     let id = &Regex::new(r"created with ID (\S+)").unwrap().captures(&log).expect(&log)[1];

@@ -14,6 +14,8 @@ use crate::resource::Context;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+/// How long Qovery's own Terraform provider gives an action to show in the status.
+const STATUS_LAG: Duration = Duration::from_secs(5);
 const MOST_CULPRITS_NAMED: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +87,16 @@ impl Watch {
         let reading = self.qovery.reads.get(&self.qovery, op, &path, since).await?;
         *lock(&self.seen_until) = reading.asked_at;
         Ok(Status::new(&reading.answer))
+    }
+
+    /// For after an unfinished run: gives its action time to show, unless it has been seen to fail.
+    pub async fn catch_up(&self, op: &Operation) -> Result<()> {
+        let state = self.status(op).await?.state;
+        if state.is_settled() && !state.is_failed() {
+            op.status("waiting to see if the last run has left an action under way");
+            op.sleep(STATUS_LAG).await?;
+        }
+        Ok(())
     }
 
     /// Waits until no action is under way.

@@ -77,6 +77,10 @@ impl Calls<'_> {
         if *state == ClusterDesiredState::Ready {
             return Ok(());
         }
-        Watch::cluster(self.cx, self.clusters.parent(), self.id)?.run(self.cx, choose).await
+        self.watch()?.run(self.cx, choose).await
+    }
+
+    pub fn watch(&self) -> Result<Watch> {
+        Watch::cluster(self.cx, self.clusters.parent(), self.id)
     }
 }

@@ -25,7 +25,7 @@ use super::client::{
     CLUSTER, Collection, InOrganization, State, ids_in, only, parent_id, references, results,
 };
 use super::record::{Found, ID_FORMS, Identity};
-use crate::json::{take, text};
+use crate::json::{remove, take, text};
 use crate::operation::Result;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::Stable;
@@ -151,6 +151,20 @@ impl Cluster {
     }
 }
 
+/// A run that failed, was killed or was under `READY` may have saved what it never deployed.
+fn may_be_undeployed(change: &Change<Cluster>) -> bool {
+    let configuration = |cluster: &Cluster| {
+        let mut fields = json!(cluster);
+        remove(&mut fields, &LABELS);
+        fields
+    };
+    let is_edited = |old: &Cluster| configuration(old) != configuration(&change.program);
+    change.resumed
+        || change.earlier.iter().any(|old| old.state == ClusterDesiredState::Ready)
+        || (change.raw["deployment_status"] == "OUT_OF_DATE"
+            && change.earlier.iter().any(is_edited))
+}
+
 #[async_trait]
 impl Resource for Cluster {
     type Outputs = Outputs;
@@ -250,10 +264,7 @@ impl Resource for Cluster {
         }
         let calls = Calls { cx, clusters, id: &change.id };
         let parts_changed = calls.write_parts(self, Some(change)).await?;
-        // An unfinished run, or one under `READY`, may have saved what was never deployed.
-        let was_held_back =
-            change.earlier.iter().any(|each| each.state == ClusterDesiredState::Ready);
-        let pending = body != live || parts_changed || change.resumed || was_held_back;
+        let pending = body != live || parts_changed || may_be_undeployed(change);
         // Nothing stopped starts unasked. After a refresh, the preview shows a new `state`.
         let is_as_before = change.earlier.iter().all(|each| each.state == self.state);
         let is_stopped = State::new(&change.outputs.status).is_stopped();
@@ -263,6 +274,9 @@ impl Resource for Cluster {
                  `pulumi up --refresh` starts it",
             );
             return Ok(());
+        }
+        if change.resumed {
+            calls.watch()?.catch_up(cx).await?;
         }
         calls.reach(&self.state, pending).await
     }

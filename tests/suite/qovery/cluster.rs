@@ -340,3 +340,15 @@ fn a_cluster_with_environments_is_not_deleted() {
     it.cluster.destroy().unwrap_err().mentions(&["Delete the environments"]);
     assert_eq!(it.account.list(&environments).len(), 1);
 }
+
+#[test]
+fn what_a_killed_run_saved_is_deployed_but_the_consoles_edit_is_not() {
+    let mut it = Managed::new(json!({ "maxRunningNodes": 5 }));
+    it.edit_in_console(|body| body["max_running_nodes"] = 6.into());
+    assert_eq!(it.edit(json!({ "maxRunningNodes": 6 })), ["POST /deploy"]);
+
+    it.edit_in_console(|body| {
+        (body["max_running_nodes"], body["disk_size"]) = (6.into(), 80.into());
+    });
+    assert_eq!(it.edit(json!({ "description": "Main" })), ["PUT"]);
+}

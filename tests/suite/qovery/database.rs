@@ -51,6 +51,8 @@ fn growth_or_an_upgrade_in_the_console_is_not_undone_unseen() {
     database.up(&inputs).unwrap_err().mentions(&["`storage` cannot shrink", "100"]);
     inputs["storage"] = 100.into();
     database.up(&inputs).unwrap_err().mentions(&["`version`", "17"]);
+    inputs["version"] = "15".into();
+    database.up(&inputs).unwrap_err().mentions(&["`version`", "17"]);
     assert_eq!(account.sandbox.writes_since(mark), [""; 0]);
     inputs["version"] = "17".into();
     database.up(&inputs).unwrap();

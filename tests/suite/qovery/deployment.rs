@@ -88,6 +88,21 @@ fn another_action_is_waited_out_even_before_it_shows() {
 }
 
 #[test]
+fn an_interrupted_start_that_does_not_show_yet_is_stopped_by_a_revert() {
+    let shop = Shop::new();
+    let (mut deployment, stopped) =
+        (shop.deployed(), shop.inputs(json!({ "desiredState": "STOPPED" })));
+    deployment.up(&stopped).unwrap();
+    let Account { sandbox, plugin, .. } = &shop.account;
+    sandbox.hold();
+    deployment.timeout = 2.0;
+    deployment.up(&shop.inputs(json!({}))).unwrap_err().mentions(&["not started yet"]);
+    deployment.timeout = 0.0;
+    plugin.when_showing("the last run", || deployment.up(&stopped), || sandbox.resume()).unwrap();
+    assert_eq!(shop.state(), "STOPPED");
+}
+
+#[test]
 fn each_desired_state_takes_its_own_action() {
     let shop = Shop::new();
     shop.account.set(json!({ "redeployEndsRestarted": true }));

@@ -173,6 +173,17 @@ fn a_person_keeps_one_id_from_invitation_to_membership() {
         [&json!("ACCEPTED"), &inputs["roleId"]]
     );
     assert_eq!(member.id(), id);
+
+    account.sandbox.hold();
+    let promotion = with_role(role_id(&account, "Admin"));
+    member.timeout = 2.0;
+    member.up(&promotion).unwrap_err().mentions(&["the old one is still shown"]);
+    member.timeout = 0.0;
+    let (sandbox, mark) = (&account.sandbox, account.sandbox.mark());
+    let has_written = || !sandbox.writes_since(mark).is_empty();
+    harness::midway(|| member.up(&inputs), has_written, || sandbox.resume()).0.unwrap();
+    sandbox.advance(10.0);
+    member.assert_settled(&inputs);
     member.destroy().unwrap();
     assert_eq!(account.list("{org}/member").len(), 1, "only the owner is left");
 }
