@@ -58,7 +58,7 @@ fn kubectls_edits_show_in_a_refresh_and_are_taken_back() {
 #[test]
 fn a_dropped_field_goes_even_if_kubectl_has_edited_it_and_what_others_set_stays() {
     let cluster = Cluster::new();
-    for (name, is_refreshed) in [("dropped", false), ("dropped-refreshed", true)] {
+    for (name, is_refreshed) in [("trimmed", false), ("trimmed-refreshed", true)] {
         let (map, mut web) = (config_map_path(name), deployment(name, "web"));
         let after = joined(&[&config_map(name, json!({ "a": "1" })), &web]);
         web["spec"]["replicas"] = 2.into();
