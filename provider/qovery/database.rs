@@ -8,7 +8,7 @@ use super::client::{
 };
 use super::placement::Placement;
 use super::revision;
-use crate::json::{take, text};
+use crate::json::{remove, text};
 use crate::operation::{During, Error, Result};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{
@@ -150,17 +150,13 @@ impl Database {
             self.accessibility.as_ref().unwrap_or(&DatabaseAccessibility::Private).as_str().into();
         body["annotations_groups"] = references(&self.annotations_group_ids);
         body["labels_groups"] = references(&self.labels_group_ids);
-        for field in self.unused_fields() {
-            take(&mut body, field);
-        }
+        remove(&mut body, self.unused_fields());
         body
     }
 
     fn edit_body(&self, live: &Json) -> Json {
         let mut body = self.body(only(live, &["disk_type"]));
-        for fixed in ["type", "mode"] {
-            take(&mut body, fixed);
-        }
+        remove(&mut body, &["type", "mode"]);
         body
     }
 

@@ -13,7 +13,7 @@ fn call_trusting(sandbox: &Sandbox, bundle: Option<&str>) -> Result<Vec<String>,
 #[test]
 fn an_authority_is_trusted_as_text_or_as_a_file_however_it_was_saved() {
     let sandbox = Sandbox::start(&["azure"]);
-    let pem = std::fs::read_to_string(sandbox.var("FLOTILLA_CA_BUNDLE")).unwrap();
+    let pem = harness::read(sandbox.var("FLOTILLA_CA_BUNDLE"));
     sandbox.save("in home.pem", format!("# Issuer: the sandbox\n{pem}"));
     for bundle in [
         as_notepad(&pem),

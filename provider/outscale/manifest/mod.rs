@@ -12,6 +12,7 @@ mod wait_for;
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 
 pub(super) use self::access::Clients;
 use self::access::Cluster;
@@ -204,10 +205,10 @@ impl Resource for OksManifest {
 }
 
 impl OksManifest {
-    fn ownership(&self) -> Ownership<'static> {
+    fn ownership<'a>(&self, saved: Option<&'a Json>) -> Ownership<'a> {
         Ownership {
             force: self.force,
-            saved: None,
+            saved,
             is_predecessor: |name| name == "terraform-provider-outscale",
         }
     }

@@ -12,7 +12,7 @@ use super::documents::{DEFINITION, Document, Documents, Identity};
 use super::inventory::{Found, Inventory, OksManifestObject, format_id};
 use super::wait_for::Applied;
 use crate::json::{items, text};
-use crate::kubernetes::{Address, Mode, Ownership, keeps_dropped, refusal, uid};
+use crate::kubernetes::{Address, Mode, keeps_dropped, refusal, uid};
 use crate::net::{Progress, wait};
 use crate::operation::{During, Error, Result};
 use crate::resource::Change;
@@ -123,14 +123,14 @@ impl<'a> Rollout<'a> {
         }
 
         cx.status(format!("updating {address}"));
-        let earlier: Vec<_> = self.earlier.iter().map(|objects| objects.get(identity)).collect();
         // Not a failed attempt too: what that listed and did not get to apply was never ours.
-        let saved = earlier.first().copied().flatten();
-        let ownership = Ownership { saved, ..self.inputs.ownership() };
+        let saved = self.earlier.first().and_then(|objects| objects.get(identity));
+        let ownership = self.inputs.ownership(saved);
         match client.update(cx, address, live, &document.object, &ownership, Mode::Real).await {
             Ok(updated) => {
                 self.inventory.add(OksManifestObject::new(address, &updated));
-                if earlier.iter().flatten().any(|old| keeps_dropped(&updated, old, &meaning)) {
+                let mut earlier = self.earlier.iter().filter_map(|objects| objects.get(identity));
+                if earlier.any(|old| keeps_dropped(&updated, old, &meaning)) {
                     cx.warn(format!(
                         "{address} keeps values that the manifest does not have, because kubectl \
                          set them. If they are to go, remove them with kubectl"

@@ -74,7 +74,7 @@ impl Trial<'_> {
             (None, _) => client.create(cx, address, object, Mode::DryRun).await,
             (_, Some(live)) => {
                 client
-                    .update(cx, address, live, object, &self.inputs.ownership(), Mode::DryRun)
+                    .update(cx, address, live, object, &self.inputs.ownership(None), Mode::DryRun)
                     .await
             }
             // The name is not free yet.

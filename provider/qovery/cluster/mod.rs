@@ -25,7 +25,7 @@ use super::client::{
     CLUSTER, Collection, InOrganization, State, ids_in, only, parent_id, references, results,
 };
 use super::record::{Found, ID_FORMS, Identity};
-use crate::json::{remove, take, text};
+use crate::json::{remove, text};
 use crate::operation::Result;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::Stable;
@@ -123,7 +123,7 @@ impl Cluster {
             body["max_running_nodes"] = max.unwrap_or(DEFAULT_NODES.1.max(min)).into();
         } else {
             let unused = if self.has_karpenter() { &NODE_FIELDS[..] } else { &NODE_FIELDS[..2] };
-            unused.iter().for_each(|field| drop(take(&mut body, field)));
+            remove(&mut body, unused);
         }
         body
     }
@@ -258,10 +258,8 @@ impl Resource for Cluster {
         if body != live {
             clusters.put(cx, &change.id, &body).await?;
         }
-        for field in LABELS {
-            take(&mut body, field);
-            take(&mut live, field);
-        }
+        remove(&mut body, &LABELS);
+        remove(&mut live, &LABELS);
         let calls = Calls { cx, clusters, id: &change.id };
         let parts_changed = calls.write_parts(self, Some(change)).await?;
         let pending = body != live || parts_changed || may_be_undeployed(change);

@@ -185,8 +185,9 @@ impl Owner {
         let is_shown = |each: &&Json| each["scope"] == "BUILT_IN" && !is_secret(each);
         let mut built_ins: Vec<_> = visible.iter().filter(is_shown).collect();
         built_ins.sort_by_cached_key(|each| text(&each["key"]));
+        let prefix = self.built_in_prefix();
         for (field, side) in [("internal_host", "INTERNAL"), ("external_host", "EXTERNAL")] {
-            let key = format!("{}HOST_{side}", self.built_in_prefix());
+            let key = format!("{prefix}HOST_{side}");
             let host = built_ins.iter().find(|each| each["key"] == key);
             put(object, field, host.map(|host| host["value"].clone()).into());
         }
