@@ -83,7 +83,7 @@ fn is_whole(set: &Json) -> bool {
 }
 
 /// Takes out of the field `set`, and returns, what selects something in `old` but not in `new`.
-/// Nothing within a list: a refresh may have saved that whole, with what others added to it.
+/// Nothing within a list: state may hold that whole, with what others added to it.
 fn take_dropped(set: &mut Json, old: &Json, new: Option<&Json>) -> Option<Json> {
     let mut taken = Map::new();
     set.as_object_mut()?.retain(|selector, inner| {

@@ -4,11 +4,14 @@
 //! in. Our `managedFields` entry hides exactly the drift, because an edited field leaves it. So the
 //! server is asked what a forced apply would give, and that is compared with what is there.
 
+use std::collections::{HashMap, HashSet};
+
 use serde_json::Value as Json;
 
 use super::apply::{Mode, Ownership};
 use super::client::Client;
 use super::discovery::Address;
+use super::fields::{self, Selectors};
 use super::refusal;
 use crate::json::merge;
 use crate::operation::{Operation, Result};
@@ -35,7 +38,8 @@ pub async fn observed(
         }
         Err(error) => return Err(error),
     };
-    let mut seen = overlay(manifest, &applied, live);
+    let ours = fields::union(fields::entries(&applied).iter().filter(|it| fields::is_ours(it)));
+    let mut seen = overlay(manifest, &applied, live, &ours);
     // A controller may have written the status between our read and the trial.
     if let (Some(status), Some(seen)) = (manifest.get("status"), seen.get_mut("status"))
         && applied["metadata"]["resourceVersion"] != live["metadata"]["resourceVersion"]
@@ -45,13 +49,17 @@ pub async fn observed(
     Ok(seen)
 }
 
-fn overlay(manifest: &Json, applied: &Json, live: &Json) -> Json {
+/// `ours` is our field set in `applied`.
+fn overlay(manifest: &Json, applied: &Json, live: &Json, ours: &Json) -> Json {
     match (manifest, applied, live) {
         (Json::Object(manifest), Json::Object(applied), Json::Object(live)) => {
             let declared = manifest.iter().filter_map(|(key, wanted)| {
                 let seen = match (applied.get(key), live.get(key)) {
                     (None, None) => wanted.clone(),
-                    (applied, live) => overlay(wanted, applied.unwrap_or(&Json::Null), live?),
+                    (applied, live) => {
+                        let ours = &ours[format!("f:{key}")];
+                        overlay(wanted, applied.unwrap_or(&Json::Null), live?, ours)
+                    }
                 };
                 Some((key.clone(), seen))
             });
@@ -61,17 +69,48 @@ fn overlay(manifest: &Json, applied: &Json, live: &Json) -> Json {
             extra.map(|(key, value)| (key.clone(), value.clone())).chain(declared).collect()
         }
         _ if applied == live => manifest.clone(),
-        (Json::Array(manifest), Json::Array(applied), Json::Array(items))
-            if manifest.len() == items.len() && applied.len() == items.len() =>
-        {
-            let sides = manifest.iter().zip(applied).zip(items);
-            let seen: Vec<_> =
-                sides.map(|((wanted, new), old)| overlay(wanted, new, old)).collect();
-            // Otherwise the edit is in a field that the manifest leaves to its default.
-            if seen != *manifest { seen.into() } else { live.clone() }
+        (Json::Array(manifest), Json::Array(applied), Json::Array(live)) => {
+            let selectors = Selectors::new(ours);
+            let (ours, others): (Vec<_>, Vec<_>) =
+                applied.iter().partition(|item| selectors.set_of(item).is_some());
+            match ours.len() == manifest.len() {
+                true => by_identity(manifest, &ours, &others, live, &selectors).into(),
+                false => by_position(manifest, applied, live).into(),
+            }
         }
         _ => live.clone(),
     }
+}
+
+/// For a list that managers share. An apply puts `ours` in the manifest's order, and spares `others`.
+fn by_identity(
+    manifest: &[Json],
+    ours: &[&Json],
+    others: &[&Json],
+    live: &[Json],
+    selectors: &Selectors,
+) -> Vec<Json> {
+    let identity = |item| selectors.identity(item);
+    let others: HashSet<_> = others.iter().map(|item| identity(item)).collect();
+    let declared: HashMap<_, _> =
+        ours.iter().zip(manifest).map(|(new, wanted)| (identity(new), (wanted, new))).collect();
+    let seen = |item| match declared.get(&identity(item)) {
+        Some((wanted, new)) => {
+            overlay(wanted, new, item, selectors.set_of(new).unwrap_or_default())
+        }
+        None => item.clone(),
+    };
+    live.iter().filter(|item| !others.contains(&identity(item))).map(seen).collect()
+}
+
+/// For a list that an apply replaces whole.
+fn by_position(manifest: &[Json], applied: &[Json], live: &[Json]) -> Vec<Json> {
+    let sides = manifest.iter().zip(applied).zip(live);
+    let seen = sides.map(|((wanted, new), old)| overlay(wanted, new, old, &Json::Null));
+    let seen: Vec<_> = seen.collect();
+    let is_paired = manifest.len() == live.len() && applied.len() == live.len();
+    // If it equals the manifest, the edit is in a field that the manifest leaves to its default.
+    if is_paired && seen != manifest { seen } else { live.to_vec() }
 }
 
 #[cfg(test)]
@@ -87,9 +126,9 @@ mod tests {
         let applied =
             json!({ "cpu": "1", "n": 1, "gone": 1, "ports": [{ "p": 1, "t": "TCP" }], "x": 1 });
         let live = json!({ "cpu": "1", "n": 2, "ports": [{ "p": 3, "t": "TCP" }], "x": 1 });
-        assert_eq!(overlay(&manifest, &applied, &applied), manifest);
+        assert_eq!(overlay(&manifest, &applied, &applied, &Json::Null), manifest);
         assert_eq!(
-            overlay(&manifest, &applied, &live),
+            overlay(&manifest, &applied, &live, &Json::Null),
             json!({ "cpu": "1000m", "args": [], "n": 2, "ports": [{ "p": 3 }] })
         );
     }

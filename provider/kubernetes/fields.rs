@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Map, Value as Json, json};
 
 use super::apply::FIELD_MANAGER;
-use crate::json::{items, merge, text};
+use crate::json::{self, items, merge, text};
 
 /// The metadata that the server sets, and that an exported object carries along.
 const SERVER_METADATA: [&str; 8] = [
@@ -105,20 +105,39 @@ fn project(value: &Json, set: &Json) -> Option<Json> {
             Some(owned.collect())
         }
         Json::Array(list) => {
-            // Parsed and printed again, because Go escapes JSON in its own way.
-            let selectors = members.iter().filter_map(|(selector, set)| {
-                Some((serde_json::from_str::<Json>(selector.get(2..)?).ok()?, set))
-            });
-            let selectors: HashMap<_, _> = selectors.collect();
-            let keys = selectors.keys().filter_map(Json::as_object).max_by_key(|keys| keys.len());
-            let owned = list.iter().filter_map(|item| {
-                let Some(keys) = keys else { return project(item, selectors.get(item)?) };
-                let key = keys.keys().filter_map(|key| Some((key.clone(), item.get(key)?.clone())));
-                project(item, selectors.get(&key.collect::<Json>())?)
-            });
-            Some(owned.collect())
+            let selectors = Selectors::new(set);
+            Some(list.iter().filter_map(|item| project(item, selectors.set_of(item)?)).collect())
         }
         _ => Some(value.clone()),
+    }
+}
+
+/// The members of a list's field set.
+pub(super) struct Selectors<'a> {
+    sets: HashMap<Json, &'a Json>,
+    /// The fields that tell the items apart. None where their values do.
+    keys: Option<Vec<String>>,
+}
+
+impl<'a> Selectors<'a> {
+    pub fn new(set: &'a Json) -> Self {
+        // Parsed, because Go escapes JSON in its own way.
+        let sets = json::entries(set).filter_map(|(selector, set)| {
+            Some((serde_json::from_str::<Json>(selector.get(2..)?).ok()?, set))
+        });
+        let sets: HashMap<_, _> = sets.collect();
+        let fullest = sets.keys().filter_map(Json::as_object).max_by_key(|keys| keys.len());
+        Self { keys: fullest.map(|keys| keys.keys().cloned().collect()), sets }
+    }
+
+    pub fn identity(&self, item: &Json) -> Json {
+        let Some(keys) = &self.keys else { return item.clone() };
+        keys.iter().filter_map(|key| Some((key.clone(), item.get(key)?.clone()))).collect()
+    }
+
+    /// What is owned of `item`, if it is selected at all.
+    pub fn set_of(&self, item: &Json) -> Option<&'a Json> {
+        self.sets.get(&self.identity(item)).copied()
     }
 }
 

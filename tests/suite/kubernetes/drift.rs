@@ -6,6 +6,19 @@ use serde_json::{Value as Json, json};
 
 use super::cluster::*;
 
+impl Cluster {
+    fn containers(&self, deployment: &str) -> Json {
+        self.get(&deployment_path(deployment))["spec"]["template"]["spec"]["containers"].take()
+    }
+
+    fn patch_containers(&self, deployment: &str, containers: Json) {
+        let patch = json!({ "spec": { "template": { "spec": { "containers": containers } } } });
+        self.sandbox
+            .kubectl(&["patch", "deployment", deployment, "-p", &patch.to_string()])
+            .succeeds();
+    }
+}
+
 #[test]
 fn kubectls_edits_show_in_a_refresh_and_are_taken_back() {
     let cluster = Cluster::new();
@@ -85,22 +98,51 @@ fn a_dropped_field_goes_even_if_kubectl_has_edited_it_and_what_others_set_stays(
 }
 
 #[test]
-fn what_kubectl_set_within_a_list_stays_with_a_warning() {
+fn what_others_add_to_a_list_is_no_part_of_its_drift() {
     let cluster = Cluster::new();
-    let inputs = cluster.inputs(deployment("extended", "web"));
+    let mut web = deployment("extended", "web");
+    let ours = &mut web["spec"]["template"]["spec"]["containers"][0];
+    ours["env"] = json!([{ "name": "A" }, { "name": "B" }, { "name": "C" }]);
+    ours["ports"] = json!([{ "containerPort": 80 }]);
+    let inputs = cluster.inputs(&web);
     let mut resource = cluster.resource().created(inputs.clone());
-    let containers = json!([
-        { "name": "web", "image": "httpd", "workingDir": "/srv" },
-        { "name": "sidecar", "image": "envoy" },
-    ]);
-    let patch = json!({ "spec": { "template": { "spec": { "containers": containers } } } });
-    cluster.sandbox.kubectl(&["patch", "deployment/extended", "-p", &patch.to_string()]).succeeds();
-    resource.refresh().unwrap();
-    resource.up(&inputs).unwrap();
+    cluster.patch_containers(
+        "extended",
+        json!([
+            { "name": "sidecar", "image": "envoy" },
+            {
+                "name": "web", "image": "httpd", "workingDir": "/srv",
+                "env": [{ "name": "B", "$patch": "delete" }, { "name": "THEIRS" }],
+                "ports": [{ "containerPort": 8080 }],
+            },
+        ]),
+    );
 
-    let live = &cluster.get(&deployment_path("extended"))["spec"]["template"]["spec"]["containers"];
-    let seen = [&live[0]["image"], &live[0]["workingDir"], &live[1]["name"]];
-    assert_eq!(seen, ["nginx", "/srv", "sidecar"]);
+    resource.refresh().unwrap();
+    let ours = &mut web["spec"]["template"]["spec"]["containers"][0];
+    ours["image"] = "httpd".into();
+    ours["env"] = json!([{ "name": "A" }, { "name": "C" }]);
+    assert_eq!(resource.changes(&cluster.inputs(&web)).unwrap().paths(), [""; 0]);
+
+    resource.up(&inputs).unwrap();
+    let live = cluster.containers("extended");
+    let seen = [&live[0]["name"], &live[1]["image"], &live[1]["workingDir"]];
+    assert_eq!(seen, ["sidecar", "nginx", "/srv"]);
+    assert_eq!(live[1]["env"].as_array().unwrap().len(), 4);
+    assert_eq!(cluster.plugin.warnings(), [""; 0]);
+    resource.assert_settled(&inputs);
+}
+
+#[test]
+fn a_dropped_field_that_kubectl_has_edited_within_a_list_stays_with_a_warning() {
+    let cluster = Cluster::new();
+    let mut web = deployment("relocated", "web");
+    web["spec"]["template"]["spec"]["containers"][0]["workingDir"] = "/app".into();
+    let mut resource = cluster.resource().created(cluster.inputs(web));
+    cluster.patch_containers("relocated", json!([{ "name": "web", "workingDir": "/srv" }]));
+
+    resource.up(&cluster.inputs(deployment("relocated", "web"))).unwrap();
+    assert_eq!(cluster.containers("relocated")[0]["workingDir"], "/srv");
     cluster.plugin.wait_for_warning("keeps values that the manifest does not have");
 }
 
