@@ -124,7 +124,7 @@ environmentVariables:
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
-        let Change { id, live, raw, resumed, .. } = change;
+        let Change { id, live, raw, program, earlier, resumed, .. } = change;
         let variables = Plan::new(self, Some(live), items(raw))?;
         revision::renew(cx);
         if (&self.name, &self.mode) != (&live.name, &live.mode) {
@@ -137,13 +137,17 @@ environmentVariables:
         }
         variables.apply(cx, &Owner::new(cx, SCOPE, id)?).await?;
 
-        // The attempt that is resumed may have saved the variables and then failed to deploy.
-        if self.redeploy_on_change == Some(true) && (*resumed || !variables.is_empty()) {
-            let choose =
-                |status: &Status| is_meant_to_run(status, *resumed).then_some(Action::Deploy);
-            Watch::environment(cx, id)?.with_way_out(SERVICES_COME_LATER).run(cx, choose).await?;
+        // A run that failed or was killed may have saved the variables and not deployed them.
+        let is_edited = || earlier.iter().any(|old| !variables::are_same(old, program));
+        let is_due = || *resumed || !variables.is_empty() || is_edited();
+        if self.redeploy_on_change != Some(true) || !is_due() {
+            return Ok(());
         }
-        Ok(())
+        let watch = Watch::environment(cx, id)?.with_way_out(SERVICES_COME_LATER);
+        if *resumed {
+            watch.catch_up(cx).await?;
+        }
+        watch.run(cx, |status| is_meant_to_run(status, *resumed).then_some(Action::Deploy)).await
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {

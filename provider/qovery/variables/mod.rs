@@ -65,7 +65,7 @@ fn has_target(variable_type: &str) -> bool {
 }
 
 /// An item of any list.
-#[derive(Clone, Default, PartialEq, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Item {
     id: Option<String>,
@@ -91,6 +91,14 @@ fn entries(inputs: &impl Serialize) -> Vec<(usize, Entry)> {
         items(&inputs[list.input]).iter().map(entry).enumerate()
     });
     lists.collect()
+}
+
+/// Whether two programs ask for the same variables, in any order.
+pub fn are_same<T: Serialize>(a: &T, b: &T) -> bool {
+    let [a, b]: [HashSet<_>; 2] = [a, b].map(|inputs| {
+        entries(inputs).into_iter().map(|(_, it)| (it.list.input, it.item)).collect()
+    });
+    a == b
 }
 
 /// Checks the keys in a resource's inputs. One that Qovery has taken before is not judged again.

@@ -62,6 +62,23 @@ fn a_failed_redeploy_is_finished_by_the_next_up() {
 }
 
 #[test]
+fn variables_that_a_killed_run_saved_are_deployed_by_the_next_up() {
+    let site = Site::new();
+    let mut environment = site.create("Environment", json!({ "redeployOnChange": true }));
+    site.create("Container", json!({ "environmentId": environment.resource.id() }));
+    environment.edit(colour("red"));
+    environment.run_in_console("/deploy", "DEPLOYED");
+
+    let saved = environment.resource.state.clone();
+    let refusal = json!({ "afterWrites": 1, "times": 0, "effect": "failBefore", "status": 400 });
+    site.sandbox.fault(refusal);
+    environment.fails(colour("blue"), &["400"]);
+    site.sandbox.clear_faults();
+    environment.resource.state = saved;
+    assert_eq!(environment.edit(colour("blue")), [DEPLOY]);
+}
+
+#[test]
 fn what_holds_services_is_deleted_only_when_forced() {
     let site = Site::new();
     for doomed in ["Project", "Environment"] {
