@@ -134,6 +134,25 @@ fn a_role_fills_in_the_rows_that_the_program_leaves_out() {
 }
 
 #[test]
+fn reverting_a_failed_update_revokes_what_it_granted() {
+    let account = Account::new();
+    let [shop, blog] = ["shop", "blog"].map(|name| account.project(name));
+    let admin_of = |project| json!({ "projectId": project, "isAdmin": true });
+    let inputs = account.own(json!({ "projectPermissions": [admin_of(&shop)] }));
+    let mut role = account.create("CustomRole", &inputs);
+
+    let refusal = json!({ "afterWrites": 1, "times": 0, "effect": "failBefore", "status": 400 });
+    account.sandbox.fault(refusal);
+    let wider = json!({ "projectPermissions": [admin_of(&shop), admin_of(&blog)] });
+    role.up(&merged(&inputs, &wider)).unwrap_err().mentions(&["reading it back"]);
+    account.sandbox.clear_faults();
+
+    role.up(&inputs).unwrap();
+    let live = account.resource("CustomRole").import(&role.id()).unwrap();
+    assert_eq!(live["projectPermissions"], inputs["projectPermissions"]);
+}
+
+#[test]
 fn a_role_is_saved_although_a_project_appears_meanwhile() {
     let account = Account::new();
     let rows = json!([{ "projectId": account.project("shop"), "isAdmin": true }]);

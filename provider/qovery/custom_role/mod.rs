@@ -1,11 +1,15 @@
-//! Qovery keeps a row for every cluster and project in each role. A program lists only the rows
-//! that grant something, and the rest are filled in on each write.
+//! A role of the organization's own making.
+
+mod rows;
 
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use self::rows::{
+    CustomRoleClusterPermission, CustomRoleProjectPermission, add_filling, drop_filling,
+};
 use super::client::{Collection, InOrganization, Kind, Qovery, only};
 use super::record::{Found, ID_FORMS, Identity};
 use crate::json::text;
@@ -13,15 +17,11 @@ use crate::operation::{During, Error, Result};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::KeyedBy;
 use crate::resource::{
-    Change, Context, Description, Findings, Listed, Live, Nothing, Resource, Saved, choices,
+    Change, Context, Description, Findings, Listed, Live, Nothing, Resource, Saved,
 };
 
 const KIND: Kind = Kind::in_organization("role", &["customRole"]);
 const BUILT_IN_NAMES: [&str; 5] = ["owner", "admin", "devops", "billing", "viewer"];
-const ENVIRONMENT_TYPES: [CustomRoleEnvironmentType; 4] = {
-    use CustomRoleEnvironmentType::*;
-    [Development, Preview, Staging, Production]
-};
 const MOST_TRIES: u32 = 3;
 
 /// A role that gives members and API tokens chosen rights on each cluster and project.
@@ -42,113 +42,16 @@ pub struct CustomRole {
     project_permissions: Vec<CustomRoleProjectPermission>,
 }
 
-/// A role's rights on one cluster.
-#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct CustomRoleClusterPermission {
-    /// The ID of the cluster.
-    cluster_id: String,
-    /// What the role may do there.
-    permission: CustomRoleClusterAccess,
-}
-
-/// A role's rights on one project.
-#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct CustomRoleProjectPermission {
-    /// The ID of the project.
-    project_id: String,
-    /// Whether the role may do everything in the project. Then set no `permissions`.
-    #[schemars(extend("default" = false))]
-    is_admin: bool,
-    /// Unless `isAdmin`: one entry for each of the four types of environment.
-    #[serde(default)]
-    #[schemars(transform = KeyedBy(&["environmentType"]))]
-    permissions: Vec<CustomRoleEnvironmentPermission>,
-}
-
-/// A role's rights on a project's environments of one type.
-#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct CustomRoleEnvironmentPermission {
-    /// The type of environment.
-    environment_type: CustomRoleEnvironmentType,
-    /// What the role may do in those.
-    permission: CustomRoleEnvironmentAccess,
-}
-
-choices! {
-    /// What a role may do with a cluster.
-    enum CustomRoleClusterAccess {
-        /// See it.
-        Viewer = "VIEWER",
-        /// See it, and create environments on it.
-        EnvCreator = "ENV_CREATOR",
-        /// Everything.
-        Admin = "ADMIN",
-    }
-}
-
-choices! {
-    /// The types of environment that rights are given on.
-    enum CustomRoleEnvironmentType {
-        /// Development environments.
-        Development = "DEVELOPMENT",
-        /// The environments that Qovery makes for pull requests.
-        Preview = "PREVIEW",
-        /// Staging environments.
-        Staging = "STAGING",
-        /// Production environments.
-        Production = "PRODUCTION",
-    }
-}
-
-choices! {
-    /// What a role may do with an environment.
-    enum CustomRoleEnvironmentAccess {
-        /// Nothing.
-        NoAccess = "NO_ACCESS",
-        /// See it.
-        Viewer = "VIEWER",
-        /// See it and deploy it.
-        Deployer = "DEPLOYER",
-        /// Everything.
-        Manager = "MANAGER",
-    }
-}
-
 impl CustomRole {
     fn roles(&self, cx: &Context) -> Result<Collection> {
         Collection::new(cx, &KIND, &self.identity.organization_id)
     }
 
-    fn lists_cluster(&self, id: &str) -> bool {
-        self.cluster_permissions.iter().any(|row| row.cluster_id == id)
-    }
-
-    fn lists_project(&self, id: &str) -> bool {
-        self.project_permissions.iter().any(|row| row.project_id == id)
-    }
-
     /// The request: our rows, and the default for each other row that `live` has.
     fn body(&self, live: Self) -> Json {
         let mut whole = self.clone();
-        for mut row in live.cluster_permissions {
-            if !self.lists_cluster(&row.cluster_id) {
-                row.permission = CustomRoleClusterAccess::Viewer;
-                whole.cluster_permissions.push(row);
-            }
-        }
-        let hidden = ENVIRONMENT_TYPES.map(|environment_type| CustomRoleEnvironmentPermission {
-            environment_type,
-            permission: CustomRoleEnvironmentAccess::NoAccess,
-        });
-        for mut row in live.project_permissions {
-            if !self.lists_project(&row.project_id) {
-                (row.is_admin, row.permissions) = (false, hidden.to_vec());
-                whole.project_permissions.push(row);
-            }
-        }
+        add_filling(&mut whole.cluster_permissions, live.cluster_permissions);
+        add_filling(&mut whole.project_permissions, live.project_permissions);
         whole.drop_admins_permissions();
         Snake.body(&whole)
     }
@@ -230,16 +133,10 @@ impl Resource for CustomRole {
         let identity = Identity::read(&collection, &object)?;
         let mut live = Self { identity, ..Snake.read(&object)? };
         live.drop_admins_permissions();
-        live.cluster_permissions.retain(|row| {
-            row.permission != CustomRoleClusterAccess::Viewer
-                || saved.inputs.lists_cluster(&row.cluster_id)
-        });
-        live.project_permissions.retain(|row| {
-            let mut rights = row.permissions.iter().map(|each| &each.permission);
-            row.is_admin
-                || rights.any(|right| *right != CustomRoleEnvironmentAccess::NoAccess)
-                || saved.inputs.lists_project(&row.project_id)
-        });
+        let (asked, seen) = (&saved.inputs, &saved.last_seen);
+        let Self { cluster_permissions: clusters, project_permissions: projects, .. } = &mut live;
+        drop_filling(clusters, &asked.cluster_permissions, &seen.cluster_permissions);
+        drop_filling(projects, &asked.project_permissions, &seen.project_permissions);
         Ok(Some(Live::new(live, Nothing {}).with_id(id)))
     }
 
