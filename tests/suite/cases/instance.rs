@@ -55,6 +55,15 @@ impl<'a> Instance<'a> {
         places(&self.site.case.schema()["inputProperties"], &self.inputs)
     }
 
+    /// The paths of the texts in `program` that the sandbox has, which shows write-only ones too.
+    pub fn held_by_vendor(&self, program: &Json) -> Vec<String> {
+        let objects = format!("{:?}", self.site.sandbox.objects());
+        let places = places(&self.site.case.schema()["inputProperties"], program).into_iter();
+        let is_held =
+            |it: &Place| it.is_free_text() && objects.contains(&format!("{:?}", it.value));
+        places.filter(is_held).map(|place| place.path).collect()
+    }
+
     /// For each scalar input that can take another value, the diff of that one edit.
     pub fn single_edits(&self) -> &[(Place, Diff)] {
         let edited = |place: Place| {

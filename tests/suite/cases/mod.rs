@@ -2,6 +2,7 @@
 
 mod file;
 mod instance;
+mod optional;
 mod program;
 pub mod shape;
 mod site;
@@ -10,6 +11,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use file::{Case, Verb, substitute};
 pub use instance::Instance;
+pub use optional::without;
 pub use program::Program;
 pub use site::{Census, Site};
 

@@ -63,18 +63,15 @@ pub fn reverting_undoes_a_partial_update(site: &Site) {
     if site.case.change.is_none() {
         return;
     }
-    // A refresh cannot show write-only values, but the sandbox can.
-    let held = |it: &Instance| {
-        let objects = format!("{:?}", site.sandbox.objects());
-        let texts = it.places().into_iter().filter(|place| place.is_free_text());
-        let held = texts.filter(|place| objects.contains(&format!("{:?}", place.value)));
-        held.map(|place| place.path).collect::<Vec<_>>()
-    };
-    let (before, program) = (held(&it), it.inputs.clone());
+    let (before, program) = (it.held_by_vendor(&it.inputs), it.inputs.clone());
     fail_part_way(site, &mut it, Verb::Update);
     it.apply(&program).unwrap();
     it.assert_settled(&program);
-    assert_eq!(held(&it), before, "the vendor no longer holds all of these inputs");
+    assert_eq!(
+        it.held_by_vendor(&program),
+        before,
+        "the vendor no longer holds all of these inputs"
+    );
 }
 
 pub fn delete_leaves_nothing(site: &Site) {

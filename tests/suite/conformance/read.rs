@@ -5,9 +5,8 @@ use harness::values::{merged, to_struct};
 use harness::{State, Step, reveal};
 use serde_json::{Value as Json, json};
 
-use super::write::{optional_inputs, without};
 use crate::cases::shape::{assert_valid, is_write_only, places};
-use crate::cases::{Instance, Site, Verb};
+use crate::cases::{Instance, Site, Verb, without};
 
 pub fn nothing_changes_after_up(_: &Site, it: &Instance) {
     let mut copy = it.resource.clone();
@@ -76,7 +75,7 @@ pub fn a_deleted_object_is_gone(site: &Site) {
 pub fn defaults_stay_out_of_the_inputs(site: &Site) {
     let mut it = site.planned();
     let mut least = it.inputs.clone();
-    for place in optional_inputs(&it) {
+    for place in it.optional_inputs() {
         let smaller = without(&least, &place.path);
         if it.check(&smaller).unwrap().failures.is_empty() {
             least = smaller;

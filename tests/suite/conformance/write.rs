@@ -2,12 +2,12 @@
 
 use harness::values::{is_unknown, merged};
 use harness::{Step, midway, reveal};
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
 use super::check::{checked, programs};
 use super::diff::roots;
-use crate::cases::shape::{Place, anywhere, is_auto_named, is_write_only, join, says};
-use crate::cases::{Instance, Site, Verb};
+use crate::cases::shape::{Place, join};
+use crate::cases::{Instance, Site, Verb, without};
 
 pub fn a_replacement_does_not_collide(site: &Site) {
     let mut it = site.created();
@@ -115,53 +115,23 @@ pub fn returns_when_ready(site: &Site) {
     }
 }
 
-/// The top-level inputs that a program could do without, and that a refresh would show.
-pub fn optional_inputs(it: &Instance) -> Vec<Place> {
-    let is_optional = |place: &Place| {
-        place.is_top_level()
-            && place.path != "forceDestroy"
-            && !anywhere(place.spec, &|spec| {
-                is_auto_named(spec) || says(spec, "Required to create")
-            })
-            && !is_write_only(place.spec)
-    };
-    it.places().into_iter().filter(is_optional).collect()
-}
-
-pub fn without(program: &Json, name: &str) -> Json {
-    merged(program, &json!({ name: null }))
-}
-
 pub fn removing_an_input_resets_it(site: &Site) {
     let mut it = site.created();
-    let mut program = it.inputs.clone();
-    let mut kept = Vec::new();
-    for Place { path: name, spec, .. } in optional_inputs(&it) {
-        let smaller = without(&program, &name);
-        if says(spec, "Removing it keeps")
-            || !it.changes(&smaller).is_ok_and(|diff| !diff.replaces())
-        {
-            continue;
-        }
-        let before = it.outputs()[&name].take();
-        // Other inputs may depend on it in ways that only the vendor knows.
-        if it.apply(&smaller).is_err() {
-            it.apply(&program).unwrap();
-            continue;
-        }
-        program = smaller;
-        it.assert_settled(&program);
-        if !before.is_null() && it.outputs()[&name] == before && before != spec["default"] {
-            kept.push((name, before));
-        }
-    }
+    let before = it.outputs();
+    let dropped = it.drop_optional_inputs();
+    let is_kept = |name: &&String| {
+        let default = &site.case.schema()["inputProperties"][name]["default"];
+        ![&Json::Null, default].contains(&&before[name]) && it.outputs()[name] == before[name]
+    };
+    let kept: Vec<_> = dropped.iter().filter(is_kept).collect();
     // A value that stayed is right if it is what a new object gets, too.
     if !kept.is_empty() {
+        let bare = dropped.iter().fold(it.inputs.clone(), |program, name| without(&program, name));
         it.destroy().unwrap();
-        it.apply(&program).unwrap();
+        it.apply(&bare).unwrap();
     }
-    for (name, value) in kept {
-        assert_eq!(value, it.outputs()[&name], "removing `{name}` kept its value, left");
+    for name in kept {
+        assert_eq!(before[name], it.outputs()[name], "removing `{name}` kept its value, left");
     }
 }
 
@@ -169,7 +139,7 @@ pub fn an_update_spares_what_is_not_managed(site: &Site) {
     let mut it = site.created();
     let Some(changed) = it.changed() else { return };
     let (mut modest, mut program) = (it.resource.clone(), changed.clone());
-    for Place { path: name, .. } in optional_inputs(&it) {
+    for Place { path: name, .. } in it.optional_inputs() {
         let mut without_it = modest.clone();
         without_it.state.as_mut().unwrap().inputs = without(&modest.saved().inputs, &name);
         let smaller = without(&program, &name);
