@@ -88,6 +88,18 @@ fn another_action_is_waited_out_even_before_it_shows() {
 }
 
 #[test]
+fn nothing_is_queued_behind_an_action_that_shows() {
+    let shop = Shop::new();
+    shop.account.set(json!({ "queueWhenBusy": true, "outcomes": { "*": "DEPLOYING" } }));
+    shop.act("deploy");
+    shop.reaches("DEPLOYING");
+    let (mark, mut deployment) = (shop.account.sandbox.mark(), shop.account.resource("Deployment"));
+    deployment.timeout = 2.0;
+    deployment.up(&shop.inputs(json!({}))).unwrap_err().mentions(&["to finish what it is doing"]);
+    assert_eq!(shop.account.calls(mark, "POST /deploy").len(), 0);
+}
+
+#[test]
 fn an_interrupted_start_that_does_not_show_yet_is_stopped_by_a_revert() {
     let shop = Shop::new();
     let (mut deployment, stopped) =
