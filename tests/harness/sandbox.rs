@@ -238,6 +238,14 @@ impl Sandbox {
         self.control("POST", "/faults", fault);
     }
 
+    /// Runs `work` against an API that refuses everything after one write.
+    pub fn refusing_after_one_write<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.fault(json!({ "afterWrites": 1, "times": 0, "effect": "failBefore", "status": 400 }));
+        let outcome = work();
+        self.clear_faults();
+        outcome
+    }
+
     pub fn clear_faults(&self) {
         self.control("DELETE", "/faults", Json::Null);
     }

@@ -6,12 +6,9 @@ use serde_json::json;
 use super::write::is_waiting;
 use crate::cases::{Instance, Site, Verb};
 
-/// Performs `verb` against an API that refuses everything after one write.
 fn fail_part_way(site: &Site, it: &mut Instance, verb: Verb) {
-    site.sandbox
-        .fault(json!({ "afterWrites": 1, "times": 0, "effect": "failBefore", "status": 400 }));
-    let failure = it.perform(verb).expect_err("it succeeded with nothing but errors from the API");
-    site.sandbox.clear_faults();
+    let outcome = site.sandbox.refusing_after_one_write(|| it.perform(verb));
+    let failure = outcome.expect_err("it succeeded with nothing but errors from the API");
     assert!(failure.partial.is_some(), "after a write, this must be partial: {failure:?}");
 }
 

@@ -141,11 +141,9 @@ fn reverting_a_failed_update_revokes_what_it_granted() {
     let inputs = account.own(json!({ "projectPermissions": [admin_of(&shop)] }));
     let mut role = account.create("CustomRole", &inputs);
 
-    let refusal = json!({ "afterWrites": 1, "times": 0, "effect": "failBefore", "status": 400 });
-    account.sandbox.fault(refusal);
     let wider = json!({ "projectPermissions": [admin_of(&shop), admin_of(&blog)] });
-    role.up(&merged(&inputs, &wider)).unwrap_err().mentions(&["reading it back"]);
-    account.sandbox.clear_faults();
+    let outcome = account.sandbox.refusing_after_one_write(|| role.up(&merged(&inputs, &wider)));
+    outcome.unwrap_err().mentions(&["reading it back"]);
 
     role.up(&inputs).unwrap();
     let live = account.resource("CustomRole").import(&role.id()).unwrap();

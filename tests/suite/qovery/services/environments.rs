@@ -70,10 +70,7 @@ fn variables_that_a_killed_run_saved_are_deployed_by_the_next_up() {
     environment.run_in_console("/deploy", "DEPLOYED");
 
     let saved = environment.resource.state.clone();
-    let refusal = json!({ "afterWrites": 1, "times": 0, "effect": "failBefore", "status": 400 });
-    site.sandbox.fault(refusal);
-    environment.fails(colour("blue"), &["400"]);
-    site.sandbox.clear_faults();
+    site.sandbox.refusing_after_one_write(|| environment.fails(colour("blue"), &["400"]));
     environment.resource.state = saved;
     assert_eq!(environment.edit(colour("blue")), [DEPLOY]);
 }
