@@ -11,7 +11,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use file::{Case, Verb, substitute};
 pub use instance::Instance;
-pub use optional::without;
+pub use optional::{Stripped, without};
 pub use program::Program;
 pub use site::{Census, Site};
 

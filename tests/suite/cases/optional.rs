@@ -10,6 +10,14 @@ pub fn without(program: &Json, name: &str) -> Json {
     merged(program, &json!({ name: null }))
 }
 
+/// What dropping the optional inputs came to.
+pub struct Stripped {
+    pub program: Json,
+    pub dropped: Vec<String>,
+    /// Each dropped input whose output stayed, at a value other than its default.
+    pub kept: Vec<(String, Json)>,
+}
+
 impl Instance<'_> {
     /// The top-level inputs that a program could do without, and that a refresh would show.
     pub fn optional_inputs(&self) -> Vec<Place> {
@@ -24,9 +32,9 @@ impl Instance<'_> {
         self.places().into_iter().filter(is_optional).collect()
     }
 
-    /// Removes, one update each, those that should then reset in place. Gives their names.
-    pub fn drop_optional_inputs(&mut self) -> Vec<String> {
-        let (mut program, mut dropped) = (self.inputs.clone(), Vec::new());
+    /// Removes, one update each, those that should then reset in place.
+    pub fn drop_optional_inputs(&mut self) -> Stripped {
+        let (mut program, mut dropped, mut kept) = (self.inputs.clone(), Vec::new(), Vec::new());
         for Place { path: name, spec, .. } in self.optional_inputs() {
             let smaller = without(&program, &name);
             if says(spec, "Removing it keeps")
@@ -34,6 +42,7 @@ impl Instance<'_> {
             {
                 continue;
             }
+            let before = self.outputs()[&name].take();
             // Other inputs may depend on it in ways that only the vendor knows.
             if self.apply(&smaller).is_err() {
                 self.apply(&program).unwrap();
@@ -41,8 +50,11 @@ impl Instance<'_> {
             }
             program = smaller;
             self.assert_settled(&program);
+            if !before.is_null() && self.outputs()[&name] == before && before != spec["default"] {
+                kept.push((name.clone(), before));
+            }
             dropped.push(name);
         }
-        dropped
+        Stripped { program, dropped, kept }
     }
 }

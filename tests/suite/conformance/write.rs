@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use super::check::{checked, programs};
 use super::diff::roots;
 use crate::cases::shape::{Place, join};
-use crate::cases::{Instance, Site, Verb, without};
+use crate::cases::{Instance, Site, Stripped, Verb, without};
 
 pub fn a_replacement_does_not_collide(site: &Site) {
     let mut it = site.created();
@@ -117,21 +117,14 @@ pub fn returns_when_ready(site: &Site) {
 
 pub fn removing_an_input_resets_it(site: &Site) {
     let mut it = site.created();
-    let before = it.outputs();
-    let dropped = it.drop_optional_inputs();
-    let is_kept = |name: &&String| {
-        let default = &site.case.schema()["inputProperties"][name]["default"];
-        ![&Json::Null, default].contains(&&before[name]) && it.outputs()[name] == before[name]
-    };
-    let kept: Vec<_> = dropped.iter().filter(is_kept).collect();
+    let Stripped { program, kept, .. } = it.drop_optional_inputs();
     // A value that stayed is right if it is what a new object gets, too.
     if !kept.is_empty() {
-        let bare = dropped.iter().fold(it.inputs.clone(), |program, name| without(&program, name));
         it.destroy().unwrap();
-        it.apply(&bare).unwrap();
+        it.apply(&program).unwrap();
     }
-    for name in kept {
-        assert_eq!(before[name], it.outputs()[name], "removing `{name}` kept its value, left");
+    for (name, value) in kept {
+        assert_eq!(value, it.outputs()[&name], "removing `{name}` kept its value, left");
     }
 }
 

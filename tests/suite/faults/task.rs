@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use harness::values::{map_children, merged};
+use harness::values::map_children;
 use harness::{Exchange, Failure};
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
 use crate::cases::{Census, Instance, Site, Verb, without};
 
@@ -52,7 +52,7 @@ pub struct Subject<'a> {
 
 impl Recording {
     pub fn all(site: &Site) -> Vec<Self> {
-        let optional = site.created().drop_optional_inputs();
+        let optional = site.created().drop_optional_inputs().dropped;
         let tasks = site.verbs().into_iter().map(|verb| match verb {
             Verb::Create => Task::Create,
             Verb::Update => Task::Change,
@@ -138,5 +138,5 @@ fn difference(after: &Census, before: &Census) -> Census {
 
 fn without_ids(value: &Json) -> Json {
     let value = map_children(value, without_ids);
-    if value.is_object() { merged(&value, &json!({ "id": null })) } else { value }
+    if value.is_object() { without(&value, "id") } else { value }
 }
