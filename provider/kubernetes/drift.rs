@@ -105,12 +105,14 @@ fn by_identity(
 
 /// For a list that an apply replaces whole.
 fn by_position(manifest: &[Json], applied: &[Json], live: &[Json]) -> Vec<Json> {
+    if manifest.len() != live.len() || applied.len() != live.len() {
+        return live.to_vec();
+    }
     let sides = manifest.iter().zip(applied).zip(live);
     let seen = sides.map(|((wanted, new), old)| overlay(wanted, new, old, &Json::Null));
     let seen: Vec<_> = seen.collect();
-    let is_paired = manifest.len() == live.len() && applied.len() == live.len();
     // If it equals the manifest, the edit is in a field that the manifest leaves to its default.
-    if is_paired && seen != manifest { seen } else { live.to_vec() }
+    if seen != manifest { seen } else { live.to_vec() }
 }
 
 #[cfg(test)]
