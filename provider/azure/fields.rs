@@ -9,7 +9,7 @@ use super::arm::{Arm, ArmId, Collection, describe};
 use crate::operation::{Error, Result};
 use crate::resource::Flag::*;
 use crate::resource::{
-    Case, Context, Listed, Live, Model, NameStyle, Resource, Saved, flags, rule,
+    Case, Context, Listed, Live, Model, NameStyle, Readiness, Resource, Saved, flags, rule,
 };
 
 /// The form of an ID, for messages and the manual. `$rest` is what follows the fleet.
@@ -75,8 +75,9 @@ pub async fn read<R: Resource>(
 ) -> Result<Option<Live<R>>> {
     let id = own_id(cx, &saved.id, collection)?;
     let Some(raw) = cx.platform::<Arm>()?.get(cx, &id).await? else { return Ok(None) };
-    let mut live =
-        Live::new(Case::Camel.read(&raw)?, outputs(&raw)?).with_id(id.to_string()).with_raw(raw);
+    let mut live = Live::new(Case::Camel.read(&raw)?, outputs(&raw)?, Readiness::Ready)
+        .with_id(id.to_string())
+        .with_raw(raw);
     finish(&mut live, &id);
     Ok(Some(live))
 }

@@ -8,7 +8,7 @@ use super::mask::Revision;
 use super::object::Object;
 use crate::json::put;
 use crate::operation::Result;
-use crate::resource::{Case, Change, Context, Live, Resource, Saved};
+use crate::resource::{Case, Change, Context, Live, Readiness, Resource, Saved};
 
 const CREATION_UNFINISHED: &str = "creationUnfinished";
 
@@ -66,6 +66,6 @@ pub async fn read<R: Resource>(
         put(&mut answer, "project", asked.into());
     }
     adapt(&mut answer);
-    let live = Live::new(Case::Camel.read(&answer)?, Case::Camel.read(&answer)?);
+    let live = Live::new(Case::Camel.read(&answer)?, Case::Camel.read(&answer)?, Readiness::Ready);
     Ok(Some(live.with_id(object.address.to_string()).with_raw(answer)))
 }

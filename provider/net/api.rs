@@ -22,6 +22,11 @@ pub trait Vendor: Send + Sync + 'static {
     /// The vendor's own words in an error's body.
     fn message(&self, body: &Json) -> Option<String>;
 
+    /// Whether a refusal is the vendor's own word that the object does not exist.
+    fn is_absence(&self, _status: u16, _body: &Json) -> bool {
+        false
+    }
+
     /// What the user can do about a refusal.
     fn hint(&self, _status: u16, _body: &Json) -> Option<String> {
         None

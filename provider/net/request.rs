@@ -197,6 +197,7 @@ impl<'a> Request<'a> {
         if let Some(hint) = vendor.hint(status, &body) {
             error = error.with_hint(hint);
         }
-        error.with_kind(kind).with_answer(status, body)
+        let is_absence = vendor.is_absence(status, &body);
+        error.with_kind(kind).with_answer(status, body).absence_if(is_absence)
     }
 }

@@ -32,6 +32,7 @@ pub struct Error {
 struct Answer {
     status: u16,
     body: serde_json::Value,
+    is_absence: bool,
 }
 
 impl Error {
@@ -80,8 +81,21 @@ impl Error {
     }
 
     pub fn with_answer(mut self, status: u16, body: serde_json::Value) -> Self {
-        self.answer = Some(Box::new(Answer { status, body }));
+        self.answer = Some(Box::new(Answer { status, body, is_absence: false }));
         self
+    }
+
+    /// Marks the answer as the vendor's own word that the object does not exist.
+    pub fn absence_if(mut self, is_absence: bool) -> Self {
+        if let Some(answer) = &mut self.answer {
+            answer.is_absence = is_absence;
+        }
+        self
+    }
+
+    /// The one test for "gone". A 404 from a gateway, or for an unknown route, does not pass it.
+    pub fn is_absence(&self) -> bool {
+        self.answer.as_ref().is_some_and(|answer| answer.is_absence)
     }
 
     /// Names the step that failed, such as "saving the variables".

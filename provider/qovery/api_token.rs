@@ -11,7 +11,7 @@ use crate::operation::{Error, Result};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{AutoNamed, NotSent, Recorded, Replaces, Secret, Stable};
 use crate::resource::{
-    Change, Context, Description, Listed, Live, NameStyle, Resource, Saved, flags,
+    Change, Context, Description, Listed, Live, NameStyle, Readiness, Resource, Saved, flags,
 };
 
 const KIND: Kind = Kind::in_organization("API token", &["apiToken"]).list_only();
@@ -83,7 +83,7 @@ impl Resource for ApiToken {
         let found = Found::of(cx, &KIND, saved, |each| &each.organization_id).await?;
         let Some(Found { collection, id, object }) = found else { return Ok(None) };
         let inputs = Self { organization_id: collection.parent().into(), ..Snake.read(&object)? };
-        Ok(Some(Live::new(inputs, Outputs { token: None }).with_id(id)))
+        Ok(Some(Live::new(inputs, Outputs { token: None }, Readiness::Ready).with_id(id)))
     }
 
     /// Every input replaces, so this only ever follows a create that failed while reading back.

@@ -16,8 +16,8 @@ use crate::resource::Flag::{
     ServerFilled, Set, Stable,
 };
 use crate::resource::{
-    Change, Context, Description, Differences, Findings, Listed, Live, NameStyle, Resource, Saved,
-    choices, flags,
+    Change, Context, Description, Differences, Findings, Listed, Live, NameStyle, Readiness,
+    Resource, Saved, choices, flags,
 };
 
 const KIND: Kind = Kind::in_environment("database", &["database"]);
@@ -268,7 +268,7 @@ impl Resource for Database {
             revision: revision::initial(&object),
             ..Snake.read(&credentials)?
         };
-        Ok(Some(Live::new(live, outputs).with_id(id).with_raw(object)))
+        Ok(Some(Live::new(live, outputs, Readiness::Ready).with_id(id).with_raw(object)))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {

@@ -8,7 +8,8 @@ use crate::json::text;
 use crate::operation::{Result, lock};
 use crate::resource::Flag::{InId, Local, Replaces, Stable, Trigger};
 use crate::resource::{
-    Change, Context, Description, Differences, Listed, Live, Resource, Saved, choices, flags,
+    Change, Context, Description, Differences, Listed, Live, Readiness, Resource, Saved, choices,
+    flags,
 };
 
 const DELETES_COME_LATER: &str = "If you have removed a failed service from the program, delete \
@@ -169,7 +170,11 @@ impl Resource for Deployment {
             deployment_id: None,
         };
         let project_id = text(&environment["project"]["id"]).to_owned();
-        let live = Live::new(inputs, Outputs { status: status.state.to_string(), project_id });
+        let live = Live::new(
+            inputs,
+            Outputs { status: status.state.to_string(), project_id },
+            Readiness::Ready,
+        );
         Ok(Some(if saved.is_import { live.with_id(id) } else { live }))
     }
 

@@ -13,7 +13,8 @@ use crate::operation::{During, Result};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{AutoNamed, NotSent, ReadFrom, Replaces};
 use crate::resource::{
-    Change, Context, Description, Listed, Live, NameStyle, Nothing, Resource, Saved, flags,
+    Change, Context, Description, Listed, Live, NameStyle, Nothing, Readiness, Resource, Saved,
+    flags,
 };
 
 const KIND: Kind = Kind::in_environment("deployment stage", &["deploymentStage"]);
@@ -112,7 +113,7 @@ impl Resource for DeploymentStage {
         let Some(object) = find(cx, saved).await? else { return Ok(None) };
         let (id, mut stage) = (text(&object["id"]), Snake.read::<Self>(&object)?);
         stage.confirm_position(cx, id, &saved.inputs).await?;
-        Ok(Some(Live::new(stage, Nothing {}).with_id(id)))
+        Ok(Some(Live::new(stage, Nothing {}, Readiness::Ready).with_id(id)))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {

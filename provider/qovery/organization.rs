@@ -7,8 +7,8 @@ use crate::operation::{Error, Result};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{AutoNamed, NotSent};
 use crate::resource::{
-    Change, Context, Description, Differences, Listed, Live, NameStyle, Nothing, Resource, Saved,
-    choices,
+    Change, Context, Description, Differences, Listed, Live, NameStyle, Nothing, Readiness,
+    Resource, Saved, choices,
 };
 
 /// What the console edits and this resource does not.
@@ -100,7 +100,11 @@ impl Resource for Organization {
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
         let id = own_id(cx, saved)?;
         let Some(object) = organizations(cx)?.find(cx, &id).await? else { return Ok(None) };
-        Ok(Some(Live::new(Snake.read(&object)?, Nothing {}).with_id(id).with_raw(object)))
+        Ok(Some(
+            Live::new(Snake.read(&object)?, Nothing {}, Readiness::Ready)
+                .with_id(id)
+                .with_raw(object),
+        ))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {

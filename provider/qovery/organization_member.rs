@@ -14,7 +14,9 @@ use crate::net::{Progress, wait};
 use crate::operation::Result;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{IgnoresCase, InId, NotSent, Replaces};
-use crate::resource::{Change, Context, Description, Listed, Live, Resource, Saved, flags};
+use crate::resource::{
+    Change, Context, Description, Listed, Live, Readiness, Resource, Saved, flags,
+};
 
 const INVITATIONS: Kind =
     Kind::in_organization("member", &["inviteMember"]).list_only().named_by("email");
@@ -136,7 +138,7 @@ impl Resource for OrganizationMember {
         };
         let id = id_of(&organization_id, email);
         let inputs = Self { organization_id, ..Snake.read(&object)? };
-        Ok(Some(Live::new(inputs, outputs).with_id(id).with_raw(object)))
+        Ok(Some(Live::new(inputs, outputs, Readiness::Ready).with_id(id).with_raw(object)))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {

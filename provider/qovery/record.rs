@@ -14,7 +14,8 @@ use crate::operation::Result;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{AutoNamed, NotSent, Replaces};
 use crate::resource::{
-    Change, Context, Description, Findings, Listed, Live, Model, NameStyle, Resource, Saved, flags,
+    Change, Context, Description, Findings, Listed, Live, Model, NameStyle, Readiness, Resource,
+    Saved, flags,
 };
 
 /// How every object of an organization is imported.
@@ -132,7 +133,7 @@ impl<T: Record> Resource for Stored<T> {
             record: T::seen(&object, &saved.inputs.record)?,
             identity: Identity::read(&collection, &object)?,
         };
-        Ok(Some(Live::new(inputs, Snake.read(&object)?).with_id(id)))
+        Ok(Some(Live::new(inputs, Snake.read(&object)?, Readiness::Ready).with_id(id)))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {

@@ -6,12 +6,16 @@ use std::panic::AssertUnwindSafe;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use jiff::Timestamp;
 use serde_json::Value as Json;
 
 use super::codec::{decode, encode};
 use super::lifecycle::Existing;
 use super::value::Value;
-use super::{Change, Context, Differences, Findings, Function, Listed, Live, Resource, Saved};
+use super::{
+    Change, Context, Differences, Findings, Function, Leftovers, Listed, Live, Readiness, Resource,
+    Saved,
+};
 use crate::operation::{Error, Result};
 
 type Pending<'a, T> = BoxFuture<'a, Result<T>>;
@@ -21,6 +25,8 @@ pub struct Found {
     pub id: Option<String>,
     pub inputs: Value,
     pub outputs: Value,
+    pub readiness: Readiness,
+    pub created_at: Option<Timestamp>,
     pub raw: Json,
 }
 
@@ -43,6 +49,8 @@ pub trait Handler: Send + Sync {
     ) -> Pending<'a, Option<Found>>;
     fn update<'a>(&self, cx: &'a Context, target: &'a Value, start: Start<'a>) -> Pending<'a, ()>;
     fn delete<'a>(&self, cx: &'a Context, existing: &'a Existing) -> Pending<'a, ()>;
+    fn data_within<'a>(&self, cx: &'a Context, existing: &'a Existing) -> Pending<'a, Vec<String>>;
+    fn leftovers<'a>(&self, cx: &'a Context, inputs: &'a Value) -> Pending<'a, Leftovers>;
     fn list<'a>(&self, cx: &'a Context, query: &'a Value) -> Pending<'a, Vec<Listed>>;
 }
 
@@ -55,6 +63,7 @@ pub struct Start<'a> {
     pub program: &'a Value,
     pub earlier: &'a [&'a Value],
     pub resumed: bool,
+    pub readiness: Readiness,
 }
 
 pub struct Typed<R>(pub PhantomData<R>);
@@ -96,10 +105,12 @@ impl<R: Resource> Handler for Typed<R> {
     ) -> Pending<'a, Option<Found>> {
         contained(Box::pin(async move {
             let live = R::read(cx, &saved(existing, is_import)?).await?;
-            Ok(live.map(|Live { inputs, outputs, id, raw }| Found {
+            Ok(live.map(|Live { inputs, outputs, readiness, created_at, id, raw }| Found {
                 id,
                 inputs: encode(&inputs),
                 outputs: encode(&outputs),
+                readiness,
+                created_at,
                 raw,
             }))
         }))
@@ -115,6 +126,7 @@ impl<R: Resource> Handler for Typed<R> {
                 program: decode(start.program)?,
                 earlier: start.earlier.iter().map(|each| decode(each)).collect::<Result<_>>()?,
                 resumed: start.resumed,
+                readiness: start.readiness,
             };
             decode::<R>(target)?.update(cx, &change).await
         }))
@@ -122,6 +134,14 @@ impl<R: Resource> Handler for Typed<R> {
 
     fn delete<'a>(&self, cx: &'a Context, existing: &'a Existing) -> Pending<'a, ()> {
         contained(Box::pin(async move { R::delete(cx, &saved(existing, false)?).await }))
+    }
+
+    fn data_within<'a>(&self, cx: &'a Context, existing: &'a Existing) -> Pending<'a, Vec<String>> {
+        contained(Box::pin(async move { R::data_within(cx, &saved(existing, false)?).await }))
+    }
+
+    fn leftovers<'a>(&self, cx: &'a Context, inputs: &'a Value) -> Pending<'a, Leftovers> {
+        contained(Box::pin(async move { decode::<R>(inputs)?.leftovers(cx).await }))
     }
 
     fn list<'a>(&self, cx: &'a Context, query: &'a Value) -> Pending<'a, Vec<Listed>> {

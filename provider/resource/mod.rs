@@ -36,7 +36,8 @@ pub use declare::description::Description;
 pub use declare::flag::{Flag, NameStyle, as_json, flags, rule};
 pub use declare::timeouts::{Timeouts, is_duration, parse_duration};
 pub use declare::traits::{
-    Change, Function, Listed, Live, Model, Nothing, Platform, Resource, Saved,
+    Change, Function, Identity, Leftovers, Listed, Live, Model, Nothing, Platform, Readiness,
+    Resource, Saved,
 };
 pub use package::Package;
 pub use walk::differences::Differences;

@@ -17,7 +17,8 @@ use crate::kubernetes::{Address, Client, Kind, Mode, is_terminating, refusal, ui
 use crate::net::{Progress, wait};
 use crate::operation::{Error, Result};
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved,
+    Case, Change, Context, Description, Differences, Findings, Listed, Live, Readiness, Resource,
+    Saved,
 };
 
 /// Annotations and labels that tools add for their own use.
@@ -119,7 +120,7 @@ impl Resource for Plan {
         let annotations = inputs.metadata.annotations.take();
         inputs.metadata.annotations =
             without_bookkeeping(annotations, &saved.inputs.metadata.annotations);
-        Ok(Some(Live::new(inputs, home).with_raw(plan)))
+        Ok(Some(Live::new(inputs, home, Readiness::Ready).with_raw(plan)))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {

@@ -18,7 +18,8 @@ use super::records::{CLUSTERS, Records};
 use super::rules::{overlap, short_subregion};
 use crate::operation::{During, Error, Result};
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved,
+    Case, Change, Context, Description, Differences, Findings, Listed, Live, Readiness, Resource,
+    Saved,
 };
 
 const SINGLE_MASTER: &str = "cp.mono.master";
@@ -98,7 +99,7 @@ impl Resource for OksCluster {
         }
         let api_region = clusters.oks.region.clone();
         let outputs = Outputs { kubeconfig, api_region, ..Case::Snake.read(&cluster)? };
-        Ok(Some(Live::new(inputs, outputs).with_raw(cluster)))
+        Ok(Some(Live::new(inputs, outputs, Readiness::Ready).with_raw(cluster)))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {

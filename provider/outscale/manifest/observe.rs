@@ -9,7 +9,7 @@ use super::{OksManifest, Outputs, Query};
 use crate::json::text;
 use crate::kubernetes::{Address, drift, fields, is_terminating, uid, yaml};
 use crate::operation::{During, Error, Result};
-use crate::resource::{Context, Listed, Live, Saved};
+use crate::resource::{Context, Listed, Live, Readiness, Saved};
 
 /// An object as the cluster holds it, and as a document would describe that.
 struct Sighting {
@@ -85,7 +85,11 @@ fn report(cluster: &Cluster, inputs: OksManifest, sightings: Vec<Sighting>) -> L
         metadata.remove("managedFields");
     }
     let (object, objects) = (yaml::write(&objects), Inventory::new(entries).objects());
-    Live::new(inputs, Outputs { object, objects, api_region: cluster.region().to_owned() })
+    Live::new(
+        inputs,
+        Outputs { object, objects, api_region: cluster.region().to_owned() },
+        Readiness::Ready,
+    )
 }
 
 pub async fn import(cx: &Context, saved: &Saved<OksManifest>) -> Result<Option<Live<OksManifest>>> {

@@ -13,7 +13,7 @@ use crate::qovery::client::{
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{InId, NotSent, Replaces};
 use crate::resource::{
-    Change, Context, Description, Listed, Live, Nothing, Resource, Saved, flags,
+    Change, Context, Description, Listed, Live, Nothing, Readiness, Resource, Saved, flags,
 };
 
 /// Tells Qovery which of its clusters is meant by a destination of Argo CD.
@@ -114,7 +114,7 @@ impl Resource for ArgocdDestinationClusterMapping {
             Link::Unknown | Link::Absent => return Ok(None),
         }
         let id = live.id();
-        Ok(Some(Live::new(live, Nothing {}).with_id(id)))
+        Ok(Some(Live::new(live, Nothing {}, Readiness::Ready).with_id(id)))
     }
 
     /// While the link is unknown, `change.live` only repeats the program, so `earlier` counts too.

@@ -30,7 +30,7 @@ use crate::operation::Result;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::Stable;
 use crate::resource::{
-    Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved,
+    Change, Context, Description, Differences, Findings, Listed, Live, Readiness, Resource, Saved,
 };
 
 /// What a PUT starts from, because it would reset the parts of these that we do not declare.
@@ -246,7 +246,7 @@ impl Resource for Cluster {
         // They vanish while the cluster is in error, though nothing has changed in the cloud.
         let known = saved.outputs.infrastructure_outputs.clone();
         outputs.infrastructure_outputs = outputs.infrastructure_outputs.or(known);
-        Ok(Some(Live::new(live, outputs).with_id(id).with_raw(object)))
+        Ok(Some(Live::new(live, outputs, Readiness::Ready).with_id(id).with_raw(object)))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {

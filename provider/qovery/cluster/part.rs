@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use crate::operation::Result;
 use crate::qovery::client::{CLUSTER, Collection, Qovery, own_id};
 use crate::resource::Flag::Stable;
-use crate::resource::{Context, Live, Resource, Saved};
+use crate::resource::{Context, Live, Readiness, Resource, Saved};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -51,6 +51,6 @@ impl Host {
 
     pub fn live<R: Resource<Outputs = PartOutputs>>(&self, inputs: R) -> Live<R> {
         let outputs = PartOutputs { organization_id: self.organization().to_owned() };
-        Live::new(inputs, outputs).with_id(&self.id)
+        Live::new(inputs, outputs, Readiness::Ready).with_id(&self.id)
     }
 }

@@ -17,7 +17,7 @@ use crate::operation::{During, Error, Result};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::KeyedBy;
 use crate::resource::{
-    Change, Context, Description, Findings, Listed, Live, Nothing, Resource, Saved,
+    Change, Context, Description, Findings, Listed, Live, Nothing, Readiness, Resource, Saved,
 };
 
 const KIND: Kind = Kind::in_organization("role", &["customRole"]);
@@ -137,7 +137,7 @@ impl Resource for CustomRole {
         let Self { cluster_permissions: clusters, project_permissions: projects, .. } = &mut live;
         drop_filling(clusters, &asked.cluster_permissions, &seen.cluster_permissions);
         drop_filling(projects, &asked.project_permissions, &seen.project_permissions);
-        Ok(Some(Live::new(live, Nothing {}).with_id(id)))
+        Ok(Some(Live::new(live, Nothing {}, Readiness::Ready).with_id(id)))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {

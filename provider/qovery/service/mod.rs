@@ -33,7 +33,7 @@ use crate::operation::{During, Result};
 use crate::resource::Flag::*;
 use crate::resource::{
     Case, Change, Context, Description, Differences, Findings, Listed, Live, NameStyle, Package,
-    Resource, Saved, flags,
+    Readiness, Resource, Saved, flags,
 };
 
 pub fn register(package: &mut Package) {
@@ -145,7 +145,11 @@ impl<K: ServiceKind> Resource for Service<K> {
             Self { placement, advanced_settings_json: settings?, ..Case::Snake.read(&whole)? };
         inputs.kind.as_asked(&asked.kind);
         let raw = Json::from_iter([("object", object), ("variables", visible.into())]);
-        Ok(Some(Live::new(inputs, Case::Snake.read(&whole)?).with_id(id).with_raw(raw)))
+        Ok(Some(
+            Live::new(inputs, Case::Snake.read(&whole)?, Readiness::Ready)
+                .with_id(id)
+                .with_raw(raw),
+        ))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {

@@ -19,7 +19,7 @@ use super::client::{Collection, Qovery, into_results};
 use super::revision;
 use crate::json::{items, put, text};
 use crate::operation::{During, Operation, Result};
-use crate::resource::{Case, Context, Findings, Live, Resource};
+use crate::resource::{Case, Context, Findings, Live, Readiness, Resource};
 
 /// An input, and the variables that belong in it.
 #[derive(Debug, PartialEq)]
@@ -171,7 +171,8 @@ impl Owner {
         let Some(mut object) = object? else { return Ok(None) };
         let visible = visible?;
         self.attach(&visible, &mut object);
-        let live = Live::new(Case::Snake.read(&object)?, Case::Snake.read(&object)?);
+        let live =
+            Live::new(Case::Snake.read(&object)?, Case::Snake.read(&object)?, Readiness::Ready);
         Ok(Some(live.with_id(&self.id).with_raw(visible.into())))
     }
 

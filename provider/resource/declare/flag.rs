@@ -31,10 +31,19 @@ pub enum Flag {
     InId,
     /// Generated from the logical name when unset. Declare it as a plain `String`.
     AutoNamed(NameStyle),
+    /// On an input or output: objects with the same ID are different ones if this differs.
+    Identifies,
+    /// It chooses the cluster, account or region to act on. Empty text is refused, as it would
+    /// silently choose the default one.
+    SelectsTarget,
 
     // Who owns the value.
     /// The server picks it when unset, and dropping it from the program keeps the live value.
     ServerFilled,
+    /// The vendor may rightly keep another value than it was sent, so a write is not verified here.
+    Adjusted,
+    /// Dropping it leaves a default that only the vendor knows, so its removal is not verified.
+    ResetsToVendorDefault,
     /// Unset means absent, so a live value is drift. For alternatives, of which one is set.
     AlwaysManaged,
     /// On a set or map: entries that the program does not list belong to others and are no drift.

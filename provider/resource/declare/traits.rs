@@ -2,6 +2,7 @@
 //! mark, and none is told that it runs in a preview.
 
 use async_trait::async_trait;
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,7 @@ use serde_json::Value as Json;
 
 use super::description::Description;
 use crate::net::Http;
-use crate::operation::Result;
+use crate::operation::{Operation, Result};
 use crate::resource::{Context, Differences, Findings};
 
 /// A struct of declared fields. See [`super::flag`].
@@ -21,6 +22,7 @@ impl<T: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static> Model
 pub struct Nothing {}
 
 /// A platform's client, made from its settings when a call first needs it.
+#[async_trait]
 pub trait Platform: Sized + Send + Sync + 'static {
     /// The configuration key that holds the settings.
     const KEY: &'static str;
@@ -28,6 +30,20 @@ pub trait Platform: Sized + Send + Sync + 'static {
 
     /// Fields with the flag `Env` arrive filled in. Must not use the network.
     fn connect(settings: Self::Settings, http: &Http) -> Result<Self>;
+
+    /// Signs in, and says as whom. It only reads.
+    async fn identity(&self, _op: &Operation) -> Result<Identity> {
+        Ok(Identity::default())
+    }
+}
+
+/// Whose credentials a platform's client uses.
+#[derive(Clone, Debug, Default)]
+pub struct Identity {
+    /// The user, account or service principal, as the vendor names it. It is never a secret.
+    pub principal: String,
+    /// The setting, environment variable or file that the credentials came from.
+    pub source: String,
 }
 
 /// Implemented by the struct of a resource's inputs, whose doc comment describes the resource.
@@ -67,6 +83,17 @@ pub trait Resource: Model {
     /// Returns when the object is gone. One that is gone already is a success.
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()>;
 
+    /// The databases and volumes that would be deleted with this object, though they belong to
+    /// other resources, as in "the database `orders`". A replacement never takes them along.
+    async fn data_within(_cx: &Context, _saved: &Saved<Self>) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// Where to look for the object of a `create` of these inputs that was killed. It only reads.
+    async fn leftovers(&self, _cx: &Context) -> Result<Leftovers> {
+        Ok(Leftovers::ListedByName)
+    }
+
     /// Every matching object, in any order. The framework pages.
     async fn list(cx: &Context, query: &Self::Query) -> Result<Vec<Listed>>;
 }
@@ -97,6 +124,9 @@ pub struct Saved<R: Resource> {
 pub struct Live<R: Resource> {
     pub inputs: R,
     pub outputs: R::Outputs,
+    pub readiness: Readiness,
+    /// When the vendor made it. This is how `recover` tells a killed run's object from another's.
+    pub created_at: Option<Timestamp>,
     /// The canonical ID, if it can differ from the one that was asked for.
     pub id: Option<String>,
     /// The vendor's own answers, handed to `update` so that it need not fetch them again.
@@ -104,8 +134,14 @@ pub struct Live<R: Resource> {
 }
 
 impl<R: Resource> Live<R> {
-    pub fn new(inputs: R, outputs: R::Outputs) -> Self {
-        Self { inputs, outputs, id: None, raw: Json::Null }
+    pub fn new(inputs: R, outputs: R::Outputs, readiness: Readiness) -> Self {
+        Self { inputs, outputs, readiness, created_at: None, id: None, raw: Json::Null }
+    }
+
+    /// Takes the vendor's RFC 3339 timestamp. Anything else leaves the time unknown.
+    pub fn with_created_at(mut self, timestamp: &Json) -> Self {
+        self.created_at = timestamp.as_str().and_then(|text| text.parse().ok());
+        self
     }
 
     pub fn with_id(mut self, id: impl Into<String>) -> Self {
@@ -117,6 +153,30 @@ impl<R: Resource> Live<R> {
         self.raw = raw;
         self
     }
+}
+
+/// How far an object is from being done. The text says what was seen, as in "it is UPGRADING".
+///
+/// An object is `Ready` whatever its state if the program has opted out of waiting for it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Readiness {
+    #[default]
+    Ready,
+    /// It will become ready, or fail, with no further write.
+    Working(String),
+    /// It will not become ready until a write or a person repairs it.
+    Failed(String),
+}
+
+/// Where the object of a killed `create` is, if that got as far as making one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Leftovers {
+    /// `list` shows it under its `name` input, given those inputs that are also in its query.
+    ListedByName,
+    /// It is one of these IDs, which need not exist.
+    Among(Vec<String>),
+    /// The resource makes no object of its own, so its `create` can simply run again.
+    Repeatable,
 }
 
 /// What an update starts from.
@@ -132,6 +192,8 @@ pub struct Change<R: Resource> {
     pub earlier: Vec<R>,
     /// The last create or update did not finish. `live` then holds no write-only value or trigger.
     pub resumed: bool,
+    /// What the same read said. `update` repairs a failed object, even if no input differs.
+    pub readiness: Readiness,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -77,6 +77,7 @@ impl ResourceType {
         let state = State { id, inputs: wanted.inputs, outputs };
         let mut found = self.read_before_update(cx, &state).await.during(step)?;
         let (raw, found_inputs) = (found.raw.take(), found.inputs.clone());
+        let readiness = found.readiness.clone();
         let outputs = self.outputs_of(cx, &state, found, &earlier);
         if state_only {
             return Ok(State { outputs, ..state });
@@ -100,7 +101,7 @@ impl ResourceType {
 
         let (id, program) = (state.id.as_str(), &state.inputs);
         let (live, outputs, earlier) = (&live, &outputs, &earlier[..]);
-        let start = Start { id, live, outputs, raw, program, earlier, resumed };
+        let start = Start { id, live, outputs, raw, program, earlier, resumed, readiness };
         let outcome = self.handler.update(cx, &target, start).await.during(step);
         self.conclude(cx, step, state, earlier, outcome, if_failed).await
     }

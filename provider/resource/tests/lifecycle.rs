@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::operation::{Error, Result};
 use crate::resource::{
     Call, Change, Context, Description, Existing, Failure, Listed, Live, Nothing, Package,
-    Provider, Resource, Saved, Service, State, Value,
+    Provider, Readiness, Resource, Saved, Service, State, Value,
 };
 
 /// Does to itself what its one input says. Its ID is that input too.
@@ -45,7 +45,7 @@ impl Resource for Careless {
             "cannot be read" => Err(Error::new("no answer")),
             "never shows" => Ok(None),
             "never answers" => Err(cx.interrupted().await),
-            id => Ok(Some(Live::new(Self { mishap: id.to_owned() }, Nothing {}))),
+            id => Ok(Some(Live::new(Self { mishap: id.to_owned() }, Nothing {}, Readiness::Ready))),
         }
     }
 
