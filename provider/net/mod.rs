@@ -7,6 +7,7 @@ mod api;
 mod endpoint;
 mod http;
 mod once;
+pub mod read_only;
 mod request;
 mod retry;
 mod throttle;

@@ -18,6 +18,7 @@ pub mod discover;
 mod erased;
 mod lifecycle;
 mod lower;
+mod oddities;
 mod package;
 mod path;
 mod provider;
@@ -39,6 +40,7 @@ pub use declare::traits::{
     Change, Function, Identity, Leftovers, Listed, Live, Model, Nothing, Platform, Readiness,
     Resource, Saved,
 };
+pub use oddities::{not_understood, noticing};
 pub use package::Package;
 pub use walk::differences::Differences;
 pub use walk::findings::Findings;

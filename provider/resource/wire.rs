@@ -11,6 +11,7 @@ use serde_json::Value as Json;
 use super::codec::{decode, encode};
 use super::declare::traits::Model;
 use super::lower::shape_of;
+use super::oddities;
 use super::shape::{Field, Kind, Shape, flag_value, has};
 use super::value::Value;
 use super::walk::compare::identity;
@@ -27,6 +28,9 @@ pub enum Case {
 impl Case {
     /// Reads the fields of `T` from an answer. Missing ones get their default, or are empty.
     pub fn read<T: Model>(self, answer: &Json) -> Result<T> {
+        if oddities::are_wanted() {
+            self.inspect(shape_of::<T>(), answer, "");
+        }
         decode(&self.lift(shape_of::<T>(), answer))
             .map_err(|error| error.during("reading the API's answer"))
     }
@@ -72,6 +76,33 @@ impl Case {
                 entries.iter().map(|(k, v)| (k.clone(), self.lift(item, v))).collect(),
             ),
             _ => json.clone().into(),
+        }
+    }
+
+    /// Notes all that [`Self::lift`] would misread. A map's keys are the user's, and stay out of it.
+    fn inspect(self, shape: &Shape, json: &Json, path: &str) {
+        let below =
+            |key: &str| if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
+        match (&shape.kind, json) {
+            (Kind::Object(object), Json::Object(_)) => {
+                for field in object.fields.iter().filter(|field| !field.shape.is_unreadable()) {
+                    let wire = flag_value!(field.shape, ReadFrom).unwrap_or(self.path(field));
+                    for (end, _) in wire.match_indices('.') {
+                        let outer = at(json, &wire[..end]);
+                        if !outer.is_null() && !outer.is_object() {
+                            oddities::mistyped(&below(&wire[..end]), outer, "an object");
+                        }
+                    }
+                    self.inspect(&field.shape, at(json, wire), &below(wire));
+                }
+            }
+            (Kind::List { item, .. }, Json::Array(items)) => {
+                items.iter().for_each(|each| self.inspect(item, each, &format!("{path}[*]")));
+            }
+            (Kind::Map(item), Json::Object(entries)) => {
+                entries.values().for_each(|each| self.inspect(item, each, &below("*")));
+            }
+            _ => oddities::inspect(shape, json, path),
         }
     }
 

@@ -1,0 +1,76 @@
+//! Collects what is not understood in a vendor's answers, for `doctor`. A run reads leniently, and
+//! pays nothing for this.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use serde_json::Value as Json;
+
+use super::codec::fits;
+use super::shape::{Kind, Shape};
+
+tokio::task_local! {
+    static NOTICED: RefCell<BTreeSet<String>>;
+}
+
+/// Runs `work`, and gives a sentence for each oddity that it met. They hold no value.
+pub async fn noticing<T>(work: impl Future<Output = T>) -> (T, BTreeSet<String>) {
+    NOTICED.scope(RefCell::default(), async { (work.await, NOTICED.with(RefCell::take)) }).await
+}
+
+pub fn are_wanted() -> bool {
+    NOTICED.try_with(|_| ()).is_ok()
+}
+
+/// For code that judges a vendor's word by hand, and meets one that it does not know at `path`.
+pub fn not_understood(path: &str) {
+    note(format!("`{path}` has a value that we do not know"));
+}
+
+pub fn mistyped(path: &str, found: &Json, expected: &str) {
+    note(format!("`{path}` is {}, where we expect {expected}", type_of(found)));
+}
+
+fn note(sentence: String) {
+    let _nobody_asks = NOTICED.try_with(|noticed| noticed.borrow_mut().insert(sentence));
+}
+
+/// Notes how `found` differs from what the shape says. Its children are not looked at.
+pub fn inspect(shape: &Shape, found: &Json, path: &str) {
+    match (&shape.kind, found) {
+        (_, Json::Null) => {}
+        (Kind::Choice(choice), Json::String(text)) => {
+            if !text.is_empty() && choice.variants.iter().all(|known| known.text != *text) {
+                not_understood(path);
+            }
+        }
+        // Proto3 JSON spells 64-bit integers as text.
+        (Kind::Integer(_), Json::String(text)) if text.parse::<i64>().is_ok() => {}
+        _ if !fits(shape, &found.clone().into()) => mistyped(path, found, expected(shape)),
+        _ => {}
+    }
+}
+
+pub fn type_of(json: &Json) -> &'static str {
+    match json {
+        Json::Null => "null",
+        Json::Bool(_) => "a boolean",
+        Json::Number(number) if number.is_f64() => "a number",
+        Json::Number(_) => "an integer",
+        Json::String(_) => "a string",
+        Json::Array(_) => "a list",
+        Json::Object(_) => "an object",
+    }
+}
+
+fn expected(shape: &Shape) -> &'static str {
+    match shape.kind {
+        Kind::Bool => "a boolean",
+        Kind::Integer(_) => "an integer",
+        Kind::Number(_) => "a number",
+        Kind::Text { .. } | Kind::Choice(_) => "a string",
+        Kind::List { .. } => "a list",
+        Kind::Map(_) | Kind::Object(_) => "an object",
+        Kind::Either(_) | Kind::Any => "a scalar",
+    }
+}
