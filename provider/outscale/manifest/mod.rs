@@ -4,6 +4,7 @@ mod access;
 mod documents;
 mod inventory;
 mod observe;
+mod recovery;
 mod rollout;
 mod secrets;
 mod trial;
@@ -27,8 +28,8 @@ use crate::resource::Flag::{
     Stable, Trigger,
 };
 use crate::resource::{
-    Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved, Timeouts,
-    flags,
+    Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource, Saved,
+    Timeouts, flags,
 };
 
 const EXAMPLE: &str = "\
@@ -197,6 +198,10 @@ impl Resource for OksManifest {
         let everything = inventory.except(&Documents::default());
         let outcome = rollout::remove(&cluster, &saved.inputs, &mut inventory, everything).await;
         cluster.unless_gone(outcome.map(Some)).await.map(drop)
+    }
+
+    async fn leftovers(&self, cx: &Context) -> Result<Leftovers> {
+        recovery::leftovers(&Cluster::open(cx, &self.cluster_id, "")?, self).await
     }
 
     async fn list(cx: &Context, query: &Query) -> Result<Vec<Listed>> {

@@ -84,12 +84,15 @@ fn report(cluster: &Cluster, inputs: OksManifest, sightings: Vec<Sighting>) -> L
     for metadata in objects.iter_mut().filter_map(|live| live["metadata"].as_object_mut()) {
         metadata.remove("managedFields");
     }
+    let times = objects.iter().map(|live| &live["metadata"]["creationTimestamp"]);
+    let oldest = times.min_by_key(|time| text(time)).cloned().unwrap_or_default();
     let (object, objects) = (yaml::write(&objects), Inventory::new(entries).objects());
     Live::new(
         inputs,
         Outputs { object, objects, api_region: cluster.region().to_owned() },
         Readiness::Ready,
     )
+    .with_created_at(&oldest)
 }
 
 pub async fn import(cx: &Context, saved: &Saved<OksManifest>) -> Result<Option<Live<OksManifest>>> {
