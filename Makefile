@@ -9,6 +9,7 @@ BUILT := $(CURDIR)/target/examples
 NPM_PACKAGE := dist/pulumi-flotilla-$(VERSION).tgz
 NPM_INSTALL := npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts
 LANGUAGES := nodejs python go dotnet java
+KUBERNETES := $(addprefix $(TOOLS)/bin/,kube-controller-manager system-upgrade-controller)
 
 # `demo` and `install` take the user's Pulumi if there is one, and then need no Go.
 ANY_PULUMI := $(if $(shell command -v pulumi),,$(TOOLS)/bin/pulumi)
@@ -108,7 +109,7 @@ $(NPM_PACKAGE): sdk/nodejs sdk/python $(VENV)/installed tools/package-sdks.sh
 bench: build tools $(TOOLS)/peers ## Measure size, start-up, memory and scaling
 	$(PINNED) $(VENV)/bin/python -m bench
 
-tools: $(TOOLS)/bin/pulumi $(TOOLS)/bin/kube-apiserver $(TOOLS)/bin/jq $(VENV)/installed ## Fill .tools with what the tests run
+tools: $(TOOLS)/bin/pulumi $(KUBERNETES) $(TOOLS)/bin/jq $(VENV)/installed ## Fill .tools with what the tests run
 
 clean: ## Remove what was built, but not the tools
 	rm -rf target sdk dist $(addprefix examples/*/,bin node_modules target)
@@ -122,8 +123,13 @@ $(TOOLS)/bin/sdk-gen: $(wildcard sdk-gen/*)
 	go build -C sdk-gen -ldflags "-s -w" -o $@
 	touch $@
 
-$(TOOLS)/bin/kube-apiserver:
+# The script also links etcd, kubectl and kube-apiserver.
+$(TOOLS)/bin/kube-controller-manager:
 	tools/kubernetes.sh $(TOOLS)
+
+$(TOOLS)/bin/system-upgrade-controller: tools/upgrade-controller/go.mod tools/upgrade-controller/go.sum
+	GOBIN=$(@D) go install -C tools/upgrade-controller -ldflags "-s -w" tool
+	touch $@
 
 $(TOOLS)/bin/shellcheck $(TOOLS)/bin/jq:
 	mkdir -p $(@D)
