@@ -17,7 +17,7 @@ use crate::kubernetes::{Address, Client, Kind, Mode, is_terminating, refusal, ui
 use crate::net::{Progress, wait};
 use crate::operation::{Error, Result};
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Listed, Live, Readiness, Resource,
+    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Readiness, Resource,
     Saved,
 };
 
@@ -90,7 +90,7 @@ impl Resource for Plan {
 
     async fn create(&self, cx: &Context) -> Result<()> {
         let client = self.client(cx)?;
-        let id = format!("{}/{}", self.metadata.namespace, self.metadata.name);
+        let id = self.id();
         let address = address_of(cx, &id)?;
         let home = Home::of(cx, &client).await?;
         await_definition(cx, &client).await?;
@@ -120,7 +120,8 @@ impl Resource for Plan {
         let annotations = inputs.metadata.annotations.take();
         inputs.metadata.annotations =
             without_bookkeeping(annotations, &saved.inputs.metadata.annotations);
-        Ok(Some(Live::new(inputs, home, Readiness::Ready).with_raw(plan)))
+        let live = Live::new(inputs, home, Readiness::Ready);
+        Ok(Some(live.with_created_at(&plan["metadata"]["creationTimestamp"]).with_raw(plan)))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
@@ -156,6 +157,10 @@ impl Resource for Plan {
         Ok(())
     }
 
+    async fn leftovers(&self, _: &Context) -> Result<Leftovers> {
+        Ok(Leftovers::Among(vec![self.id()]))
+    }
+
     async fn list(cx: &Context, query: &Query) -> Result<Vec<Listed>> {
         let client = client(cx, &query.kubeconfig, &query.context)?;
         let found = match client.list(cx, &plans(), query.namespace.as_deref(), "").await {
@@ -171,6 +176,10 @@ impl Resource for Plan {
 }
 
 impl Plan {
+    fn id(&self) -> String {
+        format!("{}/{}", self.metadata.namespace, self.metadata.name)
+    }
+
     fn client(&self, cx: &Context) -> Result<Client> {
         client(cx, &self.kubeconfig, &self.context)
     }
