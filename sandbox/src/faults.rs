@@ -28,6 +28,8 @@ pub enum Effect {
     ExpireToken {},
     Echo { status: u16 },
     Redirect {},
+    Answer { status: u16, body: Json },
+    Ignore {},
 }
 
 #[derive(Deserialize)]
@@ -71,6 +73,9 @@ impl Faults {
             && !(400..600).contains(&status)
         {
             return Err("status must be from 400 to 599".into());
+        }
+        if matches!(effect, Effect::Answer { status, .. } if !(200..600).contains(&status)) {
+            return Err("status must be from 200 to 599".into());
         }
         if let Some(name) = rule.platform.as_deref().filter(|name| !platforms.contains(name)) {
             return Err(format!("{name:?} is not one of {}", platforms.join(", ")).into());

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use serde_json::Value as Json;
 use tokio::sync::watch;
 
 use crate::faults::{Effect, Faults};
@@ -98,7 +99,23 @@ impl Gateway {
             Effect::Echo { status } => self.platform.error(status, &echo(&request)),
             Effect::Redirect {} => Response::empty(307)
                 .with_header("location", format!("{}{}", self.traffic.elsewhere, request.uri)),
+            Effect::Answer { status, body: Json::String(page) } => {
+                Response::text(status, "text/html", page)
+            }
+            Effect::Answer { status, body } => Response::json(status, body),
+            Effect::Ignore {} => self.without_effect(request).await,
         })
+    }
+
+    /// The most plausible success for a write that does nothing: the object as it still is, or
+    /// else the request's own body.
+    async fn without_effect(&self, request: Request) -> Response {
+        let mut read = request.clone();
+        (read.method, read.body) = (http::Method::GET, Vec::new());
+        match self.pass_on(read).await {
+            object if object.status == 200 && request.method() != "POST" => object,
+            _ => Response::text(200, "application/json", request.body),
+        }
     }
 }
 

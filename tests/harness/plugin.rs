@@ -32,6 +32,13 @@ pub struct Plugin {
     client: ResourceProviderClient<Channel>,
     process: Arc<Mutex<Running>>,
     engine: Arc<Engine>,
+    run: Arc<Mutex<Run>>,
+}
+
+struct Run {
+    config: Json,
+    /// The plugin has been told of a resource that stays in the stack.
+    has_steps: bool,
 }
 
 impl Plugin {
@@ -62,6 +69,7 @@ impl Plugin {
             client: client.max_decoding_message_size(LARGEST_MESSAGE),
             process: Arc::new(process.into()),
             engine: engine.into(),
+            run: Arc::new(Run { config: json!({}), has_steps: false }.into()),
         }
     }
 
@@ -78,7 +86,26 @@ impl Plugin {
 
     /// Also starts a new run after [`Self::cancel`].
     pub fn configure(&self, config: &Json) -> ConfigureResponse {
-        let request = ConfigureRequest { args: to_struct(config) };
+        self.start_run(&mut self.run.lock().unwrap(), config.clone())
+    }
+
+    /// Starts a new run with the same settings, unless this one has done nothing but delete.
+    pub(crate) fn start_deleting(&self) {
+        let mut run = self.run.lock().unwrap();
+        if run.has_steps {
+            let config = run.config.clone();
+            self.start_run(&mut run, config);
+        }
+    }
+
+    pub(crate) fn note_step(&self) {
+        self.run.lock().unwrap().has_steps = true;
+    }
+
+    fn start_run(&self, run: &mut Run, config: Json) -> ConfigureResponse {
+        let args = to_struct(&config);
+        let request = ConfigureRequest { args, accept_secrets: true, sends_old_inputs: true };
+        *run = Run { config, has_steps: false };
         self.call(async |client| client.configure(request).await).unwrap()
     }
 

@@ -18,6 +18,8 @@ pub fn isolated(program: impl AsRef<OsStr>, home: &Path) -> Command {
     let path = std::env::join_paths(path.collect::<Vec<PathBuf>>()).unwrap();
     let mut command = Command::new(program);
     command.env_clear().env("PATH", path).env("HOME", home);
+    // Many tests arm a fault that never passes.
+    command.env("FLOTILLA_RETRY_SECONDS", "0");
     command
 }
 

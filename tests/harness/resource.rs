@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use crate::protocol::check_request::AutonamingOptions;
 use crate::protocol::*;
-use crate::values::{from_struct, holds_unknown, reveal, to_struct};
+use crate::values::{from_struct, holds_unknown, reveal, to_struct, without_record};
 use crate::{Checked, Diff, Failure, Plugin, State};
 
 /// A clone is a second stack that holds the same object.
@@ -63,10 +63,10 @@ impl Resource {
         self.saved().id.clone()
     }
 
-    /// Without secret marks, which [`Self::saved`] has.
+    /// Without secret marks and the private record, which [`Self::saved`] has.
     #[track_caller]
     pub fn outputs(&self) -> Json {
-        reveal(&self.saved().outputs)
+        without_record(&reveal(&self.saved().outputs))
     }
 
     /// `self` after an [`Self::up`] that must succeed.
@@ -86,11 +86,11 @@ impl Resource {
             Step::Replace => {
                 self.seed += 1;
                 if deletes_first {
-                    self.destroy()?;
+                    self.delete()?;
                 }
                 let mut old = self.clone();
                 self.keep(self.create(&inputs, false), inputs)?;
-                old.destroy()?;
+                old.delete()?;
             }
         }
         Ok(step)
@@ -121,13 +121,20 @@ impl Resource {
 
     /// `pulumi import`: the inputs that it would write into a program.
     pub fn import(&mut self, id: &str) -> Result<Json, Failure> {
+        self.plugin.note_step();
         self.state = self.read(&State { id: id.to_owned(), ..State::default() })?;
         let state = self.state.as_ref().ok_or_else(|| Failure::plain("it does not exist"))?;
-        Ok(state.inputs.clone())
+        Ok(without_record(&state.inputs))
     }
 
-    /// `pulumi destroy`.
+    /// `pulumi destroy`. It is a run of its own, since a run spares the objects that it has kept.
     pub fn destroy(&mut self) -> Result<(), Failure> {
+        self.plugin.start_deleting();
+        self.delete()
+    }
+
+    /// Delete, within the run that is under way.
+    pub fn delete(&mut self) -> Result<(), Failure> {
         let Some(State { id, inputs, outputs, .. }) = &self.state else { return Ok(()) };
         let request = DeleteRequest {
             id: id.clone(),
@@ -192,6 +199,7 @@ impl Resource {
 /// The single calls. None of them changes `state`.
 impl Resource {
     pub fn check(&self, inputs: &Json) -> Result<Checked, Failure> {
+        self.plugin.note_step();
         let mut hasher = DefaultHasher::new();
         (&self.urn, self.seed).hash(&mut hasher);
         let request = CheckRequest {
@@ -205,6 +213,7 @@ impl Resource {
     }
 
     pub fn diff(&self, checked: &Json) -> Result<Diff, Failure> {
+        self.plugin.note_step();
         let saved = self.saved();
         let request = DiffRequest {
             id: saved.id.clone(),
@@ -218,6 +227,7 @@ impl Resource {
     }
 
     pub fn create(&self, checked: &Json, preview: bool) -> Result<State, Failure> {
+        self.plugin.note_step();
         let (urn, properties) = (self.urn.clone(), to_struct(checked));
         let request = CreateRequest { urn, properties, timeout: self.timeout, preview };
         let CreateResponse { id, properties } =
@@ -227,6 +237,7 @@ impl Resource {
     }
 
     pub fn update(&self, checked: &Json, preview: bool) -> Result<State, Failure> {
+        self.plugin.note_step();
         let saved = self.saved();
         let request = UpdateRequest {
             id: saved.id.clone(),

@@ -90,6 +90,15 @@ impl<'a> Stack<'a> {
         self.variables.insert(name.to_owned(), value.map(str::to_owned));
     }
 
+    /// Runs later commands with the CLI of `tools/newest`, and the pinned language hosts.
+    pub fn use_newest_cli(&mut self) {
+        let [newest, pinned] = [".tools/newest", ".tools/bin"].map(|it| crate::root().join(it));
+        assert!(newest.join("pulumi").exists(), "`make tools` installs the newest CLI");
+        let inherited = std::env::var("PATH").unwrap_or_default();
+        let path = format!("{}:{}:{inherited}", newest.display(), pinned.display());
+        self.set_env("PATH", Some(&path));
+    }
+
     /// Any program, in the project's folder and with the offline settings.
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = self.sandbox.command(program.as_ref());

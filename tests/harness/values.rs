@@ -125,3 +125,10 @@ fn from_value(value: Value) -> Json {
         Kind::StructValue(bag) => from_struct(Some(bag)),
     }
 }
+
+/// Inputs or outputs without the provider's private record.
+pub fn without_record(properties: &Json) -> Json {
+    let entries = properties.as_object().into_iter().flatten();
+    let public = entries.filter(|(key, _)| !key.starts_with("__flotilla"));
+    public.map(|(key, value)| (key.clone(), value.clone())).collect()
+}
