@@ -74,9 +74,7 @@ impl Error {
     /// A hint that suggests importing the object that is in the way.
     pub fn with_import_hint(self, hint: impl fmt::Display) -> Self {
         self.with_hint(format!(
-            "{hint}\nBut do not import what this stack holds already, as it does under `--replace` \
-             or after a failed replacement: Pulumi would go on to delete it. See \
-             Flotilla's docs/recovery.md."
+            "{hint}\nIf a killed run made it, run `pulumi-resource-flotilla recover` instead."
         ))
     }
 

@@ -50,7 +50,7 @@ impl Timeout {
 
 /// One call from the engine.
 pub struct Operation {
-    timeout: Timeout,
+    timeout: Mutex<Timeout>,
     deadline: Mutex<Instant>,
     cancel: CancellationToken,
     reporter: Reporter,
@@ -60,7 +60,7 @@ pub struct Operation {
 impl Operation {
     pub fn new(timeout: Timeout, cancel: CancellationToken, reporter: Reporter) -> Self {
         Self {
-            timeout,
+            timeout: Mutex::new(timeout),
             deadline: Mutex::new(Instant::now() + timeout.duration()),
             cancel,
             reporter,
@@ -81,6 +81,14 @@ impl Operation {
     /// Moves the deadline on, for time that was spent under another limit.
     pub fn postpone(&self, duration: Duration) {
         *lock(&self.deadline) += duration.min(LONGEST_TIMEOUT);
+    }
+
+    /// Allows `more` time for work whose size is only now known. A user's own limit stays as it is.
+    pub fn extend_default(&self, more: Duration) {
+        if let Timeout::Default(limit) = &mut *lock(&self.timeout) {
+            *limit = limit.saturating_add(more);
+            self.postpone(more);
+        }
     }
 
     /// A short spell that outlasts Cancel and the deadline, to find out what has happened.
@@ -111,7 +119,7 @@ impl Operation {
             return Err(Error::new("cancelled").with_kind(ErrorKind::Cancelled));
         }
         if Instant::now() >= *lock(&self.deadline) {
-            let limit = humantime::format_duration(self.timeout.duration());
+            let limit = humantime::format_duration(lock(&self.timeout).duration());
             return Err(Error::new(format!("timed out after {limit}"))
                 .with_kind(ErrorKind::TimedOut)
                 .with_hint("To allow longer, set the resource option `customTimeouts`."));
@@ -161,7 +169,7 @@ impl Operation {
 
     /// Sleeps because the vendor asked for it, moving a default deadline by as much.
     pub async fn sleep_throttled(&self, duration: Duration) -> Result<()> {
-        if let Timeout::Default(_) = self.timeout {
+        if matches!(*lock(&self.timeout), Timeout::Default(_)) {
             self.postpone(duration);
         }
         self.sleep(duration).await

@@ -1,6 +1,9 @@
 //! Keeps secrets out of errors and logs, even when a vendor echoes one back.
 //!
 //! The registry is per process, because a secret of one resource can surface in another's error.
+//!
+//! Our own words are never masked: "set `forceDestroy: [secret]`" would be unreadable, and would
+//! give the secret away.
 
 use std::collections::BTreeSet;
 use std::ops::Bound::{Included, Unbounded};
@@ -8,6 +11,7 @@ use std::sync::{Mutex, PoisonError, RwLock};
 
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine as _};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use sha2::{Digest, Sha256};
 
 use super::lock;
 
@@ -15,31 +19,37 @@ use super::lock;
 const SHORTEST_SECRET: usize = 4;
 /// One line of a longer secret, such as a key file, counts from this length.
 const SHORTEST_LINE: usize = 16;
+/// No message quotes this much of a secret, so a longer one is masked by its lines alone.
+const LONGEST_RESPELT: usize = 64 << 10;
 const MASK: &str = "[secret]";
 
-/// The secrets as they were given. Each call brings most of them again.
-static SECRETS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+/// The fixed parts of every text in the provider's source. `build/own_words.rs` collects them.
+const PHRASES: &[&str] = include!(concat!(env!("OUT_DIR"), "/own_words.rs"));
+
+/// Digests of the secrets as they were given. Each call brings most of them again.
+static SECRETS: Mutex<BTreeSet<[u8; 32]>> = Mutex::new(BTreeSet::new());
 static SPELLINGS: RwLock<BTreeSet<String>> = RwLock::new(BTreeSet::new());
+static OWN_WORDS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
 /// From now on `secret` is masked, as it is and in the encodings that APIs echo.
 pub fn remember(secret: &str) {
-    let (trimmed, mut secrets) = (secret.trim(), lock(&SECRETS));
-    if trimmed.len() < SHORTEST_SECRET || secrets.contains(secret) {
+    let trimmed = secret.trim();
+    if trimmed.len() < SHORTEST_SECRET || !lock(&SECRETS).insert(Sha256::digest(secret).into()) {
         return;
     }
-    secrets.insert(secret.to_owned());
-    let quoted = serde_json::Value::from(trimmed).to_string();
-    let spellings = [
-        trimmed.to_owned(),
-        quoted[1..quoted.len() - 1].to_owned(),
-        BASE64_STANDARD.encode(secret),
-        BASE64_STANDARD_NO_PAD.encode(secret),
-        utf8_percent_encode(trimmed, NON_ALPHANUMERIC).to_string(),
-        url::form_urlencoded::byte_serialize(trimmed.as_bytes()).collect(),
-    ];
     let lines = trimmed.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE);
     let mut known = SPELLINGS.write().unwrap_or_else(PoisonError::into_inner);
-    known.extend(spellings.into_iter().chain(lines.map(str::to_owned)));
+    known.extend(lines.chain([trimmed]).map(str::to_owned));
+    if secret.len() <= LONGEST_RESPELT {
+        let quoted = serde_json::Value::from(trimmed).to_string();
+        known.extend([
+            quoted[1..quoted.len() - 1].to_owned(),
+            BASE64_STANDARD.encode(secret),
+            BASE64_STANDARD_NO_PAD.encode(secret),
+            utf8_percent_encode(trimmed, NON_ALPHANUMERIC).to_string(),
+            url::form_urlencoded::byte_serialize(trimmed.as_bytes()).collect(),
+        ]);
+    }
 }
 
 /// Whether all of `text` is a secret, for callers that take it apart and so must mask the parts.
@@ -47,11 +57,29 @@ pub fn is_remembered(text: &str) -> bool {
     SPELLINGS.read().unwrap_or_else(PoisonError::into_inner).contains(text.trim())
 }
 
-/// `text` with every remembered secret masked.
+/// From now on nothing is masked within `phrase`, which holds no value from a user or an API.
+pub fn own_words(phrase: &str) {
+    lock(&OWN_WORDS).insert(phrase.to_owned());
+}
+
+/// A message of ours, with every remembered secret masked but where our own words spell it.
 pub fn scrub(text: &str) -> String {
+    masked(text, &|at, secret| {
+        let spells_it = |phrase: &str| {
+            let mut offsets = phrase.match_indices(secret).map(|(offset, _)| offset);
+            let is_here = |offset| text.get(at.checked_sub(offset)?..)?.strip_prefix(phrase);
+            phrase.len() > secret.len() && offsets.any(|offset| is_here(offset).is_some())
+        };
+        PHRASES.iter().copied().any(spells_it) || lock(&OWN_WORDS).iter().any(|it| spells_it(it))
+    })
+}
+
+/// `text` with every secret masked, unless `is_spared` says otherwise of it at its position.
+fn masked(text: &str, is_spared: &dyn Fn(usize, &str) -> bool) -> String {
     let known = SPELLINGS.read().unwrap_or_else(PoisonError::into_inner);
     let found = text.char_indices().filter_map(|(start, _)| {
-        Some((start, start + longest_prefix(&known, &text[start..])?.len()))
+        let secret = longest_prefix(&known, &text[start..]).filter(|it| !is_spared(start, it))?;
+        Some((start, start + secret.len()))
     });
 
     // Overlapping secrets share one mask, so that no part of either shows.
@@ -67,9 +95,9 @@ pub fn scrub(text: &str) -> String {
     scrubbed + &text[done..]
 }
 
-/// The start of `text`, masked before it is cut, or half a secret would slip through.
+/// The start of a text from outside. It is masked before it is cut, or half a secret would slip through.
 pub fn quote(text: &str, most_characters: usize) -> String {
-    scrub(text).chars().take(most_characters).collect()
+    masked(text, &|_, _| false).chars().take(most_characters).collect()
 }
 
 /// The longest of `known` that `text` starts with. A search, since a large secret has many lines.
@@ -107,6 +135,14 @@ mod tests {
         for echo in ["pa\"ss word/1", r#"pa\"ss word/1"#, "cGEic3Mgd29yZC8x", "pa%22ss+word%2F1"] {
             assert_eq!(scrub(&format!("bad value {echo}.")), "bad value [secret].");
         }
+    }
+
+    #[test]
+    fn our_own_words_are_spared_and_a_vendors_are_not() {
+        remember("resource option");
+        let ours = "To allow longer, set the resource option `customTimeouts`.";
+        assert_eq!(scrub(&format!("{ours} resource option")), format!("{ours} [secret]"));
+        assert_eq!(quote(ours, 100), "To allow longer, set the [secret] `customTimeouts`.");
     }
 
     #[test]
