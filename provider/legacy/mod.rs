@@ -116,8 +116,8 @@ impl Service for StandIn {
         self.0.check(call, old, new, naming)
     }
 
-    fn diff(&self, call: Call, existing: Existing, wanted: Wanted) -> Result<Differences> {
-        self.0.diff(ours(call), existing, wanted)
+    async fn diff(&self, call: Call, existing: Existing, wanted: Wanted) -> Result<Differences> {
+        self.0.diff(ours(call), existing, wanted).await.map_err(old_error)
     }
 
     async fn create(&self, call: Call, inputs: Value, preview: bool) -> Result<State, Failure> {

@@ -7,7 +7,7 @@ use super::client::{Action, Collection, ENVIRONMENT, InProject, Qovery, State, W
 use crate::json::text;
 use crate::operation::{Result, lock};
 use crate::resource::Flag::{InId, Local, Replaces, Stable, Trigger};
-use crate::resource::{Leftovers, 
+use crate::resource::{
     Change, Context, Description, Differences, Listed, Live, Readiness, Resource, Saved, choices,
     flags,
 };
@@ -197,10 +197,6 @@ impl Resource for Deployment {
             DeploymentDesiredState::Stopped.reach(cx, id).await?;
         }
         Ok(())
-    }
-
-    async fn leftovers(&self, _: &Context) -> Result<Leftovers> {
-        Ok(Leftovers::Repeatable)
     }
 
     async fn list(cx: &Context, query: &InProject) -> Result<Vec<Listed>> {

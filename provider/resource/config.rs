@@ -11,12 +11,12 @@ use super::lifecycle::{Checked, Rejection};
 use super::lower::shape_of;
 use super::package::{NAME, Package};
 use super::path::Path;
-use super::shape::{Field, Kind, Shape, flag_value};
+use super::shape::{Field, Kind, Shape, flag_value, has};
 use super::value::{Map, Value};
 use super::walk::check::check;
 use super::walk::compare::same;
 use super::walk::secrets::{conceal, mark_declared};
-use super::{Differences, Edit, Effect, Flag, Platform};
+use super::{Differences, Edit, Effect, Flag, Platform, rule};
 use crate::net::Http;
 use crate::operation::{Error, Result, lock};
 
@@ -29,7 +29,7 @@ impl Package {
             let shape = shape();
             Field::optional(key, shape.doc(), shape.clone())
         });
-        Shape::object("", platforms.chain([ca_bundle()]).collect())
+        Shape::object("", platforms.chain([ca_bundle(), on_mismatch()]).collect())
     }
 }
 
@@ -37,6 +37,14 @@ fn ca_bundle() -> Field {
     let doc = "Certificate authorities to trust beside the system's: PEM text, or a file's path.";
     let shape = Shape { flags: vec![Flag::Env(&["FLOTILLA_CA_BUNDLE"])], ..Shape::text() };
     Field::optional("caBundle", doc, shape)
+}
+
+fn on_mismatch() -> Field {
+    let doc = "What happens when an object is not ready, or a read after a write does not show \
+               what was written: `fail`, which is the default, or `warn`.";
+    let is_known = |text: &str| rule(["fail", "warn"].contains(&text), "must be `fail` or `warn`");
+    let flags = vec![Flag::Env(&["FLOTILLA_ON_MISMATCH"]), Flag::CheckedBy(is_known)];
+    Field::optional("onMismatch", doc, Shape { flags, ..Shape::text() })
 }
 
 /// Returns `config` as it came, with whatever holds a credential marked secret.
@@ -110,7 +118,7 @@ fn coerced(shape: &Shape, value: &Value) -> Value {
         (_, other) => other.clone(),
     };
     shape.map_children(&value, &mut |shape, child| {
-        (child.text() != Some("")).then(|| coerced(shape, child))
+        (child.text() != Some("") || has!(shape, SelectsTarget)).then(|| coerced(shape, child))
     })
 }
 
@@ -163,6 +171,12 @@ impl Platforms {
         Ok(client)
     }
 
+    pub fn warns_of_mismatch(&self) -> Result<bool> {
+        let Field { name, shape, .. } = on_mismatch();
+        let is_set = with_environment(&shape, self.config.get(&name)).is_some();
+        Ok(is_set && self.settings(&name, &shape)?.text() == Some("warn"))
+    }
+
     /// Checked again here, because the environment, and a provider loaded from state, are not.
     fn settings(&self, key: &str, shape: &Shape) -> Result<Value> {
         let settings = with_environment(shape, self.config.get(key));
@@ -173,7 +187,7 @@ impl Platforms {
             return Ok(settings);
         };
         let field = shape.field(failure.path.root());
-        let variables = field.and_then(|field| flag_value!(field.shape, Env)).unwrap_or_default();
+        let variables = flag_value!(field.map_or(shape, |it| &it.shape), Env).unwrap_or_default();
         let or_variables: String = variables.iter().map(|name| format!(" or {name}")).collect();
         let setting = format!("{NAME}:{key}.{}", failure.path);
         let setting = setting.trim_end_matches('.');

@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 
 use super::config::Platforms;
 use super::declare::traits::Platform;
+use super::run::Run;
 use super::value::{Map, Value};
 use crate::operation::{Error, Operation, Result, lock};
 
@@ -16,6 +17,8 @@ pub struct Context {
     platforms: Arc<Platforms>,
     id_forms: &'static [&'static str],
     learnt: Arc<Mutex<Learnt>>,
+    run: Arc<Mutex<Run>>,
+    token: String,
 }
 
 /// What must reach state even if the call then fails.
@@ -31,13 +34,32 @@ impl Context {
         platforms: Arc<Platforms>,
         id_forms: &'static [&'static str],
     ) -> Self {
-        Self { operation, platforms, id_forms, learnt: Arc::default() }
+        Self {
+            operation,
+            platforms,
+            id_forms,
+            learnt: Arc::default(),
+            run: Arc::default(),
+            token: String::new(),
+        }
+    }
+
+    /// The same, for a call in `run` about a resource of the type `token`.
+    pub(super) fn within(self, run: Arc<Mutex<Run>>, token: &str) -> Self {
+        Self { run, token: token.to_owned(), ..self }
     }
 
     /// The same call under other limits: see [`Operation::limited_to`] and [`Operation::grace`].
     pub fn with_operation(&self, operation: Operation) -> Self {
         let (platforms, learnt) = (self.platforms.clone(), self.learnt.clone());
-        Self { operation, platforms, id_forms: self.id_forms, learnt }
+        Self {
+            operation,
+            platforms,
+            id_forms: self.id_forms,
+            learnt,
+            run: self.run.clone(),
+            token: self.token.clone(),
+        }
     }
 
     /// The platform's client. All calls share one until the provider is configured again.
@@ -63,9 +85,20 @@ impl Context {
         lock(&self.learnt).recorded.insert(name.to_owned(), Value::from(value.into()));
     }
 
+    /// The `Identifies` fields, by path, of each object of this type that the run has so far
+    /// imported, created, or found to stay. For a resource whose objects have parts in common.
+    pub fn kept(&self) -> Vec<Json> {
+        lock(&self.run).kept_of_type(&self.token)
+    }
+
     /// The error for an ID that has none of the forms in the resource's description.
     pub fn malformed_id(&self) -> Error {
         Error::new(format!("the ID must have the form `{}`", self.id_forms.join("` or `")))
+    }
+
+    /// The setting `onMismatch` asks for a warning where an object is not ready, or not as asked.
+    pub(super) fn warns_of_mismatch(&self) -> Result<bool> {
+        self.platforms.warns_of_mismatch()
     }
 
     pub(super) fn created_id(&self) -> Option<String> {

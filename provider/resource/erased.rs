@@ -11,12 +11,13 @@ use serde_json::Value as Json;
 
 use super::codec::{decode, encode};
 use super::lifecycle::Existing;
+use super::lower::shape_of;
 use super::value::Value;
 use super::{
     Change, Context, Differences, Findings, Function, Leftovers, Listed, Live, Readiness, Resource,
     Saved,
 };
-use crate::operation::{Error, Result};
+use crate::operation::{During, Error, Result};
 
 type Pending<'a, T> = BoxFuture<'a, Result<T>>;
 
@@ -30,10 +31,15 @@ pub struct Found {
     pub raw: Json,
 }
 
-/// [`Resource`], untyped. The pure hooks do not run on values that cannot be decoded.
+/// [`Resource`], untyped. A value that cannot be decoded is an error, so that no guard is skipped.
 pub trait Handler: Send + Sync {
-    fn check(&self, inputs: &Value, old: Option<&Value>, findings: &mut Findings);
-    fn diff(&self, inputs: &Value, existing: &Existing, differences: &mut Differences);
+    fn check(&self, inputs: &Value, old: Option<&Value>, findings: &mut Findings) -> Result<()>;
+    fn diff(
+        &self,
+        inputs: &Value,
+        existing: &Existing,
+        differences: &mut Differences,
+    ) -> Result<()>;
     fn preview<'a>(
         &self,
         cx: &'a Context,
@@ -51,6 +57,13 @@ pub trait Handler: Send + Sync {
     fn delete<'a>(&self, cx: &'a Context, existing: &'a Existing) -> Pending<'a, ()>;
     fn data_within<'a>(&self, cx: &'a Context, existing: &'a Existing) -> Pending<'a, Vec<String>>;
     fn leftovers<'a>(&self, cx: &'a Context, inputs: &'a Value) -> Pending<'a, Leftovers>;
+    fn reclaim<'a>(
+        &self,
+        cx: &'a Context,
+        inputs: &'a Value,
+        existing: &'a Existing,
+        since: Timestamp,
+    ) -> Pending<'a, ()>;
     fn list<'a>(&self, cx: &'a Context, query: &'a Value) -> Pending<'a, Vec<Listed>>;
 }
 
@@ -69,16 +82,22 @@ pub struct Start<'a> {
 pub struct Typed<R>(pub PhantomData<R>);
 
 impl<R: Resource> Handler for Typed<R> {
-    fn check(&self, inputs: &Value, old: Option<&Value>, findings: &mut Findings) {
-        if let Ok(inputs) = decode::<R>(inputs) {
-            inputs.check(old.and_then(|old| decode(old).ok()).as_ref(), findings);
-        }
+    fn check(&self, inputs: &Value, old: Option<&Value>, findings: &mut Findings) -> Result<()> {
+        let old = old.map(decode::<R>).transpose().during("reading the saved inputs")?;
+        decode::<R>(inputs)?.check(old.as_ref(), findings);
+        Ok(())
     }
 
-    fn diff(&self, inputs: &Value, existing: &Existing, differences: &mut Differences) {
-        if let (Ok(inputs), Ok(saved)) = (decode::<R>(inputs), saved(existing, false)) {
-            inputs.diff(&saved, differences);
-        }
+    fn diff(
+        &self,
+        inputs: &Value,
+        existing: &Existing,
+        differences: &mut Differences,
+    ) -> Result<()> {
+        differences.shape = Some(shape_of::<R>());
+        let saved = saved(existing, false).during("reading the saved state")?;
+        decode::<R>(inputs)?.diff(&saved, differences);
+        Ok(())
     }
 
     fn preview<'a>(
@@ -142,6 +161,18 @@ impl<R: Resource> Handler for Typed<R> {
 
     fn leftovers<'a>(&self, cx: &'a Context, inputs: &'a Value) -> Pending<'a, Leftovers> {
         contained(Box::pin(async move { decode::<R>(inputs)?.leftovers(cx).await }))
+    }
+
+    fn reclaim<'a>(
+        &self,
+        cx: &'a Context,
+        inputs: &'a Value,
+        existing: &'a Existing,
+        since: Timestamp,
+    ) -> Pending<'a, ()> {
+        contained(Box::pin(async move {
+            decode::<R>(inputs)?.reclaim(cx, &saved(existing, false)?, since).await
+        }))
     }
 
     fn list<'a>(&self, cx: &'a Context, query: &'a Value) -> Pending<'a, Vec<Listed>> {

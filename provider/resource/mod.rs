@@ -22,7 +22,9 @@ mod oddities;
 mod package;
 mod path;
 mod provider;
+mod run;
 mod schema;
+mod service;
 mod shape;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -48,10 +50,12 @@ pub use walk::secrets::is_handed_down;
 pub use wire::Case;
 
 // For the protocol layer.
+pub use lifecycle::record::{ATTEMPTS_KEY, RECORD_KEY};
 pub use lifecycle::{Checked, Existing, Failure, Rejection, State};
 pub use path::Path;
-pub use provider::{Call, Naming, Provider, Service, Wanted};
+pub use provider::Provider;
 pub use schema::generate as generate_schema;
+pub use service::{Call, Naming, Service, Wanted};
 pub use value::{Map, Value};
 pub use walk::differences::{Edit, Effect};
 pub use walk::naming::Autonaming;

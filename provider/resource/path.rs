@@ -71,6 +71,13 @@ impl Path {
         })
     }
 
+    /// As [`Self::find`], and marked if it lies within a secret.
+    pub fn find_marked(&self, root: &Value) -> Option<Value> {
+        let mut ancestors = (0..self.0.len()).map(|length| Self(self.0[..length].to_vec()));
+        let is_covered = ancestors.any(|path| path.find(root).is_some_and(Value::is_secret));
+        Some(self.find(root)?.clone().secret_if(is_covered))
+    }
+
     /// Where `root` holds unknowns.
     pub fn unknowns(root: &Value) -> Vec<Self> {
         fn collect(value: &Value, path: &Path, found: &mut Vec<Path>) {

@@ -1,93 +1,34 @@
-//! Pulumi's provider protocol in terms of [`Value`], and the package's answers to it.
+//! The package's answers to Pulumi's provider protocol.
 
-use std::collections::HashSet;
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
 
 use async_trait::async_trait;
-use tokio_util::sync::CancellationToken;
 
 use super::config::{Platforms, check_config, diff_config};
+use super::lifecycle::record::{Record, Unfinished};
 use super::lifecycle::{Checked, Existing, Failure, Rejection, ResourceType, State, Verb};
 use super::package::{FunctionType, Package, VERSION};
+use super::run::{Purpose, Run};
 use super::shape::Shape;
 use super::value::Value;
 use super::walk::secrets::{conceal, protect};
-use super::{Autonaming, Context, Differences, Listed, Path};
-use crate::operation::{During, Error, Operation, Reporter, Result, Timeout, lock};
-
-/// What every call about a resource or function comes with.
-#[derive(Clone)]
-pub struct Call {
-    pub token: String,
-    /// Empty for a function or a List, and so is `name`.
-    pub urn: String,
-    /// The resource's name in the program.
-    pub name: String,
-    /// From the resource option `customTimeouts`.
-    pub timeout: Option<Duration>,
-    pub cancel: CancellationToken,
-    pub reporter: Reporter,
-}
-
-/// What the protocol layer serves. [`Provider`] is the real one; another can wrap it to translate.
-#[async_trait]
-pub trait Service: Send + Sync + 'static {
-    fn version(&self) -> &str;
-    fn schema(&self) -> String;
-
-    fn check_config(&self, config: Value) -> Checked;
-    fn diff_config(&self, old: Value, new: Value) -> Differences;
-    fn configure(&self, config: Value);
-
-    fn check(&self, call: Call, old: Value, new: Value, naming: Naming) -> Result<Checked>;
-    fn diff(&self, call: Call, existing: Existing, wanted: Wanted) -> Result<Differences>;
-    async fn create(&self, call: Call, inputs: Value, preview: bool) -> Result<State, Failure>;
-    /// `None` if the object is gone.
-    async fn read(&self, call: Call, existing: Existing) -> Result<Option<State>, Failure>;
-    async fn update(
-        &self,
-        call: Call,
-        existing: Existing,
-        wanted: Wanted,
-        preview: bool,
-    ) -> Result<State, Failure>;
-    async fn delete(&self, call: Call, existing: Existing) -> Result<()>;
-
-    async fn invoke(&self, call: Call, arguments: Value) -> Result<Result<Value, Vec<Rejection>>>;
-    /// Every match, sorted by ID. `query` holds no unknown.
-    async fn list(&self, call: Call, query: Value) -> Result<Vec<Listed>>;
-}
-
-/// What a generated name follows.
-pub struct Naming {
-    pub seed: Vec<u8>,
-    pub mode: Autonaming,
-}
-
-/// What the program now asks of an existing resource.
-pub struct Wanted {
-    pub inputs: Value,
-    /// The resource option `ignoreChanges`.
-    pub ignored: Vec<Path>,
-}
+use super::{Call, Context, Differences, Listed, Naming, Service, Wanted};
+use crate::operation::{During, Error, Operation, Result, Timeout, lock};
 
 pub struct Provider {
     package: Package,
     schema: &'static str,
     config_shape: OnceLock<Shape>,
     platforms: Mutex<Arc<Platforms>>,
-    /// Resources in which a refresh has just found drift. Their next Diff runs backwards, only to
-    /// display it, and nothing in the request says so.
-    drifted: Mutex<HashSet<String>>,
+    run: Arc<Mutex<Run>>,
 }
 
 impl Provider {
     /// `schema` is the package's, generated beforehand: every run asks for it, and working it out
     /// would take longer than all the rest of starting up.
     pub fn new(package: Package, schema: &'static str) -> Self {
-        let (platforms, drifted) = Default::default();
-        Self { package, schema, config_shape: OnceLock::new(), platforms, drifted }
+        let (platforms, run) = Default::default();
+        Self { package, schema, config_shape: OnceLock::new(), platforms, run }
     }
 
     pub fn package(&self) -> &Package {
@@ -102,6 +43,7 @@ impl Provider {
         let timeout = call.timeout.map_or(timeout, Timeout::Chosen);
         let operation = Operation::new(timeout, call.cancel.clone(), call.reporter.clone());
         Context::new(operation, lock(&self.platforms).clone(), id_forms)
+            .within(self.run.clone(), &call.token)
     }
 
     /// Also has the secrets among `inputs` masked, before anything can fail.
@@ -111,15 +53,47 @@ impl Provider {
         let timeout = resource.timeout(verb, inputs);
         Ok((resource, self.context(call, timeout, resource.description.id_forms)))
     }
-}
 
-impl Call {
-    /// Names the step and the resource, as in "creating Database `orders`".
-    fn step(&self, doing: &str) -> String {
-        let kind = self.token.rsplit(':').next().unwrap_or_default();
-        match self.name.as_str() {
-            "" => format!("{doing} {kind}"),
-            name => format!("{doing} {kind} `{name}`"),
+    /// Likewise, for a call about an object in state. `inputs` are those that it goes by.
+    fn resume(
+        &self,
+        call: &Call,
+        verb: Verb,
+        inputs: &Value,
+        existing: &Existing,
+    ) -> Result<(&ResourceType, Context)> {
+        let (resource, cx) = self.begin(call, verb, inputs)?;
+        for saved in [&existing.inputs, &existing.outputs] {
+            resource.conceal(saved);
+            Record::expect_known_format(saved).during(call.step("opening"))?;
+        }
+        Ok((resource, cx))
+    }
+
+    /// Makes the object, or finishes the one that this run's last try has left.
+    async fn create_once(&self, call: &Call, inputs: Value) -> Result<State, Failure> {
+        let (resource, cx) = self.begin(call, Verb::Create, &inputs)?;
+        let step = call.step("creating");
+        let predecessor = lock(&self.run).take_changing(&call.urn);
+        if let Some(old) = predecessor
+            && let Err(refusal) = resource.allow_successor(&cx, &old).await
+        {
+            lock(&self.run).will_change(&call.urn, old);
+            return Err(refusal.during(call.step("replacing")).into());
+        }
+        let Some(mut left) = lock(&self.run).take_failed_create(&call.urn) else {
+            return resource.create(&cx, &step, inputs, false).await;
+        };
+        let wanted = Wanted { inputs, ignored: Vec::new() };
+        match resource.update(&cx, &step, left.clone(), wanted, false).await {
+            // After a plain error the engine would forget the object.
+            Err(Failure::Plain(error)) => {
+                let reasons = vec![error.to_string()];
+                Unfinished { reasons, creating: true, ..Unfinished::default() }
+                    .save(&mut left.outputs);
+                left.unless_unfinished()
+            }
+            outcome => outcome,
         }
     }
 }
@@ -144,37 +118,65 @@ impl Service for Provider {
 
     fn configure(&self, config: Value) {
         *lock(&self.platforms) = Arc::new(Platforms::new(self.config_shape(), &config));
+        *lock(&self.run) = Run::default();
     }
 
     fn check(&self, call: Call, old: Value, new: Value, naming: Naming) -> Result<Checked> {
-        lock(&self.drifted).remove(&call.urn);
+        lock(&self.run).checked(&call.urn, old.entries().is_empty());
         let (resource, cx) = self.begin(&call, Verb::Read, &new)?;
         Ok(resource.check(&cx, &call.name, &old, new, &naming))
     }
 
-    fn diff(&self, call: Call, existing: Existing, wanted: Wanted) -> Result<Differences> {
-        let resource = self.package.find_resource(&call.token)?;
-        resource.conceal(&wanted.inputs);
-        let differences = resource.diff(&call.name, &existing, &wanted);
-        if !lock(&self.drifted).remove(&call.urn) {
-            resource.allow(&differences, &wanted.inputs).during(call.step("changing"))?;
+    async fn diff(&self, call: Call, existing: Existing, wanted: Wanted) -> Result<Differences> {
+        let (resource, cx) = self.resume(&call, Verb::Read, &wanted.inputs, &existing)?;
+        let step = call.step("changing");
+        let purpose = lock(&self.run).purpose_of_diff(&call.urn, &wanted.inputs);
+        let mut differences = resource.diff(&existing, &wanted).during(&step)?;
+        if purpose == Purpose::ShowDrift {
+            return Ok(differences);
+        }
+        resource.allow(&differences, &wanted.inputs).during(&step)?;
+        if purpose == Purpose::Plan && differences.replaces() && !differences.delete_first {
+            // Only then does the engine ask each dependent whether it may go, and mind `protect`.
+            let held = resource.data_within(&cx, &existing).await.during(&step)?;
+            differences.delete_first = !held.is_empty();
+        }
+        let mut run = lock(&self.run);
+        if differences.replaces() {
+            run.will_replace(&call.urn);
+        } else if purpose == Purpose::Plan {
+            run.keep(&call.urn, resource.key_of(&call.token, &existing));
+        }
+        if purpose == Purpose::Plan && differences.effect().is_some() {
+            run.will_change(&call.urn, existing);
         }
         Ok(differences)
     }
 
     async fn create(&self, call: Call, inputs: Value, preview: bool) -> Result<State, Failure> {
         let (resource, cx) = self.begin(&call, Verb::Create, &inputs)?;
-        resource.create(&cx, &call.step("creating"), inputs, preview).await
+        if preview {
+            return resource.create(&cx, &call.step("creating"), inputs, true).await;
+        }
+        let outcome = self.create_once(&call, inputs).await;
+        let mut run = lock(&self.run);
+        match &outcome {
+            Ok(state) => run.keep(&call.urn, resource.key_of(&call.token, state)),
+            Err(Failure::Partial { state, .. }) => run.create_failed(&call.urn, *state.clone()),
+            Err(Failure::Plain(_)) => {}
+        }
+        outcome
     }
 
     async fn read(&self, call: Call, existing: Existing) -> Result<Option<State>, Failure> {
-        let (resource, cx) = self.begin(&call, Verb::Read, &existing.inputs)?;
-        resource.conceal(&existing.outputs);
+        let (resource, cx) = self.resume(&call, Verb::Read, &existing.inputs, &existing)?;
         let Some(state) = resource.read(&cx, &existing).await.during(call.step("reading"))? else {
             return Ok(None);
         };
-        if !existing.outputs.entries().is_empty() && state.inputs != existing.inputs {
-            lock(&self.drifted).insert(call.urn);
+        if existing.is_import() {
+            lock(&self.run).keep(&call.urn, resource.key_of(&call.token, &state));
+        } else if !existing.outputs.entries().is_empty() && state.inputs != existing.inputs {
+            lock(&self.run).found_drift(&call.urn, &existing.inputs);
         }
         state.unless_unfinished().map(Some)
     }
@@ -186,16 +188,28 @@ impl Service for Provider {
         wanted: Wanted,
         preview: bool,
     ) -> Result<State, Failure> {
-        let (resource, cx) = self.begin(&call, Verb::Update, &wanted.inputs)?;
-        resource.conceal(&existing.inputs);
-        resource.conceal(&existing.outputs);
-        resource.update(&cx, &call.step("updating"), existing, wanted, preview).await
+        let (resource, cx) = self.resume(&call, Verb::Update, &wanted.inputs, &existing)?;
+        lock(&self.run).take_changing(&call.urn);
+        let state = resource.update(&cx, &call.step("updating"), existing, wanted, preview).await?;
+        if !preview {
+            lock(&self.run).keep(&call.urn, resource.key_of(&call.token, &state));
+        }
+        Ok(state)
     }
 
     async fn delete(&self, call: Call, existing: Existing) -> Result<()> {
-        let (resource, cx) = self.begin(&call, Verb::Delete, &existing.inputs)?;
-        resource.conceal(&existing.outputs);
-        resource.handler.delete(&cx, &existing).await.during(call.step("deleting"))
+        let (resource, cx) = self.resume(&call, Verb::Delete, &existing.inputs, &existing)?;
+        let step = call.step("deleting");
+        if lock(&self.run).is_kept(&resource.key_of(&call.token, &existing)) {
+            cx.warn("The object was not deleted, because a resource of this stack still holds it.");
+            return Ok(());
+        }
+        if lock(&self.run).is_replaced(&call.urn) {
+            resource.allow_deleting_predecessor(&cx, &existing).await.during(&step)?;
+        }
+        resource.handler.delete(&cx, &existing).await.during(step)?;
+        lock(&self.run).take_changing(&call.urn);
+        Ok(())
     }
 
     async fn invoke(&self, call: Call, arguments: Value) -> Result<Result<Value, Vec<Rejection>>> {

@@ -6,7 +6,9 @@ use heck::ToSnakeCase;
 use regex::Regex;
 
 use super::declare::flag::Flag;
+use super::path::{Path, Step};
 use super::value::Value;
+use crate::operation::redact;
 
 #[derive(Clone, Debug)]
 pub struct Shape {
@@ -142,6 +144,42 @@ impl Shape {
             Kind::Map(item) => item,
             _ => self.field(key).map_or(&ANY, |field| &field.shape),
         }
+    }
+
+    /// The shape at `path`, if a value of this shape can have anything there.
+    pub fn at(&self, path: &Path) -> Option<&Self> {
+        path.steps().iter().try_fold(self, |shape, step| match (&shape.kind, step) {
+            (Kind::Any, _) => Some(shape),
+            (Kind::Object(_), Step::Key(key)) => shape.field(key).map(|field| &field.shape),
+            (Kind::Map(item), Step::Key(_) | Step::Any)
+            | (Kind::List { item, .. }, Step::Index(_) | Step::Any) => Some(&**item),
+            _ => None,
+        })
+    }
+
+    /// Whether every key in `path` is a field's name, and so none is the user's own text.
+    pub fn declares(&self, path: &Path) -> bool {
+        let last = path.steps().iter().try_fold(self, |shape, step| match step {
+            Step::Key(key) => shape.field(key).map(|field| &field.shape),
+            _ => Some(shape.item()),
+        });
+        last.is_some()
+    }
+
+    /// `path` for a message. The names of our own fields stay unmasked, even if a secret spells one.
+    pub fn mention(&self, path: &Path) -> String {
+        let mention = format!("`{path}`");
+        if self.declares(path) {
+            redact::own_words(&mention);
+        }
+        mention
+    }
+
+    /// Reads a path that resource code has spelt out. Under test, one that names nothing panics.
+    pub fn path(&self, text: &str) -> Path {
+        let path = Path::parse(text);
+        debug_assert!(self.at(&path).is_some(), "the property path `{text}` names nothing");
+        path
     }
 
     pub fn doc(&self) -> &str {

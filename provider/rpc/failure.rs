@@ -1,12 +1,13 @@
 //! Failures as gRPC statuses.
 
 use prost::Message;
+use prost_types::value::Kind;
 use tonic::{Code, Status};
 
 use super::values::to_struct;
 use super::{google, pulumi};
 use crate::operation::Error;
-use crate::resource::Failure;
+use crate::resource::{ATTEMPTS_KEY, Failure, RECORD_KEY};
 
 /// The engine takes 16 MiB of trailers, and these bytes travel in base64.
 const LARGEST_DETAIL: usize = 11 << 20;
@@ -45,16 +46,29 @@ impl From<Failure> for Status {
 }
 
 /// A detail that is too large is dropped whole, and the object with it. The engine has the inputs
-/// already, and the next update restores any output, so those give way, largest first.
+/// already, and the next update restores any output, so those give way, largest first. The
+/// attempts give way one by one, oldest first, and the private record never does.
 fn fit_into_trailer(detail: &mut pulumi::ErrorResourceInitFailed) {
     while detail.encoded_len() > LARGEST_DETAIL {
         if detail.inputs.take().is_some() {
             continue;
         }
         let Some(outputs) = detail.properties.as_mut().map(|all| &mut all.fields) else { return };
-        let largest = outputs.iter().max_by_key(|(_, value)| value.encoded_len());
-        let Some(name) = largest.map(|(name, _)| name.clone()) else { return };
-        outputs.remove(&name);
+        let others = outputs.iter_mut().filter(|(name, _)| *name != RECORD_KEY);
+        let Some((name, largest)) = others.max_by_key(|(_, value)| value.encoded_len()) else {
+            return;
+        };
+        match &mut largest.kind {
+            Some(Kind::ListValue(attempts))
+                if name == ATTEMPTS_KEY && attempts.values.len() > 1 =>
+            {
+                attempts.values.remove(0);
+            }
+            _ => {
+                let name = name.clone();
+                outputs.remove(&name);
+            }
+        }
     }
 }
 
@@ -75,5 +89,20 @@ mod tests {
         let detail = pulumi::ErrorResourceInitFailed::decode(&*envelope.details[0].value).unwrap();
         assert_eq!(detail.id, "kept");
         assert_eq!(Vec::from_iter(detail.properties.unwrap().fields.into_keys()), ["a", "small"]);
+    }
+
+    #[test]
+    fn the_record_and_the_newest_attempt_outlast_the_older_ones() {
+        let attempt = |letter: &str| json!({ "text": letter.repeat(5 << 20) });
+        let attempts = ["a", "b", "c"].map(attempt);
+        let outputs = json!({ RECORD_KEY: { "version": 2 }, ATTEMPTS_KEY: attempts });
+        let mut detail = pulumi::ErrorResourceInitFailed {
+            properties: Some(to_struct(outputs.into())),
+            ..Default::default()
+        };
+        fit_into_trailer(&mut detail);
+        let kept = crate::rpc::values::from_struct(detail.properties).unwrap().to_json();
+        assert_eq!(kept[RECORD_KEY], json!({ "version": 2 }));
+        assert!(kept[ATTEMPTS_KEY] == json!(attempts[1..]));
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::net::TcpStream;
+use tokio_util::sync::CancellationToken;
 use tonic::transport::server::TcpIncoming;
 
 use super::pulumi::resource_provider_server::ResourceProviderServer;
@@ -16,28 +17,62 @@ use crate::resource::Service;
 /// As large as the engine's own limit.
 const LARGEST_MESSAGE: usize = 400 << 20;
 const ENGINE_CHECK_GAP: Duration = Duration::from_secs(1);
+/// How long the calls in flight get to hand their objects to the engine after a signal.
+const WIND_DOWN: Duration = Duration::from_secs(20);
 
-/// Serves until interrupted, or until the engine that launched us at `engine` is gone.
+/// Serves until a signal, or until the engine that launched us at `engine` is gone.
 pub async fn serve(service: Arc<dyn Service>, engine: Option<&str>) -> Result<()> {
-    let failed = |error: std::io::Error| Error::from_cause(&error).during("listening on loopback");
+    let failed = |error: std::io::Error| Error::from_cause(&error).during("starting to serve");
+    // Before the port is known, so that no signal can come too early.
+    let signalled = signalled().map_err(failed)?;
     let incoming = TcpIncoming::bind((Ipv4Addr::LOCALHOST, 0).into()).map_err(failed)?;
     let port = incoming.local_addr().map_err(failed)?.port();
-    let provider = ResourceProviderServer::new(Server::new(service, engine))
+    let shutdown = CancellationToken::new();
+    let provider = ResourceProviderServer::new(Server::new(service, engine, shutdown.clone()))
         .max_decoding_message_size(LARGEST_MESSAGE)
         .max_encoding_message_size(LARGEST_MESSAGE);
-    let serving = tonic::transport::Server::builder()
-        .serve_with_incoming(provider, incoming.with_nodelay(Some(true)));
-    let announced = async {
-        println!("{port}");
-        serving.await
+    let incoming = incoming.with_nodelay(Some(true));
+    // After the shutdown, this still delivers the answers of the calls in flight.
+    let serving = tonic::transport::Server::builder().serve_with_incoming_shutdown(
+        provider,
+        incoming,
+        shutdown.cancelled(),
+    );
+    let wound_down = async {
+        signalled.await;
+        shutdown.cancel();
+        tokio::time::sleep(WIND_DOWN).await;
     };
+    println!("{port}");
     tokio::select! {
-        // In order, so that the signal handler is in place before the port is known.
-        biased;
-        _ = tokio::signal::ctrl_c() => Ok(()),
+        () = wound_down => Ok(()),
         () = engine_gone(engine) => Ok(()),
-        served = announced => served.map_err(|error| Error::from_cause(&error)),
+        served = serving => served.map_err(|error| Error::from_cause(&error)),
     }
+}
+
+/// A container's runtime or a CI runner may signal every process, not only the CLI.
+#[cfg(unix)]
+fn signalled() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hang_up = signal(SignalKind::hangup())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            _ = hang_up.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn signalled() -> std::io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
 }
 
 /// A killed engine takes none of its plugins with it, and an orphan would go on changing things.

@@ -21,14 +21,20 @@ use super::values::{from_struct, to_struct};
 use crate::operation::{Error, lock};
 use crate::resource::{
     Autonaming, Call, Checked, Differences, Edit, Effect, Existing, Naming, Path, Rejection,
-    Service, Wanted,
+    Service, Value, Wanted,
 };
 
 type Answer<T> = Result<Response<T>, Status>;
 
+/// Without the old inputs, Diff would report changes that are none.
+const CLI_TOO_OLD: &str =
+    "Flotilla needs the Pulumi CLI 3.74.0 or later, and this one is older. Upgrade the CLI.";
+
 pub struct Server {
     service: Arc<dyn Service>,
     engine: Engine,
+    /// Ends every call for good, where `cancel` ends those of one run.
+    shutdown: CancellationToken,
     cancel: Mutex<CancellationToken>,
 }
 
@@ -39,10 +45,14 @@ enum Subject<'a> {
 }
 
 impl Server {
-    pub fn new(service: Arc<dyn Service>, engine_address: Option<&str>) -> Self {
+    pub fn new(
+        service: Arc<dyn Service>,
+        engine_address: Option<&str>,
+        shutdown: CancellationToken,
+    ) -> Self {
         let engine = Engine::default();
         engine_address.inspect(|address| engine.connect(address));
-        Self { service, engine, cancel: Mutex::default() }
+        Self { service, engine, cancel: Mutex::new(shutdown.child_token()), shutdown }
     }
 
     /// Runs `work` as a task of its own, so that a dropped connection cannot stop it between two
@@ -117,11 +127,16 @@ impl ResourceProvider for Server {
     }
 
     async fn configure(&self, request: Request<ConfigureRequest>) -> Answer<ConfigureResponse> {
-        self.service.configure(from_struct(request.into_inner().args)?);
+        let ConfigureRequest { args, accept_secrets, sends_old_inputs } = request.into_inner();
+        // Every CLI accepts secrets, so a caller that does not is some other client.
+        if accept_secrets && !sends_old_inputs {
+            return Err(Status::failed_precondition(CLI_TOO_OLD));
+        }
+        self.service.configure(from_struct(args)?);
         // An attached plugin serves many runs, and each ends with Cancel.
         let mut cancel = lock(&self.cancel);
         if cancel.is_cancelled() {
-            *cancel = CancellationToken::new();
+            *cancel = self.shutdown.child_token();
         }
         Ok(Response::new(ConfigureResponse {
             accept_secrets: true,
@@ -152,7 +167,7 @@ impl ResourceProvider for Server {
         let DiffRequest { id, urn, olds, news, ignore_changes, old_inputs } = request.into_inner();
         let (existing, wanted) = (existing(id, old_inputs, olds)?, wanted(news, &ignore_changes)?);
         let found = self.run(Subject::Resource { urn: &urn, timeout: 0.0 }, |service, call| {
-            Box::pin(async move { Ok(service.diff(call, existing, wanted)?) })
+            Box::pin(async move { Ok(service.diff(call, existing, wanted).await?) })
         });
         Ok(Response::new(found.await?.into()))
     }
@@ -172,7 +187,12 @@ impl ResourceProvider for Server {
 
     async fn read(&self, request: Request<ReadRequest>) -> Answer<ReadResponse> {
         let ReadRequest { id, urn, properties, inputs, timeout } = request.into_inner();
-        let existing = existing(id, inputs, properties)?;
+        let has_inputs = inputs.is_some();
+        let mut existing = existing(id, inputs, properties)?;
+        // Unset inputs are all that tells an import from a `.get` with no arguments.
+        if !has_inputs && existing.outputs.entries().is_empty() {
+            existing.inputs = Value::Null;
+        }
         let state = self.run(Subject::Resource { urn: &urn, timeout }, |service, call| {
             Box::pin(async move { Ok(service.read(call, existing).await?) })
         });

@@ -55,6 +55,8 @@ fn object(object: Struct) -> Result<Value, Status> {
     for (key, entry) in object.fields {
         match from_proto(entry)? {
             Value::Null => None,
+            // Bridged providers leave this list in every object and map of their state.
+            Value::List(_) if key == "__defaults" => None,
             present => entries.insert(key, present),
         };
     }

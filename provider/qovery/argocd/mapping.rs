@@ -12,7 +12,7 @@ use crate::qovery::client::{
 };
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{InId, NotSent, Replaces};
-use crate::resource::{Leftovers, 
+use crate::resource::{
     Change, Context, Description, Listed, Live, Nothing, Readiness, Resource, Saved, flags,
 };
 
@@ -138,10 +138,6 @@ impl Resource for ArgocdDestinationClusterMapping {
             _ => Self::read(cx, saved).await?.is_some(),
         };
         if is_there { Err(error) } else { Ok(()) }
-    }
-
-    async fn leftovers(&self, _: &Context) -> Result<Leftovers> {
-        Ok(Leftovers::Among(vec![self.id()]))
     }
 
     async fn list(cx: &Context, query: &InOrganization) -> Result<Vec<Listed>> {

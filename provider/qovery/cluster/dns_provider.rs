@@ -10,7 +10,7 @@ use crate::resource::Case::Snake;
 use crate::resource::Flag::{
     AlwaysManaged, InId, NeededToCreate, NotSent, Replaces, Secret, Wire, WriteOnly,
 };
-use crate::resource::{Leftovers, 
+use crate::resource::{
     Change, Context, Description, Findings, Listed, Live, Resource, Saved, choices, flags, needed,
 };
 
@@ -171,10 +171,6 @@ impl Resource for ClusterDnsProvider {
 
     async fn delete(_: &Context, _: &Saved<Self>) -> Result<()> {
         Ok(())
-    }
-
-    async fn leftovers(&self, _: &Context) -> Result<Leftovers> {
-        Ok(Leftovers::Repeatable)
     }
 
     async fn list(cx: &Context, query: &InOrganization) -> Result<Vec<Listed>> {

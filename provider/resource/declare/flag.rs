@@ -71,6 +71,8 @@ pub enum Flag {
 
     // Secrets.
     Secret,
+    /// Programs often keep a secret here. An import cannot see the program, so it marks the value.
+    SecretOnImport,
     /// Secret when its text passes this test.
     SecretWhen(fn(&str) -> bool),
     /// The vendor repeats it in other resources, whose fields take `SecretWhen(is_handed_down)`.

@@ -57,6 +57,9 @@ pub trait Resource: Model {
     fn describe() -> Description;
 
     /// Rules that span fields. `old` is `None` for a new resource.
+    ///
+    /// Where an input is unknown, this and `diff` run with several guesses in its place, and only
+    /// what they find for every guess counts.
     fn check(&self, _old: Option<&Self>, _findings: &mut Findings) {}
 
     /// Amends the differences that the flags give, or refuses the change. Must be pure.
@@ -92,6 +95,12 @@ pub trait Resource: Model {
     /// Where to look for the object of a `create` of these inputs that was killed. It only reads.
     async fn leftovers(&self, _cx: &Context) -> Result<Leftovers> {
         Ok(Leftovers::ListedByName)
+    }
+
+    /// Records, with [`Context::record`], the parts that a killed update to these inputs has made
+    /// `since` it began. It only reads.
+    async fn reclaim(&self, _cx: &Context, _saved: &Saved<Self>, _since: Timestamp) -> Result<()> {
+        Ok(())
     }
 
     /// Every matching object, in any order. The framework pages.
@@ -166,6 +175,16 @@ pub enum Readiness {
     Working(String),
     /// It will not become ready until a write or a person repairs it.
     Failed(String),
+}
+
+impl Readiness {
+    /// Why it is not ready; `None` if it is.
+    pub fn reason(&self) -> Option<&str> {
+        match self {
+            Self::Ready => None,
+            Self::Working(reason) | Self::Failed(reason) => Some(reason),
+        }
+    }
 }
 
 /// Where the object of a killed `create` is, if that got as far as making one.

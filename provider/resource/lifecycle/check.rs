@@ -1,6 +1,7 @@
 //! Check: names the resource, fills in defaults, and reports everything wrong at once.
 
 use super::ResourceType;
+use super::record::Record;
 use crate::operation::{Operation, redact};
 use crate::resource::path::Path;
 use crate::resource::shape::{Field, Shape, has};
@@ -8,6 +9,7 @@ use crate::resource::value::Value;
 use crate::resource::walk::check::{check, closest};
 use crate::resource::walk::findings::Finding;
 use crate::resource::walk::secrets::mark_declared;
+use crate::resource::walk::stand_ins::guesses;
 use crate::resource::{Findings, Naming};
 
 pub struct Checked {
@@ -36,24 +38,51 @@ impl ResourceType {
         let unnamed = self
             .name_field()
             .and_then(|name| name.fill(&mut given, old, logical_name, &naming.seed, &naming.mode));
-        let (inputs, mut found) = check(shape, &given);
+        let (mut inputs, mut found) = check(shape, &given);
         found.extend(unnamed);
 
-        let mut doubtful = Path::unknowns(&inputs);
-        doubtful.extend(found.iter().filter(|each| each.is_failure).map(|each| each.path.clone()));
-        let mut findings = Findings::new(inputs.clone(), doubtful);
-        self.handler.check(&inputs, (!old.entries().is_empty()).then_some(old), &mut findings);
-        found.extend(findings.into_certain());
+        let old_inputs = (!old.entries().is_empty()).then_some(old);
+        found.extend(self.own_findings(&inputs, old_inputs, &found));
         found.extend(self.hidden_replacements(old, &inputs));
 
         let (failures, warnings): (Vec<_>, _) = found.into_iter().partition(|each| each.is_failure);
         for warning in warnings {
-            op.warn(sentence(&warning));
+            op.warn(sentence(shape, &warning));
         }
+        let generated_name = Record::of(&given).generated_name;
+        Record { generated_name, ..Record::default() }.save(&mut inputs);
         Checked {
             inputs: mark_declared(shape, inputs),
             rejections: failures.iter().map(|each| Rejection::new(shape, &given, each)).collect(),
         }
+    }
+
+    /// What the resource's own rules find, whatever the unknowns turn out to be.
+    fn own_findings(
+        &self,
+        inputs: &Value,
+        old: Option<&Value>,
+        so_far: &[Finding],
+    ) -> Vec<Finding> {
+        let invalid: Vec<_> = so_far.iter().filter(|each| each.is_failure).collect();
+        let mut doubtful = Path::unknowns(inputs);
+        doubtful.extend(invalid.iter().map(|each| each.path.clone()));
+        let run = |guess: &Value| {
+            let mut findings = Findings::new(self.inputs(), inputs, &doubtful);
+            self.handler.check(guess, old, &mut findings).map(|()| findings.into_certain())
+        };
+        let mut found = match run(inputs) {
+            Ok(found) => found,
+            // The failures so far say why the inputs cannot be decoded.
+            Err(_) if !invalid.is_empty() => return Vec::new(),
+            Err(error) => return vec![Finding::new(Path::default(), error.to_string(), true)],
+        };
+        if !found.is_empty() {
+            for others in guesses(self.inputs(), inputs, old).iter().filter_map(|it| run(it).ok()) {
+                found.retain(|finding| others.iter().any(|other| other.says_the_same(finding)));
+            }
+        }
+        found
     }
 
     /// Diff calls an unknown block an update, because on "replace" the engine may delete at once.
@@ -94,11 +123,16 @@ impl Rejection {
             && given.get(root).is_some_and(|value| {
                 value.holds_secret() || meant.is_some_and(|field| field.shape.any(&is_secret))
             });
+        let reason = sentence(shape, failure);
         let property = if would_show_secret { String::new() } else { failure.path.to_string() };
-        Self { property: redact::scrub(&property), reason: sentence(failure) }
+        let is_ours = shape.declares(&failure.path);
+        Self { property: if is_ours { property } else { redact::scrub(&property) }, reason }
     }
 }
 
-fn sentence(finding: &Finding) -> String {
-    redact::scrub(&format!("`{}` {}", finding.path, finding.reason))
+fn sentence(shape: &Shape, Finding { path, reason, .. }: &Finding) -> String {
+    if path.steps().is_empty() {
+        return redact::scrub(reason);
+    }
+    redact::scrub(&format!("{} {reason}", shape.mention(path)))
 }

@@ -79,7 +79,7 @@ impl ResourceType {
         };
         let given = Existing { id, inputs: query.clone(), outputs: query };
         let missing = || Error::new(format!("nothing has the ID `{}`", given.id));
-        let mut state = self.import(cx, &given).await?.ok_or_else(missing)?;
+        let (mut state, _) = self.read_by_id(cx, &given).await?.ok_or_else(missing)?;
         state.outputs.set("id", Some(Value::Text(state.id)));
         Ok(Ok(only(&self.lookup_result(), &state.outputs)))
     }

@@ -2,10 +2,12 @@
 //! resource's own calls.
 
 mod check;
+mod conclude;
 mod diff;
 mod lookup;
 mod read;
-mod unfinished;
+pub(super) mod record;
+mod replace;
 mod write;
 
 use std::sync::OnceLock;
@@ -22,7 +24,7 @@ use super::walk::secrets::conceal;
 use super::{Description, Flag, parse_duration};
 use crate::operation::{Error, Timeout};
 
-/// A resource as the engine has saved it. On import, only `id` is filled.
+/// A resource as the engine has saved it. On import, `inputs` is null and `outputs` is empty.
 #[derive(Clone, Debug)]
 pub struct Existing {
     pub id: String,
@@ -114,7 +116,7 @@ impl ResourceType {
         })
     }
 
-    fn name_field(&self) -> Option<&NameField> {
+    pub(super) fn name_field(&self) -> Option<&NameField> {
         self.name_field.get_or_init(|| NameField::of(self.inputs())).as_ref()
     }
 

@@ -1,26 +1,51 @@
 //! Read, for a refresh, an import and `.get`; and the outputs that any reading gives.
 
-use super::unfinished::Unfinished;
+use super::record::Record;
 use super::{Existing, ResourceType, State};
-use crate::operation::Result;
-use crate::resource::Context;
+use crate::net::{Progress, wait};
+use crate::operation::{Error, Result};
 use crate::resource::erased::Found;
 use crate::resource::shape::has;
 use crate::resource::value::Value;
-use crate::resource::walk::secrets::protect;
+use crate::resource::walk::inherited::sync_inherited;
+use crate::resource::walk::secrets::{mark_imported, protect};
 use crate::resource::walk::view::{View, as_inputs};
+use crate::resource::{Context, Readiness};
+
+impl Existing {
+    /// An import sends no state at all.
+    pub fn is_import(&self) -> bool {
+        self.inputs == Value::Null && self.outputs.entries().is_empty()
+    }
+}
 
 impl ResourceType {
     pub async fn read(&self, cx: &Context, existing: &Existing) -> Result<Option<State>> {
-        if self.is_import(existing) {
-            return self.import(cx, existing).await;
+        if existing.is_import() {
+            let Some((mut state, readiness)) = self.read_by_id(cx, existing).await? else {
+                return Ok(None);
+            };
+            state.inputs = mark_imported(self.inputs(), &state.inputs);
+            state.outputs = mark_imported(self.state(), &state.outputs);
+            Record::amend(&mut state.inputs, |record| record.imported = true);
+            let unready = left_for_next_up(cx, &readiness)?;
+            Record::amend(&mut state.outputs, |record| record.unready = unready);
+            return Ok(Some(state));
+        }
+        if self.is_get(existing) {
+            return Ok(self.read_by_id(cx, existing).await?.map(|(state, _)| state));
         }
         if self.was_looked_up(existing) {
-            let state = self.import(cx, existing).await?;
-            return Ok(state.map(|state| State { inputs: existing.inputs.clone(), ..state }));
+            let found = self.read_by_id(cx, existing).await?;
+            return Ok(found.map(|(state, _)| State { inputs: existing.inputs.clone(), ..state }));
         }
-        let Some(found) = self.handler.read(cx, existing, false).await? else { return Ok(None) };
-        let unfinished = Unfinished::in_outputs(&existing.outputs);
+        self.refresh(cx, existing).await
+    }
+
+    async fn refresh(&self, cx: &Context, existing: &Existing) -> Result<Option<State>> {
+        let Some(found) = self.read_saved(cx, existing).await? else { return Ok(None) };
+        let unfinished = Record::of(&existing.outputs).unfinished;
+        let unready = left_for_next_up(cx, &found.readiness)?;
         let earlier: Vec<_> = unfinished.iter().flat_map(|each| &each.attempted).collect();
         let inputs = View::Inputs.of(self.inputs(), &existing.inputs, &found.inputs);
         let mut state = State {
@@ -28,18 +53,47 @@ impl ResourceType {
             inputs: protect(self.inputs(), inputs, &existing.inputs, &earlier),
             outputs: self.outputs_of(cx, existing, found, &earlier),
         };
-        if let Some(unfinished) = unfinished {
+        if unfinished.is_some() {
             // The engine dropped the failed update's inputs, so these are saved nowhere else.
             for field in self.inputs().fields().iter().filter(|field| has!(field.shape, Local)) {
                 state.outputs.set(&field.name, existing.outputs.get(&field.name).cloned());
             }
-            unfinished.save(&mut state.outputs);
         }
+        Record::of(&existing.inputs).save(&mut state.inputs);
+        Record::amend(&mut state.outputs, |it| (it.unfinished, it.unready) = (unfinished, unready));
         Ok(Some(state))
     }
 
-    /// An import sends no state at all, and `.get` sends its arguments as both inputs and outputs.
-    fn is_import(&self, Existing { inputs, outputs, .. }: &Existing) -> bool {
+    /// Reads an object in state. After a killed delete, only the end of the work under way tells
+    /// whether it stays.
+    pub(super) async fn read_saved(&self, cx: &Context, saved: &Existing) -> Result<Option<Found>> {
+        let found = self.handler.read(cx, saved, false).await?;
+        match Record::of(&saved.outputs).unfinished.is_some_and(|it| it.deleting) {
+            true => self.until_idle(cx, "an earlier delete to end", saved, found).await,
+            false => Ok(found),
+        }
+    }
+
+    /// Reads again for as long as the object that was `found` is still working.
+    pub(super) async fn until_idle(
+        &self,
+        cx: &Context,
+        goal: &str,
+        saved: &Existing,
+        found: Option<Found>,
+    ) -> Result<Option<Found>> {
+        let judge = |found: Option<Found>| match found.as_ref().map(|found| &found.readiness) {
+            Some(Readiness::Working(seen)) => Progress::Waiting(seen.clone()),
+            _ => Progress::Done(found),
+        };
+        match judge(found) {
+            Progress::Done(found) => Ok(found),
+            _ => wait(cx, goal, || self.handler.read(cx, saved, false), judge).await,
+        }
+    }
+
+    /// `.get` sends its arguments as both inputs and outputs.
+    fn is_get(&self, Existing { inputs, outputs, .. }: &Existing) -> bool {
         let mut required = self.state().fields().iter().filter(|field| field.required);
         inputs == outputs
             && (inputs.entries().is_empty() || required.any(|f| inputs.get(&f.name).is_none()))
@@ -52,23 +106,44 @@ impl ResourceType {
             .any(|field| inputs.get(&field.name).is_none() && outputs.get(&field.name).is_some())
     }
 
-    pub(super) async fn import(&self, cx: &Context, given: &Existing) -> Result<Option<State>> {
+    /// Reads an object of which little but the ID is known.
+    pub(in crate::resource) async fn read_by_id(
+        &self,
+        cx: &Context,
+        given: &Existing,
+    ) -> Result<Option<(State, Readiness)>> {
         let Some(found) = self.handler.read(cx, given, true).await? else { return Ok(None) };
-        let imported = Existing {
+        let inputs = as_inputs(self.inputs(), &found.inputs);
+        let mut state = State {
             id: found.id.clone().unwrap_or_else(|| given.id.clone()),
-            inputs: protect(
-                self.inputs(),
-                as_inputs(self.inputs(), &found.inputs),
-                &given.inputs,
-                &[],
-            ),
+            inputs: protect(self.inputs(), inputs, &given.inputs, &[]),
             outputs: Value::empty_object(),
         };
-        Ok(Some(State { outputs: self.outputs_of(cx, &imported, found, &[]), ..imported }))
+        let readiness = found.readiness.clone();
+        // The secret marks of a resource from `.get` are in its last outputs.
+        self.inherited_secrets(&given.outputs).save(&mut state.outputs);
+        state.outputs = self.outputs_of(cx, &state, found, &[]);
+        Ok(Some((state, readiness)))
+    }
+
+    /// State of format 1 has the marks, but no record of them.
+    fn inherited_secrets(&self, outputs: &Value) -> Record {
+        let mut inherited_secrets = Record::of(outputs).inherited_secrets;
+        let ours = self.outputs().fields().iter();
+        let marked = ours.filter_map(|field| {
+            let value = outputs.get(&field.name).filter(|value| value.holds_secret())?;
+            Some((field.name.clone(), value.clone()))
+        });
+        sync_inherited(
+            self.outputs(),
+            &mut Value::Object(marked.collect()),
+            &mut inherited_secrets,
+        );
+        Record { inherited_secrets, ..Record::default() }
     }
 
     /// What to save of `found`. The object may still hold secrets from `earlier` inputs.
-    pub(super) fn outputs_of(
+    pub(in crate::resource) fn outputs_of(
         &self,
         cx: &Context,
         saved: &Existing,
@@ -95,11 +170,30 @@ impl ResourceType {
                 has_kept_marks = true;
             }
         }
-        // Those may have covered less than the shape now asks.
+        // A mark that an earlier release saved may cover less than the declaration now asks for.
         if has_kept_marks {
             outputs = protect(self.state(), outputs, &saved.inputs, &[]);
         }
+        let mut record = self.inherited_secrets(&saved.outputs);
+        sync_inherited(self.outputs(), &mut outputs, &mut record.inherited_secrets);
+        record.save(&mut outputs);
         self.conceal(&outputs);
         outputs
     }
+}
+
+/// What to record of an object that is not ready, so that the next `up` calls Update.
+fn left_for_next_up(cx: &Context, readiness: &Readiness) -> Result<Option<String>> {
+    let Some(reason) = readiness.reason() else { return Ok(None) };
+    if cx.warns_of_mismatch()? {
+        cx.warn(format!("The object is not ready: {reason}"));
+        return Ok(None);
+    }
+    let next =
+        if matches!(readiness, Readiness::Failed(_)) { "tries to repair" } else { "waits for" };
+    let error = Error::new(format!("the object is not ready: {reason}")).with_hint(format!(
+        "The next `pulumi up` {next} it. To accept it as it is, run \
+         `pulumi config set flotilla:onMismatch warn`."
+    ));
+    Ok(Some(error.to_string()))
 }

@@ -1,8 +1,7 @@
 //! Create and Update. Once an object may have changed, every way out leads through `conclude`.
 
-use std::time::Duration;
-
-use super::unfinished::Unfinished;
+use super::conclude::Write;
+use super::record::{Record, Unfinished};
 use super::{Existing, Failure, ResourceType, State};
 use crate::operation::{During, Error, Result};
 use crate::resource::codec::with_required;
@@ -17,11 +16,6 @@ use crate::resource::walk::predict::{Before, predict};
 use crate::resource::walk::secrets::{mark_declared, protect, with_secrets_of};
 use crate::resource::walk::view::View;
 use crate::resource::{Context, Effect, Wanted};
-
-/// How long to spend, after a failure, on finding out what is there.
-const LAST_LOOK: Duration = Duration::from_secs(4);
-/// Milliseconds between reads while an object just written does not show yet.
-const READ_BACK_PAUSES: [u64; 5] = [100, 300, 600, 1000, 2000];
 
 impl ResourceType {
     pub async fn create(
@@ -45,9 +39,12 @@ impl ResourceType {
             outcome?;
             return Err(Error::new("the API gave the new object no ID").during(step).into());
         };
-        let outputs = protect(self.state(), with_required(self.state(), &inputs), &inputs, &[]);
-        let if_failed = Unfinished { creating: true, ..Unfinished::default() };
-        self.conclude(cx, step, State { id, inputs, outputs }, &[], outcome, if_failed).await
+        let mut outputs = protect(self.state(), with_required(self.state(), &inputs), &inputs, &[]);
+        // The inputs' part of the record does not belong among the outputs.
+        Record::default().save(&mut outputs);
+        let if_failed = Some(Unfinished { creating: true, ..Unfinished::default() });
+        let write = Write { step, earlier: &[], ignored: &[], if_failed };
+        self.conclude(cx, State { id, inputs, outputs }, write, outcome).await
     }
 
     pub async fn update(
@@ -58,56 +55,95 @@ impl ResourceType {
         wanted: Wanted,
         preview: bool,
     ) -> Result<State, Failure> {
-        let unfinished = Unfinished::in_outputs(&existing.outputs);
+        let Record { unfinished, unready, .. } = Record::of(&existing.outputs);
+        let effect = self.differences(&existing, &wanted).during(step)?.effect();
         let resumed = unfinished.is_some();
-        let state_only =
-            !resumed && self.differences(&existing, &wanted).effect() == Some(Effect::StateOnly);
+        // The program asks for nothing new, and a read has found the object unready.
+        let only_repairs = unready.is_some() && !resumed && effect <= Some(Effect::StateOnly);
+        let state_only = match only_repairs {
+            true => cx.warns_of_mismatch()?,
+            false => !resumed && effect == Some(Effect::StateOnly),
+        };
         if preview {
-            if !state_only && !wanted.inputs.holds_unknown() {
-                self.handler.preview(cx, &wanted.inputs, Some(&existing)).await.during(step)?;
-            }
-            let Existing { id, inputs, outputs } = &existing;
-            let before = Before { inputs: Some(inputs), outputs: Some(outputs), state_only };
-            return Ok(self.predicted(id.clone(), wanted.inputs, before));
+            return Ok(self
+                .preview_update(cx, &existing, wanted, state_only)
+                .await
+                .during(step)?);
         }
 
-        let Existing { id, inputs: saved, outputs } = existing;
-        let Unfinished { attempted, creating, .. } = unfinished.unwrap_or_default();
+        let saved = self.asked_before(&existing, &wanted.inputs).into_owned();
+        let Unfinished { attempted, creating, deleting, .. } = unfinished.unwrap_or_default();
         let earlier: Vec<_> = [&saved].into_iter().chain(&attempted).collect();
-        let state = State { id, inputs: wanted.inputs, outputs };
+        let state = State { id: existing.id, inputs: wanted.inputs, outputs: existing.outputs };
         let mut found = self.read_before_update(cx, &state).await.during(step)?;
-        let (raw, found_inputs) = (found.raw.take(), found.inputs.clone());
-        let readiness = found.readiness.clone();
-        let outputs = self.outputs_of(cx, &state, found, &earlier);
         if state_only {
-            return Ok(State { outputs, ..state });
+            if let Some(reason) = found.readiness.reason().filter(|_| only_repairs) {
+                cx.warn(format!("The object is not ready: {reason}"));
+            }
+            return Ok(State { outputs: self.outputs_of(cx, &state, found, &earlier), ..state });
         }
 
-        let shape = self.inputs();
         // A create that has not finished has yet to write what later updates are to leave alone.
         let ignored = if creating { &[][..] } else { &wanted.ignored };
-        let as_saved = View::Everything.of(shape, &saved, &found_inputs);
-        let sources = Sources { live: &as_saved, program: &state.inputs };
-        let mut live = as_saved.clone();
-        if resumed {
-            live = View::Everything.of(shape, &without_unconfirmed(shape, &saved), &found_inputs);
-            keep_ignored(shape, &mut live, sources, ignored);
-        }
-        let target = overlay(shape, Some(&live), Some(&state.inputs), &earlier);
-        let mut target = target.unwrap_or_else(Value::empty_object);
-        keep_ignored(shape, &mut target, sources, ignored);
-        let attempted = self.attempts(&state.inputs, &live, &earlier);
-        let if_failed = Unfinished { attempted, creating, ..Unfinished::default() };
-
-        let (id, program) = (state.id.as_str(), &state.inputs);
-        let (live, outputs, earlier) = (&live, &outputs, &earlier[..]);
+        let (live, target) =
+            self.live_and_target(&found.inputs, &state.inputs, &earlier, ignored, resumed);
+        let if_failed = (!only_repairs).then(|| {
+            let attempted = self.attempts(&state.inputs, &live, &earlier);
+            Unfinished { attempted, creating, deleting, ..Unfinished::default() }
+        });
+        let (raw, readiness) = (found.raw.take(), found.readiness.clone());
+        let outputs = &self.outputs_of(cx, &state, found, &earlier);
+        let (id, live, program, earlier) = (state.id.as_str(), &live, &state.inputs, &earlier[..]);
         let start = Start { id, live, outputs, raw, program, earlier, resumed, readiness };
         let outcome = self.handler.update(cx, &target, start).await.during(step);
-        self.conclude(cx, step, state, earlier, outcome, if_failed).await
+        self.conclude(cx, state, Write { step, earlier, ignored, if_failed }, outcome).await
+    }
+
+    async fn preview_update(
+        &self,
+        cx: &Context,
+        existing: &Existing,
+        wanted: Wanted,
+        state_only: bool,
+    ) -> Result<State> {
+        if !state_only && !wanted.inputs.holds_unknown() {
+            self.handler.preview(cx, &wanted.inputs, Some(existing)).await?;
+        }
+        let inputs = self.asked_before(existing, &wanted.inputs);
+        let before = Before { inputs: Some(&inputs), outputs: Some(&existing.outputs), state_only };
+        Ok(self.predicted(existing.id.clone(), wanted.inputs, before))
+    }
+
+    /// The object as it was `found`, in the program's terms, and as the update should leave it.
+    fn live_and_target(
+        &self,
+        found: &Value,
+        program: &Value,
+        earlier: &[&Value],
+        ignored: &[Path],
+        resumed: bool,
+    ) -> (Value, Value) {
+        let (shape, saved) = (self.inputs(), earlier.first().copied().unwrap_or(program));
+        let as_saved = View::Everything.of(shape, saved, found);
+        let sources = Sources { live: &as_saved, program };
+        let mut live = as_saved.clone();
+        if resumed {
+            live = View::Everything.of(shape, &without_unconfirmed(shape, saved), found);
+            keep_ignored(shape, &mut live, sources, ignored);
+        }
+        let target = overlay(shape, Some(&live), Some(program), earlier);
+        let mut target = target.unwrap_or_else(Value::empty_object);
+        keep_ignored(shape, &mut target, sources, ignored);
+        (live, target)
     }
 
     /// What to remember if this update fails. The engine itself keeps the first of `earlier`.
-    fn attempts(&self, inputs: &Value, live: &Value, earlier: &[&Value]) -> Vec<Value> {
+    pub(in crate::resource) fn attempts(
+        &self,
+        inputs: &Value,
+        live: &Value,
+        earlier: &[&Value],
+    ) -> Vec<Value> {
         let inputs = mark_declared(self.inputs(), inputs.clone());
         let mut attempt = without_foreign(self.inputs(), &inputs, live, earlier);
         if attempt != inputs {
@@ -123,52 +159,7 @@ impl ResourceType {
     }
 
     async fn read_before_update(&self, cx: &Context, state: &State) -> Result<Found> {
-        self.handler.read(cx, state, false).await?.ok_or_else(|| Error::vanished("it"))
-    }
-
-    /// Reads what a write has left. `state` holds the outputs to fall back on, and `earlier` the
-    /// inputs before this write, of which a create has none.
-    async fn conclude(
-        &self,
-        cx: &Context,
-        step: &str,
-        mut state: State,
-        earlier: &[&Value],
-        outcome: Result<()>,
-        if_failed: Unfinished,
-    ) -> Result<State, Failure> {
-        for (name, value) in
-            mark_declared(self.state(), Value::Object(cx.recorded())).into_entries()
-        {
-            state.outputs.set(&name, Some(value));
-        }
-        let found = match outcome {
-            Ok(()) => self.read_back(cx, &state).await.during("reading it back").during(step),
-            Err(error) => Err(error),
-        };
-        let error = match found {
-            Ok(found) => {
-                return Ok(State { outputs: self.outputs_of(cx, &state, found, earlier), ..state });
-            }
-            Err(error) => error,
-        };
-
-        let last_look = cx.with_operation(cx.grace(LAST_LOOK));
-        if let Ok(Some(found)) = self.handler.read(&last_look, &state, false).await {
-            state.outputs = self.outputs_of(cx, &state, found, earlier);
-        }
-        Unfinished { reasons: vec![error.to_string()], ..if_failed }.save(&mut state.outputs);
-        state.unless_unfinished()
-    }
-
-    async fn read_back(&self, cx: &Context, state: &State) -> Result<Found> {
-        let mut pauses = READ_BACK_PAUSES.into_iter().map(Duration::from_millis);
-        loop {
-            if let Some(found) = self.handler.read(cx, state, false).await? {
-                return Ok(found);
-            }
-            cx.sleep(pauses.next().ok_or_else(|| Error::new("the API does not show it"))?).await?;
-        }
+        self.read_saved(cx, state).await?.ok_or_else(|| Error::vanished("it"))
     }
 }
 

@@ -63,8 +63,12 @@ impl Resource for Careless {
 }
 
 fn call() -> Call {
+    call_for("Careless")
+}
+
+pub fn call_for(resource: &str) -> Call {
     Call {
-        token: "flotilla:test:Careless".into(),
+        token: format!("flotilla:test:{resource}"),
         urn: String::new(),
         name: "it".into(),
         timeout: None,

@@ -1,7 +1,9 @@
 //! Tests that span the framework.
 
 pub mod arbitrary;
+mod hooks;
 mod lifecycle;
+mod paths;
 mod properties;
 
 #[test]

@@ -124,6 +124,10 @@ impl Checker {
             }
             _ => {}
         }
+        if has!(shape, SelectsTarget) && value.text().is_some_and(|text| text.trim().is_empty()) {
+            self.0.truncate(before);
+            return self.fail(path, "is empty. Give it a value, or remove it to use the default");
+        }
         if let (Some(rule), Value::Text(text)) = (flag_value!(shape, CheckedBy), value)
             && let Err(reason) = rule(text)
         {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::resource::path::Path;
+use crate::resource::shape::Shape;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Edit {
@@ -26,10 +27,10 @@ pub struct Difference {
 }
 
 /// The paths that change. In the methods, a path also stands for everything below it.
-///
-/// A resource's `diff` sees an unknown input as empty, zero or false: ask [`Self::is_unknown`].
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Differences {
+    /// The resource's inputs, while its own `diff` amends these.
+    pub(in crate::resource) shape: Option<&'static Shape>,
     pub(crate) by_path: BTreeMap<Path, Difference>,
     pub(crate) delete_first: bool,
     pub(in crate::resource) unknowns: Vec<Path>,
@@ -38,12 +39,12 @@ pub struct Differences {
 
 impl Differences {
     pub fn changes(&self, path: &str) -> bool {
-        let path = Path::parse(path);
+        let path = self.path(path);
         self.by_path.keys().any(|changed| changed.overlaps(&path))
     }
 
     pub fn is_unknown(&self, path: &str) -> bool {
-        let path = Path::parse(path);
+        let path = self.path(path);
         self.unknowns.iter().any(|unknown| unknown.overlaps(&path))
     }
 
@@ -63,13 +64,13 @@ impl Differences {
 
     /// Drops any change at `path`.
     pub fn ignore(&mut self, path: &str) {
-        let path = Path::parse(path);
+        let path = self.path(path);
         self.by_path.retain(|changed, _| !path.covers(changed));
     }
 
     /// Asks for an update although the inputs at `path` are as they were.
     pub fn force_update(&mut self, path: &str) {
-        self.add(&Path::parse(path), Edit::Update, Effect::InPlace);
+        self.add(&self.path(path), Edit::Update, Effect::InPlace);
     }
 
     /// Old and new cannot coexist, for a reason that `Description::unique_by` cannot express.
@@ -92,8 +93,31 @@ impl Differences {
         }
     }
 
+    fn path(&self, text: &str) -> Path {
+        self.shape.map_or_else(|| Path::parse(text), |shape| shape.path(text))
+    }
+
+    /// These, with those amendments that every one of `amended` makes.
+    pub(in crate::resource) fn with_agreed(mut self, amended: Vec<Self>) -> Self {
+        let paths = amended.iter().chain([&self]).flat_map(|each| each.by_path.keys());
+        for path in paths.cloned().collect::<Vec<_>>() {
+            let mut verdicts = amended.iter().map(|each| each.by_path.get(&path));
+            match verdicts.next().filter(|first| verdicts.all(|other| other == *first)) {
+                Some(Some(agreed)) => self.by_path.insert(path, *agreed),
+                Some(None) => self.by_path.remove(&path),
+                None => None,
+            };
+        }
+        // Deleting first is never wrong for a replacement that may collide.
+        self.delete_first |= amended.iter().any(|each| each.delete_first);
+        let refusals = amended.iter().take(1).flat_map(|first| &first.refusals);
+        let agreed = refusals.filter(|it| amended.iter().all(|each| each.refusals.contains(it)));
+        self.refusals = agreed.cloned().collect();
+        self
+    }
+
     fn set_effect(&mut self, path: &str, effect: Effect) {
-        let path = Path::parse(path);
+        let path = self.path(path);
         let matching = self.by_path.iter_mut().filter(|(changed, _)| changed.overlaps(&path));
         matching.for_each(|(_, difference)| difference.effect = effect);
     }

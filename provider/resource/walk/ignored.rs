@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::compare::Members;
+use super::compare::{Members, identity, is_unidentified};
 use crate::resource::path::{Path, Step};
-use crate::resource::shape::{Kind, Shape};
+use crate::resource::shape::{Kind, Shape, has};
 use crate::resource::value::Value;
 
 /// Where the values come from.
@@ -71,5 +71,37 @@ fn restore(shape: &Shape, target: &mut Value, from: Sources, pattern: &[Step]) {
             }
         }
         _ => {}
+    }
+}
+
+/// Whether the engine, which copies ignored values from `old` to `new` by position, has given an
+/// item of a keyed set the value of another item.
+pub fn misplaced_copies(shape: &Shape, old: &Value, new: &Value, pattern: &[Step]) -> bool {
+    let Some((step, rest)) = pattern.split_first() else { return false };
+    let pairs = old.items().iter().zip(new.items()).enumerate();
+    let mut items = pairs.filter(|(at, _)| *step == Step::Any || *step == Step::Index(*at));
+    let mut entries = old.entries().iter().filter(|(key, _)| match step {
+        Step::Key(named) => named == *key,
+        _ => *step == Step::Any,
+    });
+    items.any(|(_, (old, new))| {
+        let is_another = has!(shape, KeyedBy(_))
+            && !is_unidentified(shape, new)
+            && identity(shape, old) != identity(shape, new);
+        (is_another && has_any(old, rest)) || misplaced_copies(shape.item(), old, new, rest)
+    }) || entries.any(|(key, old)| {
+        new.get(key).is_some_and(|new| misplaced_copies(shape.entry(key), old, new, rest))
+    })
+}
+
+/// Whether `value` has something that `pattern` matches.
+fn has_any(value: &Value, pattern: &[Step]) -> bool {
+    match pattern.split_first() {
+        None => true,
+        Some((Step::Key(key), rest)) => value.get(key).is_some_and(|it| has_any(it, rest)),
+        Some((Step::Index(at), rest)) => value.items().get(*at).is_some_and(|it| has_any(it, rest)),
+        Some((Step::Any, rest)) => {
+            value.items().iter().chain(value.entries().values()).any(|it| has_any(it, rest))
+        }
     }
 }

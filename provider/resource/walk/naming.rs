@@ -4,6 +4,8 @@ use sha2::{Digest, Sha256};
 
 use super::findings::Finding;
 use crate::resource::declare::flag::NameStyle;
+use crate::resource::lifecycle::record::GeneratedName::{Proposed, Random};
+use crate::resource::lifecycle::record::Record;
 use crate::resource::path::Path;
 use crate::resource::shape::{Kind, Shape, flag_value};
 use crate::resource::value::Value;
@@ -51,7 +53,7 @@ impl NameField {
         })
     }
 
-    /// Gives `inputs` a name if it has none: the one in `old`, or else a new one.
+    /// Gives `inputs` a name if it has none: the one in `old`, or else a new one. Records that.
     pub fn fill(
         &self,
         inputs: &mut Value,
@@ -60,7 +62,7 @@ impl NameField {
         seed: &[u8],
         mode: &Autonaming,
     ) -> Option<Finding> {
-        let mut parent = inputs;
+        let mut parent = &mut *inputs;
         let (last, parents) = self.keys.split_last()?;
         for key in parents {
             let Value::Object(entries) = parent.peek_mut() else { return None };
@@ -69,13 +71,18 @@ impl NameField {
         if parent.get(last).is_some() || parent.is_unknown() {
             return None;
         }
-        let name = match (self.path.find(old).filter(|name| name.text().is_some()), mode) {
-            (Some(kept), _) => kept.clone(),
-            (_, Autonaming::Enforce(name)) => Value::Text(name.clone()),
-            (_, Autonaming::Propose(name)) => Value::Text(self.adapt(name, self.longest)),
+        let (name, origin) = match (self.path.find(old).filter(|name| name.text().is_some()), mode)
+        {
+            (Some(kept), Autonaming::Enforce(_) | Autonaming::Disable) => (kept.clone(), None),
+            (Some(kept), _) => (kept.clone(), Record::of(old).generated_name.or(Some(Proposed))),
+            (_, Autonaming::Enforce(name)) => (Value::Text(name.clone()), None),
+            (_, Autonaming::Propose(name)) => {
+                (Value::Text(self.adapt(name, self.longest)), Some(Proposed))
+            }
             (_, Autonaming::Random) => {
                 let digest = hex::encode(Sha256::digest([seed, logical_name.as_bytes()].concat()));
-                Value::Text(format!("{}{}", self.prefix(logical_name), &digest[..SUFFIX_LENGTH]))
+                let name = format!("{}{}", self.prefix(logical_name), &digest[..SUFFIX_LENGTH]);
+                (Value::Text(name), Some(Random))
             }
             (_, Autonaming::Disable) => {
                 let reason = "is required, because automatic naming is disabled".to_owned();
@@ -83,15 +90,8 @@ impl NameField {
             }
         };
         parent.set(last, Some(name));
+        Record::amend(inputs, |record| record.generated_name = origin);
         None
-    }
-
-    /// Whether `inputs` holds a random name, which a replacement would not keep.
-    pub fn is_generated(&self, inputs: &Value, logical_name: &str) -> bool {
-        let name = self.path.find(inputs).and_then(Value::text).unwrap_or_default();
-        name.strip_prefix(&self.prefix(logical_name)).is_some_and(|suffix| {
-            suffix.len() == SUFFIX_LENGTH && suffix.chars().all(|c| c.is_ascii_hexdigit())
-        })
     }
 
     fn prefix(&self, logical_name: &str) -> String {

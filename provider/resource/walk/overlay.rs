@@ -91,6 +91,40 @@ fn set(
     Value::List(kept.chain(added.map(|(_, each)| each.clone())).collect())
 }
 
+/// `imported` without the optional inputs that `program` does not set, and without others' entries
+/// in `Shared` collections.
+pub fn only_managed_by(shape: &Shape, imported: &Value, program: &Value) -> Value {
+    let kept = match imported.peek() {
+        _ if program.is_unknown() => return imported.clone(),
+        Value::Object(entries) => {
+            let kept = entries.iter().filter_map(|(key, entry)| {
+                let is_managed_unset = match shape.field(key) {
+                    Some(field) => field.default.is_some() || has!(field.shape, AlwaysManaged),
+                    None => !has!(shape, Shared),
+                };
+                let entry = match program.get(key) {
+                    Some(asked) => only_managed_by(shape.entry(key), entry, asked),
+                    None => is_managed_unset.then(|| entry.clone())?,
+                };
+                Some((key.clone(), entry))
+            });
+            Value::Object(kept.collect())
+        }
+        Value::List(items) => {
+            let members = Members::of(shape, shape.is_set().then_some(program));
+            let kept = items.iter().enumerate().filter_map(|(at, item)| {
+                match if shape.is_set() { members.find(item) } else { program.items().get(at) } {
+                    Some(asked) => Some(only_managed_by(shape.item(), item, asked)),
+                    None => (!has!(shape, Shared)).then(|| item.clone()),
+                }
+            });
+            Value::List(kept.collect())
+        }
+        scalar => scalar.clone(),
+    };
+    kept.secret_if(imported.is_secret())
+}
+
 /// `inputs` without the values that an unfinished write may or may not have sent.
 pub fn without_unconfirmed(shape: &Shape, inputs: &Value) -> Value {
     shape.map_children(inputs, &mut |shape, child| {

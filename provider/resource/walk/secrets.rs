@@ -38,6 +38,12 @@ pub fn mark_declared(shape: &Shape, mut value: Value) -> Value {
     value
 }
 
+/// Marks the values with the flag `SecretOnImport`.
+pub fn mark_imported(shape: &Shape, value: &Value) -> Value {
+    let marked = shape.map_children(value, &mut |shape, child| Some(mark_imported(shape, child)));
+    marked.secret_if(has!(shape, SecretOnImport))
+}
+
 fn is_secret(shape: &Shape, value: &Value) -> bool {
     let by_content = flag_value!(shape, SecretWhen).zip(value.text());
     value.is_secret() || has!(shape, Secret) || by_content.is_some_and(|(test, text)| test(text))
