@@ -1,6 +1,7 @@
-//! The framework's rules for `ignoreChanges`, reverts and `.get`, on a project's variables.
+//! The framework's rules for `ignoreChanges`, reverts, `.get`, names and masking, tried on Qovery.
 
-use harness::{Plugin, Resource, Sandbox, Stack};
+use harness::values::{merged, without_record};
+use harness::{Plugin, Resource, Sandbox, Stack, unknown};
 use serde_json::{Value as Json, json};
 
 fn program(sandbox: &Sandbox, variables: &[(&str, &str)]) -> Json {
@@ -35,8 +36,11 @@ fn an_ignored_value_stays_with_its_own_item() {
     let mut project = Plugin::start(&sandbox).resource("qovery:Project", "shop");
     project.up(&program(&sandbox, &[("A", "a"), ("B", "b"), ("C", "c")])).unwrap();
     project.ignore_changes = vec!["environmentVariables[*].value".into()];
-    project.up(&program(&sandbox, &[("D", "d"), ("B", "ignored"), ("C", "c")])).unwrap();
-    assert_eq!(live_variables(&sandbox, &project), ["B=b", "C=c", "D=d"]);
+    let moved = project.up(&program(&sandbox, &[("D", "d"), ("B", "b"), ("C", "c")]));
+    moved.unwrap_err().mentions(&["by position"]);
+    let grown = [("A", "a"), ("B", "ignored"), ("C", "c"), ("D", "d")];
+    project.up(&program(&sandbox, &grown)).unwrap();
+    assert_eq!(live_variables(&sandbox, &project), ["A=a", "B=b", "C=c", "D=d"]);
 }
 
 #[test]
@@ -98,4 +102,54 @@ fn a_resource_from_get_survives_a_refresh() {
     let stack = Stack::new(&sandbox, json!({ "resources": { "deployment": got } }));
     stack.up().succeeds();
     stack.expect_no_drift();
+}
+
+fn environment_of(sandbox: &Sandbox, plugin: &Plugin) -> Json {
+    let organization = sandbox.var("FLOTILLA_SANDBOX_QOVERY_ORG");
+    let cluster = crate::qovery::deployed_cluster(plugin, organization);
+    let project = plugin.resource("qovery:Project", "shop").created(program(sandbox, &[]));
+    json!({ "projectId": project.id(), "clusterId": cluster })
+}
+
+#[test]
+fn a_name_counts_as_generated_only_if_the_program_gives_none() {
+    let sandbox = Sandbox::start(&["qovery"]);
+    let plugin = Plugin::start(&sandbox);
+    let generated = merged(&environment_of(&sandbox, &plugin), &json!({ "forceDestroy": true }));
+    let lookalike = merged(&generated, &json!({ "name": "web-1a2b3c4" }));
+    for (program, deletes_first) in [(generated, false), (lookalike, true)] {
+        let mut web = plugin.resource("qovery:Environment", "web").created(program.clone());
+        // State of format 1 has no record, and a rename hides where the name came from.
+        web.state.as_mut().unwrap().inputs = without_record(&web.saved().inputs);
+        web.urn += "-renamed";
+        let diff = web.changes(&merged(&program, &json!({ "clusterId": unknown() }))).unwrap();
+        assert_eq!((diff.replaces(), diff.deletes_first()), (true, deletes_first), "{program}");
+    }
+}
+
+#[test]
+fn a_secret_that_is_a_common_word_garbles_no_advice() {
+    let sandbox = Sandbox::start(&["qovery"]);
+    let plugin = Plugin::start(&sandbox);
+    let words = ["true", "replace", "clusterId", "Environment"];
+    let secrets: Json = words.iter().map(|word| json!({ "key": word, "value": word })).collect();
+    let program = merged(&environment_of(&sandbox, &plugin), &json!({ "secrets": secrets }));
+    let web = plugin.resource("qovery:Environment", "web").created(program.clone());
+    let refusal = web.changes(&merged(&program, &json!({ "clusterId": unknown() }))).unwrap_err();
+    refusal.mentions(&[
+        "changing Environment `web`",
+        "`clusterId` would replace",
+        "Destroy: true`",
+    ]);
+    sandbox.fault(json!({ "effect": "failBefore", "status": 400, "message": "it is not true" }));
+    web.read(web.saved()).unwrap_err().mentions(&["it is not [secret]"]);
+}
+
+#[test]
+fn state_of_a_later_format_is_refused() {
+    let sandbox = Sandbox::start(&["qovery"]);
+    let program = program(&sandbox, &[]);
+    let mut project = Plugin::start(&sandbox).resource("qovery:Project", "shop").created(program);
+    project.state.as_mut().unwrap().outputs["__flotilla"] = json!({ "version": 3 });
+    project.refresh().unwrap_err().mentions(&["a later release"]);
 }

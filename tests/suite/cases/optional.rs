@@ -44,7 +44,8 @@ impl Instance<'_> {
             }
             let before = self.outputs()[&name].take();
             // Other inputs may depend on it in ways that only the vendor knows.
-            if self.apply(&smaller).is_err() {
+            if let Err(failure) = self.apply(&smaller) {
+                assert!(!failure.message.contains("onMismatch"), "without `{name}`: {failure:?}");
                 self.apply(&program).unwrap();
                 continue;
             }

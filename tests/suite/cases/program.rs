@@ -1,6 +1,7 @@
 //! A Pulumi YAML program made of data files.
 
 use harness::Sandbox;
+use harness::values::merged;
 use serde_json::{Map, Value as Json, json};
 
 use super::{Case, Site, substitute};
@@ -11,6 +12,18 @@ pub struct Program {
 }
 
 impl Program {
+    pub fn from_json(program: &Json) -> Self {
+        Self { resources: program["resources"].as_object().unwrap().clone() }
+    }
+
+    /// Lays the `change` of `case` over its resource, if the program has that.
+    pub fn change(&mut self, sandbox: &Sandbox, case: &Case) {
+        let patch = case.change.as_ref().map(|patch| self.resolve(sandbox, patch));
+        if let (Some(patch), Some(resource)) = (patch, self.resources.get_mut(&case.name)) {
+            resource["properties"] = merged(&resource["properties"], &patch);
+        }
+    }
+
     /// Adds `case` under its own name, after what it needs, and makes its `setup` calls.
     pub fn add(&mut self, sandbox: &Sandbox, case: Case) {
         for call in &case.setup {

@@ -2,7 +2,7 @@
 
 use harness::protocol::check_request::AutonamingOptions;
 use harness::protocol::check_request::autonaming_options::Mode;
-use harness::values::{UNKNOWNS, map_children, merged};
+use harness::values::{UNKNOWNS, map_children, merged, without_record};
 use harness::{Resource, reveal, secret};
 use regex::Regex;
 use serde_json::{Value as Json, json};
@@ -126,4 +126,14 @@ pub fn generates_names(site: &Site) {
     it.apply(&program).expect("the vendor refuses a generated name");
     it.seed += 1;
     assert_eq!(name_for(&it).as_ref(), it.saved().inputs.pointer(&name.pointer));
+
+    // Whether a replacement would collide follows who gave the name, and not how it looks.
+    let Some(replaced) = it.replaced().filter(|it| it.pointer(&name.pointer).is_none()) else {
+        return;
+    };
+    let deletes_first = |it: &Resource, program| it.changes(program).unwrap().deletes_first();
+    let renamed = Resource { urn: it.urn.clone() + "-renamed", ..it.resource.clone() };
+    assert_eq!(deletes_first(&renamed, &replaced), deletes_first(&it, &replaced), "after a rename");
+    let pinned = without_record(&checked(&it, &replaced));
+    assert_eq!(deletes_first(&it, &pinned), deletes_first(&renamed, &pinned), "with a fixed name");
 }

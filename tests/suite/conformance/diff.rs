@@ -91,6 +91,15 @@ pub fn counts_an_unknown_as_a_change(site: &Site, it: &Instance) {
     }
 }
 
+/// A guard that took an unknown for `""` or 0 would refuse a program that turns out unchanged.
+pub fn an_unknown_is_not_refused(_: &Site, it: &Instance) {
+    let inputs = checked(it, &it.inputs);
+    for place in it.places().iter().filter(|at| !at.replaces && !anywhere(at.spec, &will_replace)) {
+        let outcome = it.changes(&place.set(&inputs, unknown()));
+        outcome.unwrap_or_else(|refusal| panic!("with `{}` unknown: {refusal:?}", place.path));
+    }
+}
+
 pub fn an_equivalent_program_writes_nothing(site: &Site) {
     let mut it = site.created();
     let mut program = reveal(&it.saved().inputs);

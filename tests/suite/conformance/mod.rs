@@ -7,9 +7,11 @@ mod failure;
 mod process;
 mod protocol;
 mod read;
+mod run;
 mod secrets;
 mod text;
 mod timeouts;
+mod verify;
 mod write;
 
 use crate::cases::{Case, Instance, Site, failure_of};
@@ -30,6 +32,7 @@ const INSPECTIONS: &[(u8, Inspection)] = &[
     (17, diff::names_what_changed),
     (18, diff::replaces_as_the_schema_says),
     (19, diff::counts_an_unknown_as_a_change),
+    (19, diff::an_unknown_is_not_refused),
     (23, write::a_preview_writes_nothing),
     (28, read::nothing_changes_after_up),
     (36, timeouts::a_read_has_a_limit),
@@ -67,6 +70,12 @@ const STORIES: &[(u8, Story)] = &[
     (46, text::an_id_stays_text),
     (47, read::list_pages),
     (53, text::an_input_stays_text),
+    (54, verify::a_write_without_effect_fails),
+    (55, verify::an_unready_object_is_left_for_the_next_up),
+    (56, verify::an_answer_off_the_contract_is_an_error),
+    (57, run::an_object_that_the_run_keeps_is_not_deleted),
+    (58, run::a_repeated_create_resumes),
+    (59, run::an_import_makes_nothing_managed),
     // Last, because the plugin masks every secret that it has seen in all later messages.
     (49, secrets::no_marker_escapes),
     (20, diff::an_equivalent_program_writes_nothing),
@@ -74,7 +83,7 @@ const STORIES: &[(u8, Story)] = &[
 ];
 
 /// These are about creating or deleting, which a resource with `existing` never does.
-const NEED_OWNERSHIP: &[u8] = &[15, 22, 31, 32, 33, 34, 37, 38, 43, 53];
+const NEED_OWNERSHIP: &[u8] = &[15, 22, 31, 32, 33, 34, 37, 38, 43, 53, 55, 57, 58];
 
 /// Rule 26 has no function of its own: `Instance::apply` checks it on every result.
 fn run(path: &str) {

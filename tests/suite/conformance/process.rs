@@ -139,3 +139,12 @@ fn rule_09_one_platform_needs_nothing_of_another() {
     assert_eq!(sandbox.mark(), 0, "Configure used the network");
     plugin.list("qovery:Project", project(&sandbox)).unwrap();
 }
+
+#[test]
+fn rule_02_a_cli_that_is_too_old_is_refused() {
+    let sandbox = Sandbox::start(&["qovery"]);
+    let plugin = Plugin::unconfigured(&mut sandbox.plugin_command());
+    let request = ConfigureRequest { accept_secrets: true, ..ConfigureRequest::default() };
+    let refusal = plugin.call(async |client| client.configure(request).await).unwrap_err();
+    refusal.mentions(&["3.74.0 or later"]);
+}

@@ -40,6 +40,13 @@ pub struct Picture {
     unset: BTreeMap<String, Json>,
 }
 
+impl Picture {
+    /// No read can tell whether a write of a value that the API never returns has had its effect.
+    pub fn excuse_write_only(&mut self, expected: &Self) {
+        self.held.clone_from(&expected.held);
+    }
+}
+
 /// An instance on which a task is the next step. A program of `None` is one without the resource.
 pub struct Subject<'a> {
     pub it: Instance<'a>,

@@ -16,11 +16,14 @@ enum Fault {
     Truncated,
     Html,
     ExpiredToken,
+    ForeignNotFound,
+    EmptyAnswer,
+    Ignored,
     Cancel,
 }
 
 impl Fault {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 11] = [
         Self::ErrorBefore,
         Self::DroppedAfter,
         Self::GatewayTimeoutAfter,
@@ -28,6 +31,9 @@ impl Fault {
         Self::Truncated,
         Self::Html,
         Self::ExpiredToken,
+        Self::ForeignNotFound,
+        Self::EmptyAnswer,
+        Self::Ignored,
         Self::Cancel,
     ];
 
@@ -40,6 +46,11 @@ impl Fault {
             Self::Truncated => json!({ "effect": "truncate" }),
             Self::Html => json!({ "effect": "html" }),
             Self::ExpiredToken => json!({ "effect": "expireToken" }),
+            Self::ForeignNotFound => {
+                json!({ "effect": "answer", "status": 404, "body": { "message": "no Route matched" } })
+            }
+            Self::EmptyAnswer => json!({ "effect": "answer", "status": 200, "body": {} }),
+            Self::Ignored => json!({ "effect": "ignore" }),
             // Holds the answer back, so that Cancel arrives while the request is in flight.
             Self::Cancel => json!({ "effect": "hangAfter" }),
         }
@@ -86,8 +97,11 @@ impl Trial {
         let task = clean.task;
         clean.swept_requests().flat_map(move |(nth, request)| {
             let sequels = if request.is_write() { Sequel::others(task) } else { &[] };
-            let retried = Fault::ALL.map(|fault| (fault, Sequel::Retry));
-            let pairs = retried.into_iter().chain(sequels.iter().map(|it| (Fault::Cancel, *it)));
+            // For a write, an empty success is the same as one without effect.
+            let other = if request.is_write() { Fault::EmptyAnswer } else { Fault::Ignored };
+            let faults = Fault::ALL.into_iter().filter(move |fault| *fault != other);
+            let retried = faults.map(|fault| (fault, Sequel::Retry));
+            let pairs = retried.chain(sequels.iter().map(|it| (Fault::Cancel, *it)));
             pairs.map(move |(fault, sequel)| Self { task, nth, fault, sequel })
         })
     }
@@ -130,7 +144,11 @@ impl Trial {
                 next.unwrap_or_else(|again| panic!("after {outcome:?}, the next gave {again:?}"));
             }
             let expected = original.as_ref().unwrap_or(&clean.result);
-            assert_eq!(subject.picture(&program), *expected, "after {outcome:?}");
+            let mut picture = subject.picture(&program);
+            if self.fault == Fault::Ignored {
+                picture.excuse_write_only(expected);
+            }
+            assert_eq!(picture, *expected, "after {outcome:?}");
         }
         subject.assert_destroy_leaves_nothing();
         outcome
@@ -139,6 +157,13 @@ impl Trial {
     fn strike(self, site: &Site, subject: &mut Subject) -> Result<(), Failure> {
         let (last, program) = (site.sandbox.mark() + self.nth, subject.after.clone());
         site.sandbox.fault(merged(&self.fault.effect(), &json!({ "nth": self.nth })));
+        if self.fault == Fault::Ignored {
+            // Work that never starts can only be waited for.
+            subject.it.timeout = 8.0;
+            let outcome = subject.run(&program);
+            subject.it.timeout = 0.0;
+            return outcome;
+        }
         if self.fault != Fault::Cancel {
             return subject.run(&program);
         }
