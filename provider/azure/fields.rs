@@ -9,7 +9,7 @@ use super::arm::{Arm, ArmId, Collection, describe};
 use crate::operation::{Error, Result};
 use crate::resource::Flag::*;
 use crate::resource::{
-    Case, Context, Listed, Live, Model, NameStyle, Readiness, Resource, Saved, flags, rule,
+    Case, Context, Leftovers, Listed, Live, Model, NameStyle, Readiness, Resource, Saved, flags, rule,
 };
 
 /// The form of an ID, for messages and the manual. `$rest` is what follows the fleet.
@@ -77,9 +77,15 @@ pub async fn read<R: Resource>(
     let Some(raw) = cx.platform::<Arm>()?.get(cx, &id).await? else { return Ok(None) };
     let mut live = Live::new(Case::Camel.read(&raw)?, outputs(&raw)?, Readiness::Ready)
         .with_id(id.to_string())
+        .with_created_at(&raw["systemData"]["createdAt"])
         .with_raw(raw);
     finish(&mut live, &id);
     Ok(Some(live))
+}
+
+/// An object's ID follows from its inputs, so a killed create can have left it nowhere else.
+pub fn leftover(id: &ArmId) -> Leftovers {
+    Leftovers::Among(vec![id.to_string()])
 }
 
 pub async fn delete(cx: &Context, id: &str, collection: Option<Collection>) -> Result<()> {

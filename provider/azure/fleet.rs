@@ -14,7 +14,7 @@ use crate::json::{entries, put};
 use crate::operation::Result;
 use crate::resource::Flag::*;
 use crate::resource::{
-    Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved, Timeouts,
+    Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource, Saved, Timeouts,
     choices, flags, rule,
 };
 
@@ -178,13 +178,7 @@ impl Resource for Fleet {
     }
 
     async fn create(&self, cx: &Context) -> Result<()> {
-        let arm = cx.platform::<Arm>()?;
-        let id = ArmId {
-            subscription: arm.subscription(cx).await?.to_owned(),
-            resource_group: self.resource_group_name.clone(),
-            fleet: self.name.clone(),
-            child: None,
-        };
+        let (arm, id) = (cx.platform::<Arm>()?, self.new_id(cx).await?);
         let mut body = self.body();
         if self.location.is_none() {
             body["location"] = arm.default_location(cx, &id).await?.into();
@@ -235,6 +229,10 @@ impl Resource for Fleet {
         fields::delete(cx, &saved.id, None).await
     }
 
+    async fn leftovers(&self, cx: &Context) -> Result<Leftovers> {
+        Ok(fields::leftover(&self.new_id(cx).await?))
+    }
+
     async fn list(cx: &Context, query: &FleetQuery) -> Result<Vec<Listed>> {
         let arm = cx.platform::<Arm>()?;
         let subscription = match &query.subscription_id {
@@ -246,6 +244,15 @@ impl Resource for Fleet {
 }
 
 impl Fleet {
+    async fn new_id(&self, cx: &Context) -> Result<ArmId> {
+        Ok(ArmId {
+            subscription: cx.platform::<Arm>()?.subscription(cx).await?.to_owned(),
+            resource_group: self.resource_group_name.clone(),
+            fleet: self.name.clone(),
+            child: None,
+        })
+    }
+
     fn body(&self) -> Json {
         let mut body = fields::body(self);
         let assigned = self.identity.iter().flat_map(|identity| &identity.user_assigned_identities);

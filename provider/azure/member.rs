@@ -14,7 +14,7 @@ use super::fields::{
 use crate::operation::Result;
 use crate::resource::Flag::*;
 use crate::resource::{
-    Change, Context, Description, Findings, Listed, Live, Resource, Saved, Timeouts, flags, rule,
+    Change, Context, Description, Findings, Leftovers, Listed, Live, Resource, Saved, Timeouts, flags, rule,
 };
 
 /// Azure labels every member under this prefix.
@@ -112,6 +112,10 @@ impl Resource for FleetMember {
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
         fields::delete(cx, &saved.id, Some(Members)).await
+    }
+
+    async fn leftovers(&self, _: &Context) -> Result<Leftovers> {
+        Ok(fields::leftover(&fleet_id(&self.kubernetes_fleet_id)?.child(Members, &self.name)))
     }
 
     async fn list(cx: &Context, query: &MemberQuery) -> Result<Vec<Listed>> {

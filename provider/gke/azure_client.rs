@@ -13,7 +13,7 @@ use super::removal::Removal;
 use crate::operation::Result;
 use crate::resource::Flag::*;
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved, flags,
+    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource, Saved, flags,
 };
 
 /// A key pair with which Google signs in to an Entra application, to manage clusters in Azure.
@@ -102,6 +102,11 @@ applicationId: 22222222-2222-2222-2222-222222222222
             ),
             _ => error,
         })
+    }
+
+    async fn leftovers(&self, cx: &Context) -> Result<Leftovers> {
+        let address = Address::new(self.common.place(cx)?, CLIENT, &self.common.name);
+        Ok(Leftovers::Among(vec![address.to_string()]))
     }
 
     async fn list(cx: &Context, query: &PlaceQuery) -> Result<Vec<Listed>> {

@@ -67,5 +67,6 @@ pub async fn read<R: Resource>(
     }
     adapt(&mut answer);
     let live = Live::new(Case::Camel.read(&answer)?, Case::Camel.read(&answer)?, Readiness::Ready);
-    Ok(Some(live.with_id(object.address.to_string()).with_raw(answer)))
+    let live = live.with_id(object.address.to_string()).with_created_at(&answer["createTime"]);
+    Ok(Some(live.with_raw(answer)))
 }

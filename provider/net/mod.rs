@@ -3,6 +3,7 @@
 //! A platform describes its API as a [`Vendor`] and gets retries, throttling, redaction and safe
 //! URLs from [`Api`].
 
+mod answer;
 mod api;
 mod endpoint;
 mod http;
@@ -13,6 +14,7 @@ mod retry;
 mod throttle;
 mod wait;
 
+pub use answer::{LARGEST_ANSWER, read_answer};
 pub use api::{Api, Reply, Vendor, secret_header};
 pub use endpoint::{Endpoint, encode_segment};
 pub use http::{Http, USER_AGENT};

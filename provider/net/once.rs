@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
+use super::Retries;
 use crate::operation::{ErrorKind, Operation, Result};
 
-const TRIES: u32 = 3;
+const QUICK_RETRIES: u32 = 2;
 const PAUSE: Duration = Duration::from_millis(300);
+/// Long enough for the look to sit out an outage of its own.
+const LOOK: Duration = Duration::from_secs(90);
 const LAST_LOOK: Duration = Duration::from_secs(5);
 const ADVICE: &str = "If the object exists, import it or delete it before the next `pulumi up`.";
 
@@ -23,7 +26,7 @@ where
     Found: Future<Output = Result<Option<T>>>,
 {
     op.may_continue()?;
-    let mut tries = 0;
+    let (mut tries, mut retries) = (0, Retries::at_least(QUICK_RETRIES));
     loop {
         tries += 1;
         let error = match send().await {
@@ -34,11 +37,18 @@ where
         if tries == 1 && matches!(error.kind(), ErrorKind::Final | ErrorKind::Passing) {
             return Err(error);
         }
-        let interrupted = op.sleep(PAUSE * tries).await.is_err();
-        let patience = if interrupted { LAST_LOOK } else { LAST_LOOK * 4 };
-        match find(op.grace(patience)).await {
+        let pause = retries.after(&error, true);
+        let look = async {
+            tokio::time::sleep(pause.unwrap_or_default().max(PAUSE * tries.min(3))).await;
+            find(op.limited_to(LOOK)).await
+        };
+        let found = match op.interruptible(look).await {
+            Ok(found) if op.may_continue().is_ok() => found,
+            _ => find(op.grace(LAST_LOOK)).await,
+        };
+        match found {
             Ok(Some(written)) => return Ok(written),
-            Ok(None) if error.kind() == ErrorKind::Uncertain && tries < TRIES => {
+            Ok(None) if error.kind() == ErrorKind::Uncertain && pause.is_some() => {
                 op.may_continue()?
             }
             Ok(None) if error.kind() == ErrorKind::Final => return Err(error),
@@ -78,6 +88,17 @@ mod tests {
     async fn a_lost_answer_is_looked_for_before_it_is_sent_again() {
         assert_eq!(run(ErrorKind::Uncertain, true).await, (Some("found"), 1));
         assert_eq!(run(ErrorKind::Uncertain, false).await, (Some("sent again"), 2));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_write_sits_out_an_outage_of_most_of_a_minute() {
+        let start = tokio::time::Instant::now();
+        let outage = Error::new("no").with_kind(ErrorKind::Uncertain).with_answer(503, ().into());
+        let send = || async {
+            if start.elapsed().as_secs() < 50 { Err(outage.clone()) } else { Ok("written") }
+        };
+        let op = Operation::unattended(Duration::from_secs(600));
+        assert_eq!(write_once(&op, send, |_| async { Ok(None) }).await.ok(), Some("written"));
     }
 
     #[tokio::test(start_paused = true)]

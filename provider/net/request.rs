@@ -1,15 +1,16 @@
 //! Sends one request, and sends it again when that is both safe and likely to help.
 
+use std::time::Duration;
+
 use http::{HeaderMap, Method};
 use serde_json::Value as Json;
 use url::Url;
 
-use super::{Api, Reply, Retries, kind_of_status};
+use super::{Api, Reply, Retries, kind_of_status, read_answer, retry_after};
 use crate::operation::{Error, ErrorKind, Operation, Result, redact};
 
 /// 429 can also mean a quota that no wait lifts.
 const MOST_RATE_LIMIT_WAITS: u32 = 6;
-const LARGEST_ANSWER: usize = 64 << 20;
 const LONGEST_QUOTE: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,6 +61,11 @@ impl<'a> Request<'a> {
         self.body("application/json", body.to_string())
     }
 
+    pub fn form(self, fields: &[(&str, &str)]) -> Self {
+        let mut form = url::form_urlencoded::Serializer::new(String::new());
+        self.body("application/x-www-form-urlencoded", form.extend_pairs(fields).finish())
+    }
+
     pub fn body(mut self, content_type: &'static str, body: String) -> Self {
         self.body = Some((content_type, body));
         self
@@ -104,11 +110,12 @@ impl<'a> Request<'a> {
                     match self.api.vendor.authorize(op, std::mem::take(&mut renew)).await {
                         Ok(credentials) => credentials,
                         Err(error) => {
-                            op.sleep(retries.after(&error, true).ok_or(error)?).await?;
+                            retries.pause(op, error, true, None).await?;
                             continue;
                         }
                     };
-                let attempt = self.attempt(&url, credentials, expect);
+                let mut asked = None;
+                let attempt = self.attempt(&url, credentials, expect, &mut asked);
                 let outcome = match self.method {
                     Method::GET => op.interruptible(attempt).await?,
                     _ => op.finishing(attempt).await?,
@@ -124,13 +131,14 @@ impl<'a> Request<'a> {
                     // The throttle has noted for how long.
                     Some(429) if rate_limit_waits < MOST_RATE_LIMIT_WAITS => rate_limit_waits += 1,
                     Some(429) => return Err(error),
-                    _ => op.sleep(retries.after(&error, self.repeatable).ok_or(error)?).await?,
+                    _ => retries.pause(op, error, self.repeatable, asked).await?,
                 }
             }
         })
     }
 
-    async fn attempt(&self, url: &Url, credentials: HeaderMap, expect: Expect) -> Result<Reply> {
+    /// `asked` is set to the answer's `Retry-After`.
+    async fn attempt(&self, url: &Url, credentials: HeaderMap, expect: Expect, asked: &mut Option<Duration>) -> Result<Reply> {
         // The query stays out of messages: it can hold a signature.
         let call = format!("{} {}", self.method, url.path());
         let vendor = self.api.vendor.name();
@@ -161,14 +169,13 @@ impl<'a> Request<'a> {
         let headers = std::mem::take(response.headers_mut());
         tracing::debug!("{vendor}: {call} -> {status}");
         self.api.throttle.observe(status, &headers, self.api.vendor.budget(&headers));
+        *asked = retry_after(&headers);
 
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(lost)? {
-            bytes.extend_from_slice(&chunk);
-            if bytes.len() > LARGEST_ANSWER {
-                return Err(Error::new(format!("{vendor} answered {call} with over 64 MiB")));
-            }
-        }
+        let bytes = read_answer(reqwest::Body::from(response)).await.map_err(|error| {
+            // A write that cannot be repeated must be looked for, whatever spoilt its answer.
+            let kind = if self.repeatable { error.kind() } else { ErrorKind::Uncertain };
+            error.with_kind(kind).during(format!("reading {vendor}'s answer to {call}"))
+        })?;
         let text = String::from_utf8_lossy(&bytes).into_owned();
         if !(200..300).contains(&status) {
             return Err(self.refusal(&call, status, &text));

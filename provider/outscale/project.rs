@@ -92,9 +92,8 @@ impl Resource for OksProject {
         };
         let api_region = projects.oks.region.clone();
         let outputs = Outputs { api_region, ..Case::Snake.read(&project)? };
-        Ok(Some(
-            Live::new(Case::Snake.read(&project)?, outputs, Readiness::Ready).with_raw(project),
-        ))
+        let live = Live::new(Case::Snake.read(&project)?, outputs, Readiness::Ready);
+        Ok(Some(live.with_created_at(&project["created_at"]).with_raw(project)))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {

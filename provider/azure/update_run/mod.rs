@@ -25,7 +25,7 @@ use crate::json::take;
 use crate::operation::{Error, Result};
 use crate::resource::Flag::*;
 use crate::resource::{
-    Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved, Timeouts,
+    Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource, Saved, Timeouts,
     choices, flags,
 };
 
@@ -192,6 +192,10 @@ desiredState: Completed"
         // Azure would delete it mid-flight, and leave upgrades that nobody can see.
         Run { op: cx, arm: &arm, id: &id }.stop(fields::outputs(&found)?).await?;
         arm.delete(cx, &id).await
+    }
+
+    async fn leftovers(&self, _: &Context) -> Result<Leftovers> {
+        Ok(fields::leftover(&fleet_id(&self.kubernetes_fleet_manager_id)?.child(UpdateRuns, &self.name)))
     }
 
     async fn list(cx: &Context, query: &InFleet) -> Result<Vec<Listed>> {

@@ -22,7 +22,7 @@ use crate::json::{put, take};
 use crate::operation::{Error, Result};
 use crate::resource::Flag::*;
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved,
+    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource, Saved,
     flags, rule,
 };
 
@@ -221,6 +221,11 @@ impl Resource for AzureCluster {
             ),
             _ => error,
         })
+    }
+
+    async fn leftovers(&self, cx: &Context) -> Result<Leftovers> {
+        let address = Address::new(self.common.place(cx)?, CLUSTER, &self.common.name);
+        Ok(Leftovers::Among(vec![address.to_string()]))
     }
 
     async fn list(cx: &Context, query: &PlaceQuery) -> Result<Vec<Listed>> {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use self::blocks::*;
-use super::address::{CLUSTER, Id, NODE_POOL, last_segment};
+use super::address::{Address, CLUSTER, Id, NODE_POOL, last_segment};
 use super::blocks::{Labels, check_annotations};
 use super::common::{Common, Health, Record};
 use super::lifecycle;
@@ -18,7 +18,7 @@ use crate::json::{put, take};
 use crate::operation::Result;
 use crate::resource::Flag::*;
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved, flags,
+    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource, Saved, flags,
 };
 
 const AUTO_REPAIR: &str = "management.autoRepair";
@@ -136,10 +136,7 @@ impl Resource for AzureNodePool {
     }
 
     async fn create(&self, cx: &Context) -> Result<()> {
-        let Common { project, location, name, .. } = self.common.clone();
-        let cluster =
-            PlaceQuery { project, location: Some(location) }.cluster(cx, &self.cluster)?;
-        lifecycle::provision(cx, cluster.node_pool(&name), Case::Camel.body(self)).await
+        lifecycle::provision(cx, self.address(cx)?, Case::Camel.body(self)).await
     }
 
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
@@ -162,8 +159,20 @@ impl Resource for AzureNodePool {
         Removal::of(saved).delete(cx, NODE_POOL, &saved.id).await
     }
 
+    async fn leftovers(&self, cx: &Context) -> Result<Leftovers> {
+        Ok(Leftovers::Among(vec![self.address(cx)?.to_string()]))
+    }
+
     async fn list(cx: &Context, query: &AzureNodePoolQuery) -> Result<Vec<Listed>> {
         let cluster = query.place.cluster(cx, &query.cluster)?;
         Object::at(cx, cluster.node_pool(""))?.list(cx).await
+    }
+}
+
+impl AzureNodePool {
+    fn address(&self, cx: &Context) -> Result<Address> {
+        let Common { project, location, name, .. } = self.common.clone();
+        let place = PlaceQuery { project, location: Some(location) };
+        Ok(place.cluster(cx, &self.cluster)?.node_pool(&name))
     }
 }

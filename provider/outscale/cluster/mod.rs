@@ -99,7 +99,8 @@ impl Resource for OksCluster {
         }
         let api_region = clusters.oks.region.clone();
         let outputs = Outputs { kubeconfig, api_region, ..Case::Snake.read(&cluster)? };
-        Ok(Some(Live::new(inputs, outputs, Readiness::Ready).with_raw(cluster)))
+        let live = Live::new(inputs, outputs, Readiness::Ready);
+        Ok(Some(live.with_created_at(&cluster["statuses"]["created_at"]).with_raw(cluster)))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {

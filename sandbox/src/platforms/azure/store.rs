@@ -125,7 +125,12 @@ impl Store {
         self.objects.get_mut(&id.to_lowercase()).ok_or_else(missing)
     }
 
-    pub fn insert(&mut self, object: Stored) {
+    pub fn insert(&mut self, mut object: Stored) {
+        // Azure keeps the creation time of a fleet only. That of its contents is their last write's.
+        if let Some(old) = self.get(&object.id).filter(|old| old.kind == Kind::Fleet) {
+            object.document["systemData"]["createdAt"] =
+                old.document["systemData"]["createdAt"].clone();
+        }
         self.objects.insert(object.id.to_lowercase(), object);
     }
 
