@@ -12,7 +12,8 @@ use super::fields::{
 use crate::operation::Result;
 use crate::resource::Flag::*;
 use crate::resource::{
-    Change, Context, Description, Findings, Leftovers, Listed, Live, Resource, Saved, Timeouts, choices, flags,
+    Change, Context, Description, Findings, Leftovers, Listed, Live, Resource, Saved, Timeouts,
+    choices, flags,
 };
 
 /// Has Azure create and start an update run whenever AKS publishes a release on a channel.
@@ -153,7 +154,9 @@ impl Resource for FleetAutoUpgradeProfile {
     }
 
     async fn leftovers(&self, _: &Context) -> Result<Leftovers> {
-        Ok(fields::leftover(&fleet_id(&self.kubernetes_fleet_manager_id)?.child(AutoUpgradeProfiles, &self.name)))
+        Ok(fields::leftover(
+            &fleet_id(&self.kubernetes_fleet_manager_id)?.child(AutoUpgradeProfiles, &self.name),
+        ))
     }
 
     async fn list(cx: &Context, query: &InFleet) -> Result<Vec<Listed>> {

@@ -5,11 +5,11 @@ use schemars::transform::Transform;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::arm::{Arm, ArmId, Collection, describe};
+use super::arm::{Arm, ArmId, Collection, describe, readiness};
 use crate::operation::{Error, Result};
 use crate::resource::Flag::*;
 use crate::resource::{
-    Case, Context, Leftovers, Listed, Live, Model, NameStyle, Readiness, Resource, Saved, flags, rule,
+    Case, Context, Leftovers, Listed, Live, Model, NameStyle, Resource, Saved, flags, rule,
 };
 
 /// The form of an ID, for messages and the manual. `$rest` is what follows the fleet.
@@ -75,7 +75,7 @@ pub async fn read<R: Resource>(
 ) -> Result<Option<Live<R>>> {
     let id = own_id(cx, &saved.id, collection)?;
     let Some(raw) = cx.platform::<Arm>()?.get(cx, &id).await? else { return Ok(None) };
-    let mut live = Live::new(Case::Camel.read(&raw)?, outputs(&raw)?, Readiness::Ready)
+    let mut live = Live::new(Case::Camel.read(&raw)?, outputs(&raw)?, readiness(&raw))
         .with_id(id.to_string())
         .with_created_at(&raw["systemData"]["createdAt"])
         .with_raw(raw);

@@ -14,8 +14,8 @@ use crate::json::{entries, put};
 use crate::operation::Result;
 use crate::resource::Flag::*;
 use crate::resource::{
-    Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource, Saved, Timeouts,
-    choices, flags, rule,
+    Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource, Saved,
+    Timeouts, choices, flags, rule,
 };
 
 /// A fleet of Azure Kubernetes Fleet Manager: a set of clusters that are upgraded together.
@@ -29,7 +29,7 @@ pub struct Fleet {
     #[schemars(length(max = 90), transform = flags([Replaces, InId, NotSent, IgnoresCase, CheckedBy(is_group_name)]))]
     resource_group_name: String,
     /// The region. By default the provider's `location`, or else the resource group's.
-    #[schemars(transform = flags([Replaces, ServerFilled, ComparedBy(squeezed)]))]
+    #[schemars(transform = flags([SelectsTarget, Replaces, ServerFilled, ComparedBy(squeezed)]))]
     location: Option<String>,
     /// Tags. Those that others add, such as Azure Policy, are left alone.
     #[serde(default)]
@@ -141,8 +141,10 @@ pub struct FleetOutputs {
 #[serde(rename_all = "camelCase")]
 pub struct FleetQuery {
     /// The subscription, if not the provider's.
+    #[schemars(transform = SelectsTarget)]
     subscription_id: Option<String>,
     /// The resource group. All of them by default.
+    #[schemars(transform = SelectsTarget)]
     resource_group_name: Option<String>,
 }
 

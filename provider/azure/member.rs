@@ -14,7 +14,8 @@ use super::fields::{
 use crate::operation::Result;
 use crate::resource::Flag::*;
 use crate::resource::{
-    Change, Context, Description, Findings, Leftovers, Listed, Live, Resource, Saved, Timeouts, flags, rule,
+    Change, Context, Description, Findings, Leftovers, Listed, Live, Resource, Saved, Timeouts,
+    flags, rule,
 };
 
 /// Azure labels every member under this prefix.

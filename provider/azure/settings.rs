@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::net::Endpoint;
 use crate::operation::{Error, Result};
-use crate::resource::Flag::{Env, IgnoresCase, Secret};
+use crate::resource::Flag::{Env, IgnoresCase, Secret, SelectsTarget};
 use crate::resource::{choices, flags};
 
 /// How to reach Azure and sign in. The first method that is configured is used: a certificate, a
@@ -15,46 +15,46 @@ use crate::resource::{choices, flags};
 #[schemars(rename = "AzureSettings")]
 pub struct Settings {
     /// The subscription that new fleets go into. With the `az` CLI, its current one by default.
-    #[schemars(transform = Env(&["ARM_SUBSCRIPTION_ID"]))]
+    #[schemars(transform = flags([SelectsTarget, Env(&["ARM_SUBSCRIPTION_ID"])]))]
     pub subscription_id: Option<String>,
     /// The region of fleets that name none.
-    #[schemars(transform = Env(&["ARM_LOCATION"]))]
+    #[schemars(transform = flags([SelectsTarget, Env(&["ARM_LOCATION"])]))]
     pub location: Option<String>,
     /// The Azure cloud. `public` by default.
-    #[schemars(transform = flags([IgnoresCase, Env(&["ARM_ENVIRONMENT", "AZURE_ENVIRONMENT"])]))]
+    #[schemars(transform = flags([SelectsTarget, IgnoresCase, Env(&["ARM_ENVIRONMENT", "AZURE_ENVIRONMENT"])]))]
     pub environment: Option<AzureEnvironment>,
     /// The URL of Azure Resource Manager, in place of the environment's.
-    #[schemars(transform = Env(&["ARM_ENDPOINT"]))]
+    #[schemars(transform = flags([SelectsTarget, Env(&["ARM_ENDPOINT"])]))]
     pub endpoint: Option<String>,
     /// The URL of Microsoft Entra ID, in place of the environment's.
-    #[schemars(transform = Env(&["AZURE_AUTHORITY_HOST"]))]
+    #[schemars(transform = flags([SelectsTarget, Env(&["AZURE_AUTHORITY_HOST"])]))]
     pub authority_host: Option<String>,
 
     /// The Entra tenant to sign in to.
-    #[schemars(transform = Env(&["ARM_TENANT_ID"]))]
+    #[schemars(transform = flags([SelectsTarget, Env(&["ARM_TENANT_ID"])]))]
     pub tenant_id: Option<String>,
     /// The application or user-assigned identity to sign in as.
-    #[schemars(transform = Env(&["ARM_CLIENT_ID"]))]
+    #[schemars(transform = flags([SelectsTarget, Env(&["ARM_CLIENT_ID"])]))]
     pub client_id: Option<String>,
     /// A file that holds the client ID.
-    #[schemars(transform = Env(&["ARM_CLIENT_ID_FILE_PATH"]))]
+    #[schemars(transform = flags([SelectsTarget, Env(&["ARM_CLIENT_ID_FILE_PATH"])]))]
     pub client_id_file_path: Option<String>,
 
     /// The application's certificate and RSA key, as PKCS#12 in base64.
-    #[schemars(transform = flags([Secret, Env(&["ARM_CLIENT_CERTIFICATE"])]))]
+    #[schemars(transform = flags([SelectsTarget, Secret, Env(&["ARM_CLIENT_CERTIFICATE"])]))]
     pub client_certificate: Option<String>,
     /// A PKCS#12 or PEM file with the application's certificate and RSA key.
-    #[schemars(transform = Env(&["ARM_CLIENT_CERTIFICATE_PATH"]))]
+    #[schemars(transform = flags([SelectsTarget, Env(&["ARM_CLIENT_CERTIFICATE_PATH"])]))]
     pub client_certificate_path: Option<String>,
     /// The password of the PKCS#12 data.
     #[schemars(transform = flags([Secret, Env(&["ARM_CLIENT_CERTIFICATE_PASSWORD"])]))]
     pub client_certificate_password: Option<String>,
 
     /// The application's client secret.
-    #[schemars(transform = flags([Secret, Env(&["ARM_CLIENT_SECRET"])]))]
+    #[schemars(transform = flags([SelectsTarget, Secret, Env(&["ARM_CLIENT_SECRET"])]))]
     pub client_secret: Option<String>,
     /// A file that holds the client secret.
-    #[schemars(transform = Env(&["ARM_CLIENT_SECRET_FILE_PATH"]))]
+    #[schemars(transform = flags([SelectsTarget, Env(&["ARM_CLIENT_SECRET_FILE_PATH"])]))]
     pub client_secret_file_path: Option<String>,
 
     /// Signs in with a federated token: given, in a file, or from GitHub Actions or Azure Pipelines.
@@ -87,7 +87,7 @@ pub struct Settings {
     #[schemars(transform = Env(&["ARM_USE_MSI"]))]
     pub use_msi: Option<bool>,
     /// The URL that hands out managed identity tokens, in place of the machine's own.
-    #[schemars(transform = Env(&["ARM_MSI_ENDPOINT"]))]
+    #[schemars(transform = flags([SelectsTarget, Env(&["ARM_MSI_ENDPOINT"])]))]
     pub msi_endpoint: Option<String>,
     /// Whether the `az` CLI's sign-in is used when no other is configured. True by default.
     #[schemars(transform = Env(&["ARM_USE_CLI"]))]

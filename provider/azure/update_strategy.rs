@@ -11,7 +11,8 @@ use super::stages::{self, FleetStage};
 use crate::operation::Result;
 use crate::resource::Flag::*;
 use crate::resource::{
-    Change, Context, Description, Findings, Leftovers, Listed, Live, Nothing, Resource, Saved, Timeouts,
+    Change, Context, Description, Findings, Leftovers, Listed, Live, Nothing, Resource, Saved,
+    Timeouts,
 };
 
 /// The stages in which a fleet is upgraded, for update runs and auto-upgrade profiles to refer to.
@@ -91,7 +92,9 @@ stages:
     }
 
     async fn leftovers(&self, _: &Context) -> Result<Leftovers> {
-        Ok(fields::leftover(&fleet_id(&self.kubernetes_fleet_manager_id)?.child(UpdateStrategies, &self.name)))
+        Ok(fields::leftover(
+            &fleet_id(&self.kubernetes_fleet_manager_id)?.child(UpdateStrategies, &self.name),
+        ))
     }
 
     async fn list(cx: &Context, query: &InFleet) -> Result<Vec<Listed>> {

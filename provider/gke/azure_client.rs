@@ -13,7 +13,8 @@ use super::removal::Removal;
 use crate::operation::Result;
 use crate::resource::Flag::*;
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource, Saved, flags,
+    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource,
+    Saved, flags,
 };
 
 /// A key pair with which Google signs in to an Entra application, to manage clusters in Azure.

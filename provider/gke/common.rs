@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::address::{Id, Place, bare_project, is_name, is_project, may_be_project, project_in};
 use super::google::Google;
 use super::removal::DeletionPolicy;
+use super::version::Version;
 use crate::operation::Result;
 use crate::resource::Flag::*;
 use crate::resource::{Context, Differences, Findings, NameStyle, Timeouts, flags};
@@ -25,7 +26,8 @@ pub struct Common {
     pub location: String,
     /// The ID or number of its Google Cloud project, if not the provider's.
     #[schemars(transform = flags([
-        Replaces, InId, NotSent, ServerFilled, CheckedBy(is_project), ComparedBy(bare_project),
+        Replaces, InId, NotSent, ServerFilled, SelectsTarget, CheckedBy(is_project),
+        ComparedBy(bare_project),
     ]))]
     pub project: Option<String>,
     /// What deleting the resource does, if not `DELETE`.
@@ -105,6 +107,23 @@ pub struct Health {
     /// Whether its creation has yet to succeed. If so, and `state` is `ERROR`, it is replaced.
     #[schemars(transform = Recorded)]
     creation_unfinished: bool,
+}
+
+impl Health {
+    /// Refuses a version at `path` below the `running` one, unless its rollout has failed.
+    pub fn refuse_downgrade(
+        &self,
+        path: &str,
+        [wanted, running]: [&str; 2],
+        differences: &mut Differences,
+    ) {
+        let is_lower = Version::parse(wanted).is_some_and(|it| Some(it) < Version::parse(running));
+        if is_lower && self.state != "DEGRADED" && !differences.replaces() {
+            let reason =
+                format!("cannot go down: it runs {running}. Set it to that or a later one.");
+            differences.refuse(path, reason);
+        }
+    }
 }
 
 /// A fault that Google has found.

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::address::{Address, Kind, is_number, may_be_project, project_in};
 use super::blocks::normalized;
 use super::mask::Revision;
-use super::object::Object;
+use super::object::{Object, readiness};
 use crate::json::put;
 use crate::operation::Result;
 use crate::resource::{Case, Change, Context, Live, Readiness, Resource, Saved};
@@ -34,7 +34,8 @@ pub async fn revise<R: Resource>(
     let body = |inputs: &R| normalized(Case::Camel.body(inputs));
     let [planned_from, wanted] = [&change.live, wanted].map(body);
     let earlier = change.earlier.iter().map(body).collect();
-    let resumed_from = change.resumed.then(|| normalized(change.raw.clone()));
+    let is_unfinished = change.resumed || matches!(change.readiness, Readiness::Failed(_));
+    let resumed_from = is_unfinished.then(|| normalized(change.raw.clone()));
     object.update(cx, &Revision { paths, planned_from, wanted, resumed_from, earlier }).await
 }
 
@@ -66,7 +67,8 @@ pub async fn read<R: Resource>(
         put(&mut answer, "project", asked.into());
     }
     adapt(&mut answer);
-    let live = Live::new(Case::Camel.read(&answer)?, Case::Camel.read(&answer)?, Readiness::Ready);
+    let readiness = readiness(kind.noun, &answer);
+    let live = Live::new(Case::Camel.read(&answer)?, Case::Camel.read(&answer)?, readiness);
     let live = live.with_id(object.address.to_string()).with_created_at(&answer["createTime"]);
     Ok(Some(live.with_raw(answer)))
 }

@@ -12,7 +12,7 @@ pub struct Revision {
     /// The object as it was read when the update was planned, in the program's spelling.
     pub planned_from: Json,
     pub wanted: Json,
-    /// That same reading in the API's spelling, if an unfinished attempt may have been under way.
+    /// That same reading in the API's spelling, if an earlier attempt failed or is unfinished.
     pub resumed_from: Option<Json>,
     /// What the program asked for before. An unfinished attempt's annotations can show up late.
     pub earlier: Vec<Json>,

@@ -7,17 +7,17 @@ use super::address::{Address, CLUSTER, Id, Kind, Place, is_name, is_project, is_
 use super::google::Google;
 use super::object::Object;
 use crate::operation::Result;
-use crate::resource::Flag::CheckedBy;
-use crate::resource::{Context, Listed};
+use crate::resource::Flag::{CheckedBy, SelectsTarget};
+use crate::resource::{Context, Listed, flags};
 
 /// A project and region to look in.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct PlaceQuery {
     /// The ID or number of the Google Cloud project, if not the provider's.
-    #[schemars(transform = CheckedBy(is_project))]
+    #[schemars(transform = flags([SelectsTarget, CheckedBy(is_project)]))]
     pub project: Option<String>,
     /// The Google Cloud region, such as `us-west1`, if not the provider's.
-    #[schemars(transform = CheckedBy(is_name))]
+    #[schemars(transform = flags([SelectsTarget, CheckedBy(is_name)]))]
     pub location: Option<String>,
 }
 

@@ -20,6 +20,9 @@ enum Expect {
     Text,
 }
 
+/// What a good answer holds, and the test for that.
+type Contract<'a> = (&'static str, Box<dyn Fn(&Json) -> bool + Send + Sync + 'a>);
+
 /// A request being put together. Nothing happens until it is sent.
 #[must_use]
 pub struct Request<'a> {
@@ -29,12 +32,13 @@ pub struct Request<'a> {
     headers: Vec<(&'static str, String)>,
     body: Option<(&'static str, String)>,
     repeatable: bool,
+    contract: Option<Contract<'a>>,
 }
 
 impl<'a> Request<'a> {
     pub(super) fn new(api: &'a Api, method: Method, url: Result<Url>) -> Self {
         let repeatable = method != Method::POST;
-        Self { api, method, url, headers: Vec::new(), body: None, repeatable }
+        Self { api, method, url, headers: Vec::new(), body: None, repeatable, contract: None }
     }
 
     pub fn query(mut self, name: &str, value: &str) -> Self {
@@ -75,6 +79,17 @@ impl<'a> Request<'a> {
     /// One that is not fails with [`ErrorKind::Uncertain`]: see [`super::write_once`].
     pub fn repeatable(mut self, repeatable: bool) -> Self {
         self.repeatable = repeatable;
+        self
+    }
+
+    /// Makes a 2xx answer an error unless it `holds` `what`, such as "a list of clusters". A `{}`
+    /// from a gateway would otherwise read as an empty object, or as an empty list.
+    pub fn expecting(
+        mut self,
+        what: &'static str,
+        holds: impl Fn(&Json) -> bool + Send + Sync + 'a,
+    ) -> Self {
+        self.contract = Some((what, Box::new(holds)));
         self
     }
 
@@ -138,7 +153,13 @@ impl<'a> Request<'a> {
     }
 
     /// `asked` is set to the answer's `Retry-After`.
-    async fn attempt(&self, url: &Url, credentials: HeaderMap, expect: Expect, asked: &mut Option<Duration>) -> Result<Reply> {
+    async fn attempt(
+        &self,
+        url: &Url,
+        credentials: HeaderMap,
+        expect: Expect,
+        asked: &mut Option<Duration>,
+    ) -> Result<Reply> {
         // The query stays out of messages: it can hold a signature.
         let call = format!("{} {}", self.method, url.path());
         let vendor = self.api.vendor.name();
@@ -180,15 +201,20 @@ impl<'a> Request<'a> {
         if !(200..300).contains(&status) {
             return Err(self.refusal(&call, status, &text));
         }
+        let off_contract = |how: &str| {
+            Error::new(format!("{vendor} answered {call} {how}"))
+                .with_kind(ErrorKind::Uncertain)
+                .with_hint("Check the endpoint setting, and any proxy on the way.")
+        };
         let json = match expect {
             Expect::Text => Json::Null,
             Expect::JsonOrNothing if text.trim().is_empty() => Json::Null,
-            _ => serde_json::from_str(&text).map_err(|_| {
-                Error::new(format!("{vendor} answered {call} with something other than JSON"))
-                    .with_kind(ErrorKind::Uncertain)
-                    .with_hint("Check the endpoint setting, and any proxy on the way.")
-            })?,
+            _ => serde_json::from_str(&text)
+                .map_err(|_| off_contract("with something other than JSON"))?,
         };
+        if let Some((what, _)) = self.contract.as_ref().filter(|(_, holds)| !holds(&json)) {
+            return Err(off_contract(&format!("without {what}")));
+        }
         Ok(Reply { status, headers, text, json })
     }
 

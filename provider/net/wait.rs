@@ -9,6 +9,8 @@ use crate::operation::{Error, ErrorKind, Operation, Result};
 const FIRST_GAP: Duration = Duration::from_millis(100);
 const EARLY_GAP: Duration = Duration::from_millis(900);
 const LONGEST_GAP: Duration = Duration::from_millis(9900);
+/// How long an object may look untouched after its deletion was accepted.
+const DELETION_LAG: Duration = Duration::from_secs(15);
 
 tokio::task_local! {
     static POLLING: ();
@@ -26,6 +28,17 @@ pub enum Progress<T> {
     /// Not yet. The text is shown on the resource's row, and in the error if time runs out.
     Waiting(String),
     Failed(Error),
+}
+
+impl<T> Progress<T> {
+    /// For an object that shows no sign of the deletion that was `accepted` at that time.
+    pub fn not_being_deleted(accepted: Instant, state: &str) -> Self {
+        if accepted.elapsed() < DELETION_LAG {
+            return Self::Waiting(format!("still {state}"));
+        }
+        let error = Error::new(format!("the deletion was accepted, but it is still {state}"));
+        Self::Failed(error.with_hint("Check any proxy on the way, and run the same command again."))
+    }
 }
 
 /// Polls `observe` until `judge`, a pure function of what was seen, says that it is over.

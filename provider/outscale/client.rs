@@ -12,7 +12,7 @@ use super::settings::{Credentials, Settings};
 use crate::json::items;
 use crate::machine::{in_home, variable};
 use crate::net::{Api, Http, Progress, Vendor, secret_header, wait};
-use crate::operation::{Error, Operation, Result, absent_if, redact};
+use crate::operation::{Error, Operation, Result, redact};
 use crate::resource::Platform;
 
 /// A client for one account in one region.
@@ -72,6 +72,17 @@ impl Vendor for Credentials {
         details(body).or_else(|| body["message"].as_str().map(str::to_owned))
     }
 
+    /// OKS names the missing project or cluster. Its 404 for an unknown route does not.
+    fn is_absence(&self, status: u16, body: &Json) -> bool {
+        let said = details(body).unwrap_or_default().to_lowercase();
+        let names_it = said.starts_with("project ") || said.starts_with("cluster ");
+        match status {
+            404 => names_it && said.contains("not found"),
+            409 => said.contains("has been deleted"),
+            _ => false,
+        }
+    }
+
     fn hint(&self, status: u16, body: &Json) -> Option<String> {
         let said = details(body);
         let says = |words| said.as_ref().is_some_and(|said| said.contains(words));
@@ -90,7 +101,9 @@ impl Vendor for Credentials {
             403 if says("cannot have more than") => {
                 "Delete one, or ask Outscale to raise the quota, which `getOksQuotas` shows."
             }
-            404 if said.is_none() => "Check the OKS endpoint: it must end in /api/v2.",
+            404 if !self.is_absence(status, body) => {
+                "Check the OKS endpoint: it must end in /api/v2."
+            }
             422 if says("version of Kubernetes") => "`getOksQuotas` lists the versions on offer.",
             _ => return None,
         };
@@ -119,16 +132,6 @@ fn details(body: &Json) -> Option<String> {
         other => vec![text(other)],
     });
     Some(texts.collect::<Vec<_>>().join("; "))
-}
-
-/// `None` if OKS itself says that the object is gone. A mistyped endpoint answers 404 too.
-pub fn unless_gone<T>(outcome: Result<T>) -> Result<Option<T>> {
-    let is_gone = |error: &Error| match (error.status(), details(error.body())) {
-        (Some(404), Some(_)) => true,
-        (Some(409), Some(said)) => said.contains("has been deleted"),
-        _ => false,
-    };
-    absent_if(outcome, is_gone)
 }
 
 /// Calls `send` until OKS is no longer too busy for it, which can take many minutes.

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::client::{Oks, patiently, unless_gone};
-use crate::operation::{Error, Operation, Result, redact};
+use super::client::{Oks, patiently};
+use crate::operation::{Error, Operation, Result, absent_if, redact};
 use crate::resource::Flag::{CheckedBy, Secret};
 use crate::resource::{Context, Function, rule};
 
@@ -97,7 +97,9 @@ impl GetOksKubeconfig {
             }
             request.repeatable(true).fetch(op)
         };
-        let Some(answer) = unless_gone(patiently(op, send).await)? else { return Ok(None) };
+        let Some(answer) = absent_if(patiently(op, send).await, Error::is_absence)? else {
+            return Ok(None);
+        };
         let text = answer["Cluster"]["data"]["kubeconfig"].as_str();
         let text = text.ok_or_else(|| Error::new("OKS answered without a kubeconfig"))?;
         if let Some(parts) = attributes(text) {

@@ -40,7 +40,9 @@ impl Function for GetOksQuotas {
     type Output = Quotas;
 
     async fn call(&self, cx: &Context) -> Result<Quotas> {
-        Case::Snake.read(&cx.platform::<Oks>()?.api.get(&["quotas"]).fetch(cx).await?["Quotas"])
+        let oks = cx.platform::<Oks>()?;
+        let request = oks.api.get(&["quotas"]).expecting("quotas", |it| it["Quotas"].is_object());
+        Case::Snake.read(&request.fetch(cx).await?["Quotas"])
     }
 }
 
@@ -64,7 +66,10 @@ impl Function for GetOksCrdTemplates {
     async fn call(&self, cx: &Context) -> Result<Templates> {
         let oks = cx.platform::<Oks>()?;
         let kinds = ["nodepool", "netpeeringrequest", "netpeeringacceptance"];
-        let answers = kinds.map(|kind| oks.api.get(&["templates", kind]).fetch(cx));
+        let answers = kinds.map(|kind| {
+            let request = oks.api.get(&["templates", kind]);
+            request.expecting("a template", |answer| answer["Template"].is_object()).fetch(cx)
+        });
         let answers = try_join_all(answers).await?;
         Ok(Templates {
             manifests: answers.iter().map(|it| yaml::write([&it["Template"]])).collect(),

@@ -12,8 +12,8 @@ use super::rules::is_project_range;
 use crate::operation::Result;
 use crate::resource::Flag::*;
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Listed, Live, NameStyle, Nothing, Readiness,
-    Resource, Saved, Timeouts, flags,
+    Case, Change, Context, Description, Differences, Listed, Live, NameStyle, Nothing, Resource,
+    Saved, Timeouts, flags,
 };
 
 /// An OKS project: the network that a set of clusters lives in.
@@ -92,7 +92,7 @@ impl Resource for OksProject {
         };
         let api_region = projects.oks.region.clone();
         let outputs = Outputs { api_region, ..Case::Snake.read(&project)? };
-        let live = Live::new(Case::Snake.read(&project)?, outputs, Readiness::Ready);
+        let live = Live::new(Case::Snake.read(&project)?, outputs, projects.readiness(&project));
         Ok(Some(live.with_created_at(&project["created_at"]).with_raw(project)))
     }
 

@@ -13,6 +13,7 @@ use serde_json::Value as Json;
 use tokio::sync::OnceCell;
 
 pub use self::id::{ArmId, Collection, fleets_path};
+pub use self::operation::readiness;
 pub use self::vendor::describe;
 use super::settings::Settings;
 use super::sign_in::SignIn;
@@ -61,13 +62,20 @@ impl Arm {
         }
         let path = ["subscriptions", &fleet.subscription, "resourceGroups", &fleet.resource_group];
         let request = self.api.get(&path).query("api-version", RESOURCE_GROUPS_API_VERSION);
+        let request = request.expecting("a location", |group| group["location"].is_string());
         let group = request.fetch(op).await.during("looking up the resource group's location")?;
         Ok(text(&group["location"]).to_owned())
     }
 
     /// The object, or `None` if it is certainly gone.
     pub async fn get(&self, op: &Operation, id: &ArmId) -> Result<Option<Json>> {
-        absent_if(self.request(Method::GET, &id.segments()).fetch(op).await, vendor::is_gone)
+        let name = id.name().to_owned();
+        let is_it = move |object: &Json| {
+            let last_part = text(&object["id"]).rsplit('/').next();
+            last_part.is_some_and(|part| part.eq_ignore_ascii_case(&name))
+        };
+        let request = self.request(Method::GET, &id.segments()).expecting("the object", is_it);
+        absent_if(request.fetch(op).await, Error::is_absence)
     }
 
     /// An object that must be there.
@@ -90,8 +98,12 @@ impl Arm {
     /// Every item of the collection at `path`, across pages.
     pub async fn items(&self, op: &Operation, path: &[&str]) -> Result<Vec<Json>> {
         let (mut found, mut followed) = (Vec::new(), HashSet::new());
-        let mut page = self.request(Method::GET, path).fetch(op).await?;
+        let is_page = |page: &Json| {
+            page["value"].as_array().is_some_and(|all| all.iter().all(|it| it["id"].is_string()))
+        };
+        let mut request = self.request(Method::GET, path);
         loop {
+            let page = request.expecting("a list", is_page).fetch(op).await?;
             found.extend_from_slice(items(&page["value"]));
             let Some(link) = page["nextLink"].as_str().filter(|link| !link.is_empty()) else {
                 return Ok(found);
@@ -99,7 +111,7 @@ impl Arm {
             if !followed.insert(link.to_owned()) {
                 return Err(Error::new("Azure's list leads back to a page that it gave before"));
             }
-            page = self.api.follow(link).fetch(op).await?;
+            request = self.api.follow(link);
         }
     }
 

@@ -4,10 +4,12 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use serde_json::Value as Json;
+use tokio::time::Instant;
 
 use super::{Arm, ArmId, describe};
 use crate::net::{Progress, Reply, retry_after, wait};
 use crate::operation::{Error, Operation, Result, lock};
+use crate::resource::Readiness;
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
@@ -30,6 +32,17 @@ impl<'a> Phase<'a> {
 
     pub fn of(object: &'a Json) -> Self {
         object["properties"]["provisioningState"].as_str().map_or(Self::Succeeded, Self::named)
+    }
+}
+
+/// A PUT repairs an object whose last operation failed.
+pub fn readiness(object: &Json) -> Readiness {
+    match Phase::of(object) {
+        Phase::Succeeded => Readiness::Ready,
+        Phase::Busy(state) => Readiness::Working(format!("it is {state}")),
+        Phase::Failed(state) => {
+            Readiness::Failed(provisioning_failure(state, object).message().to_owned())
+        }
     }
 }
 
@@ -99,6 +112,7 @@ impl Arm {
     pub(super) async fn deleted(&self, op: &Operation, id: &ArmId, reply: &Reply) -> Result<()> {
         let goal = format!("{} to be deleted", id.name());
         self.follow(op, &goal, reply).await?;
+        let accepted = Instant::now();
         let judge =
             |seen: Option<Json>| match seen.as_ref().map(|object| (Phase::of(object), object)) {
                 None => Progress::Done(()),
@@ -106,7 +120,7 @@ impl Arm {
                     Progress::Failed(provisioning_failure(state, object))
                 }
                 Some((Phase::Busy(state), _)) => Progress::Waiting(state.to_owned()),
-                Some((Phase::Succeeded, _)) => Progress::Waiting("still there".to_owned()),
+                Some((Phase::Succeeded, _)) => Progress::not_being_deleted(accepted, "there"),
             };
         wait(op, &goal, || self.get(op, id), judge).await
     }

@@ -7,7 +7,7 @@ use http::HeaderMap;
 use serde_json::Value as Json;
 
 use crate::azure::sign_in::SignIn;
-use crate::json::items;
+use crate::json::{items, text};
 use crate::net::{Budget, Vendor, secret_header};
 use crate::operation::{Error, Operation, Result};
 
@@ -27,6 +27,13 @@ impl Vendor for SignIn {
 
     fn message(&self, body: &Json) -> Option<String> {
         describe(&body["error"])
+    }
+
+    /// The object, or what held it, is gone. Other 404s are for a wrong sign-in or route.
+    fn is_absence(&self, status: u16, body: &Json) -> bool {
+        const CODES: [&str; 4] =
+            ["ResourceNotFound", "NotFound", "ParentResourceNotFound", "ResourceGroupNotFound"];
+        status == 404 && CODES.contains(&text(&body["error"]["code"]))
     }
 
     fn hint(&self, status: u16, body: &Json) -> Option<String> {
@@ -67,13 +74,6 @@ pub fn describe(error: &Json) -> Option<String> {
 
 fn code(error: &Error) -> Option<&str> {
     error.body()["error"]["code"].as_str()
-}
-
-/// Whether the object, or what held it, is gone. Other 404s are a wrong sign-in or a proxy's.
-pub fn is_gone(error: &Error) -> bool {
-    const CODES: [&str; 4] =
-        ["ResourceNotFound", "NotFound", "ParentResourceNotFound", "ResourceGroupNotFound"];
-    error.status() == Some(404) && code(error).is_some_and(|code| CODES.contains(&code))
 }
 
 /// Whether a write may have run into another operation. Azure documents no code for that, so this

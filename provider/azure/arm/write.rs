@@ -81,7 +81,7 @@ impl Arm {
             self.at_rest_or_gone(op, id).await?;
             outcome = request().send(op).await;
         }
-        match absent_if(outcome, vendor::is_gone)? {
+        match absent_if(outcome, Error::is_absence)? {
             Some(reply) => self.deleted(op, id, &reply).await,
             None => Ok(()),
         }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::status::{FleetGateStatus, FleetUpdateState as State, RunStatus};
+use super::status::{FleetGateStatus, FleetMemberStatus, FleetUpdateState as State, RunStatus};
 use crate::azure::fields::is_name;
 use crate::operation::{Error, Result};
 use crate::resource::Flag::CheckedBy;
@@ -164,6 +164,20 @@ impl Decisions<'_> {
             }
         }
         Ok(targets)
+    }
+
+    /// The members of `run` that no skip covers.
+    pub fn members_not_skipped<'a>(&self, run: &'a RunStatus) -> Vec<&'a FleetMemberStatus> {
+        let keeps = |kind: FleetSkipType, name: &str| {
+            !self.skips.iter().any(|it| it.run == self.key && it.r#type == kind && it.name == name)
+        };
+        let stages = run.stage_statuses.iter().filter(|it| keeps(FleetSkipType::Stage, &it.name));
+        stages
+            .flat_map(|stage| &stage.groups)
+            .filter(|group| keeps(FleetSkipType::Group, &group.name))
+            .flat_map(|group| &group.members)
+            .filter(|member| keeps(FleetSkipType::Member, &member.name))
+            .collect()
     }
 
     pub fn gates_to_approve<'a>(&self, run: &'a RunStatus) -> Vec<Gate<'a>> {

@@ -1,6 +1,7 @@
 //! An upgrade of a fleet: defined, started, followed and resumed.
 
 mod decisions;
+mod outcome;
 mod slips;
 mod status;
 mod steering;
@@ -25,8 +26,8 @@ use crate::json::take;
 use crate::operation::{Error, Result};
 use crate::resource::Flag::*;
 use crate::resource::{
-    Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource, Saved, Timeouts,
-    choices, flags,
+    Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Readiness,
+    Resource, Saved, Timeouts, choices, flags,
 };
 
 /// The inputs that Azure stores, and lets nobody edit once the run has started.
@@ -115,8 +116,11 @@ desiredState: Completed"
             ))
     }
 
-    fn check(&self, _old: Option<&Self>, findings: &mut Findings) {
+    fn check(&self, old: Option<&Self>, findings: &mut Findings) {
         self.managed_cluster_update.check(findings);
+        if let Some(old) = old {
+            self.managed_cluster_update.warn_of_downgrade(&old.managed_cluster_update, findings);
+        }
         stages::check(&self.stages, findings);
         if !self.stages.is_empty() {
             findings.at_most_one(&["fleetUpdateStrategyId", "stages"]);
@@ -138,6 +142,7 @@ desiredState: Completed"
             }
             return;
         }
+        // An import knows no `desiredState`, and so cannot have found the run unready.
         if self.desired_state.as_ref().is_some_and(|desired| !desired.is_met_by(&status.state))
             && !differences.changes("desiredState")
         {
@@ -169,6 +174,11 @@ desiredState: Completed"
             }
             stages::drop_defaults(&mut run.stages);
             live.outputs.run_key = run.key();
+            if live.readiness == Readiness::Ready {
+                let decisions = Decisions { key: run.key(), ..saved.inputs.decisions() };
+                let desired = saved.inputs.desired_state.as_ref();
+                live.readiness = outcome::readiness(desired, &live.outputs, &decisions);
+            }
         })
         .await
     }
@@ -195,7 +205,9 @@ desiredState: Completed"
     }
 
     async fn leftovers(&self, _: &Context) -> Result<Leftovers> {
-        Ok(fields::leftover(&fleet_id(&self.kubernetes_fleet_manager_id)?.child(UpdateRuns, &self.name)))
+        Ok(fields::leftover(
+            &fleet_id(&self.kubernetes_fleet_manager_id)?.child(UpdateRuns, &self.name),
+        ))
     }
 
     async fn list(cx: &Context, query: &InFleet) -> Result<Vec<Listed>> {

@@ -44,7 +44,8 @@ impl State {
     }
 
     pub fn is_done(&self) -> bool {
-        matches!(self, Self::Completed | Self::Skipped)
+        // Preview versions of the API have a state for a run that completed with failures.
+        matches!(self, Self::Completed | Self::Skipped) || self.as_str() == "PartiallyCompleted"
     }
 }
 

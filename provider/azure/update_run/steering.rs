@@ -9,6 +9,7 @@ use serde_json::{Value as Json, json};
 
 use super::FleetDesiredState as Desired;
 use super::decisions::{Decisions, Gate};
+use super::outcome::{failure, shortfall};
 use super::slips;
 use super::status::{FleetUpdateState as State, RunStatus};
 use crate::azure::arm::{Arm, ArmId, Collection, etag};
@@ -162,6 +163,9 @@ impl Run<'_> {
             match &status.state {
                 _ if is_stale => Progress::Waiting("starting".to_owned()),
                 _ if !decisions.gates_to_approve(&status).is_empty() => Progress::Waiting(progress),
+                state if state.is_done() && desired == Some(&Desired::Completed) => {
+                    shortfall(&status, decisions).map_or(Progress::Done(()), Progress::Failed)
+                }
                 state if desired.is_none_or(|desired| desired.is_met_by(state)) => {
                     Progress::Done(())
                 }
@@ -208,32 +212,4 @@ impl Run<'_> {
 
 fn is_refusal(error: &Error) -> bool {
     matches!(error.status(), Some(400 | 409))
-}
-
-fn failure(status: &RunStatus, decisions: &Decisions) -> Error {
-    let failed: Vec<_> = status.members().filter(|member| member.state == State::Failed).collect();
-    let cause =
-        |cause: Option<&String>| cause.map_or("no cause was given", String::as_str).to_owned();
-    let retry = "Fix the cause and run `pulumi up`, which resumes the run.";
-    if failed.is_empty() {
-        return Error::new(format!("the run failed: {}", cause(status.error.as_ref())))
-            .with_hint(retry);
-    }
-    let causes = failed.iter().map(|member| {
-        format!(
-            "member {} failed: {}",
-            member.name,
-            cause(member.error.as_ref().or(member.message.as_ref()))
-        )
-    });
-    let entries = failed.iter().map(|member| decisions.skip_entry(&member.name));
-    Error::new(format!(
-        "the run ended at {}: {}",
-        status.progress(),
-        causes.collect::<Vec<_>>().join("; ")
-    ))
-    .with_hint(format!(
-        "{retry} To go on without what failed, first add this to `skips`: {}",
-        entries.collect::<Vec<_>>().join(", ")
-    ))
 }

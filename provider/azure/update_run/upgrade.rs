@@ -101,6 +101,26 @@ impl FleetClusterUpdate {
         }
     }
 
+    /// Only a warning, because the `old` run may never have reached the members of this one.
+    pub fn warn_of_downgrade(&self, old: &Self, findings: &mut Findings) {
+        let (Some(new), Some(old)) =
+            (&self.upgrade.kubernetes_version, &old.upgrade.kubernetes_version)
+        else {
+            return;
+        };
+        // A version without a patch number stands for any patch.
+        let numbers = new.split('.').zip(old.split('.'));
+        let mut numbers = numbers.map(|(new, old)| (new.parse::<u32>().ok(), old.parse().ok()));
+        if numbers.find(|(new, old)| new != old).is_some_and(|(new, old)| new < old) {
+            findings.warn(
+                "managedClusterUpdate.upgrade.kubernetesVersion",
+                format!(
+                    "goes down from {old}. AKS downgrades no cluster: one that is ahead fails."
+                ),
+            );
+        }
+    }
+
     /// A short text that differs from one upgrade to the next.
     pub fn target(&self) -> String {
         let version = self.upgrade.kubernetes_version.as_deref().unwrap_or_default();

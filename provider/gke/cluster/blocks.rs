@@ -142,7 +142,7 @@ pub struct AzureClusterAzureServicesAuthentication {
 pub struct AzureClusterFleet {
     /// The ID or number of the fleet's project, if not the cluster's own.
     #[schemars(transform = flags([
-        Replaces, ServerFilled, CheckedBy(is_project), ComparedBy(bare_project),
+        Replaces, ServerFilled, SelectsTarget, CheckedBy(is_project), ComparedBy(bare_project),
     ]))]
     pub project: Option<String>,
     /// The full name of the cluster's membership.

@@ -22,8 +22,8 @@ use crate::json::{put, take};
 use crate::operation::{Error, Result};
 use crate::resource::Flag::*;
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource, Saved,
-    flags, rule,
+    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource,
+    Saved, flags, rule,
 };
 
 const PROMETHEUS: &str = "monitoringConfig.managedPrometheusConfig.enabled";
@@ -156,6 +156,8 @@ impl Resource for AzureCluster {
             differences.ignore("fleet");
         }
         Removal::of(saved).amend(self.ignore_errors, differences);
+        let versions = [self, &saved.last_seen].map(|it| it.control_plane.version.as_str());
+        saved.outputs.health.refuse_downgrade("controlPlane.version", versions, differences);
     }
 
     /// Catches a jump over a minor version before anything else in the stack has changed.

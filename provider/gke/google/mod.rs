@@ -62,7 +62,12 @@ impl Google {
     }
 
     pub async fn server_config(&self, op: &Operation, place: &Place) -> Result<Json> {
-        self.api(place)?.get(&place.path(&["azureServerConfig"])).fetch(op).await
+        let api = self.api(place)?;
+        let request = api.get(&place.path(&["azureServerConfig"]));
+        request
+            .expecting("any version", |config| config["validVersions"].is_array())
+            .fetch(op)
+            .await
     }
 
     /// References between resources are documented with the project's number, not its ID.
@@ -123,6 +128,14 @@ impl Vendor for Caller {
         Some(status.map_or_else(|| message.to_owned(), |status| format!("{status}: {message}")))
     }
 
+    /// Google also answers `NOT_FOUND` for a route that the API does not have.
+    fn is_absence(&self, status: u16, body: &Json) -> bool {
+        let said = text(&body["error"]["message"]).to_lowercase();
+        let is_about_route =
+            ["method not found", "requested url"].iter().any(|it| said.contains(it));
+        status == 404 && body["error"]["status"] == "NOT_FOUND" && !is_about_route
+    }
+
     fn hint(&self, status: u16, body: &Json) -> Option<String> {
         let mut details = items(&body["error"]["details"]).iter();
         let hint = match status {
@@ -132,8 +145,8 @@ impl Vendor for Caller {
                  `gcloud services enable gkemulticloud.googleapis.com`."
             }
             403 => "Check the project, and that the caller has `roles/gkemulticloud.admin` in it.",
-            404 if body["error"]["status"] != "NOT_FOUND" => {
-                "This answer is not the API's own, so nothing is taken as deleted. Check \
+            404 if !self.is_absence(status, body) => {
+                "This answer is not about the object, so nothing is taken as deleted. Check \
                  `location` and any custom endpoint. GKE on Azure shuts down on 17 March 2027: \
                  after that, forget the resource with `pulumi state delete`."
             }

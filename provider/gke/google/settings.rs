@@ -7,6 +7,7 @@ use crate::machine::given;
 use crate::net::Endpoint;
 use crate::operation::Result;
 use crate::resource::Flag::*;
+use crate::resource::flags;
 
 /// How to reach Google Cloud. With no credentials here or in the environment, Application Default
 /// Credentials are used.
@@ -17,24 +18,27 @@ pub struct GoogleSettings {
     #[schemars(transform = Env(&[
         "GOOGLE_PROJECT", "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT",
     ]))]
+    #[schemars(transform = SelectsTarget)]
     pub project: Option<String>,
     /// The Google Cloud region of functions and listings that name no `location`.
-    #[schemars(transform = Env(&["GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION"]))]
+    #[schemars(transform = flags([
+        SelectsTarget, Env(&["GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION"]),
+    ]))]
     pub region: Option<String>,
     // These two have no `Env` flag: a token in the environment must not outrank configured
     // credentials, so `sign_in` reads the variables itself.
     /// An OAuth access token. It cannot be renewed, so it must outlast the run. With no configured
     /// credentials of any kind, `GOOGLE_OAUTH_ACCESS_TOKEN` stands in for it.
-    #[schemars(transform = Secret)]
+    #[schemars(transform = flags([SelectsTarget, Secret]))]
     pub access_token: Option<String>,
     /// A credentials file, as its JSON text or its path. With no configured credentials of any
     /// kind, `GOOGLE_CREDENTIALS`, `GOOGLE_CLOUD_KEYFILE_JSON` or `GCLOUD_KEYFILE_JSON` stands in.
-    #[schemars(transform = Secret)]
+    #[schemars(transform = flags([SelectsTarget, Secret]))]
     pub credentials: Option<String>,
     /// Signs in with another platform's identity token, by workload identity federation.
     pub external_credentials: Option<GoogleExternalCredentials>,
     /// The email address of a service account to act as.
-    #[schemars(transform = Env(&["GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"]))]
+    #[schemars(transform = flags([SelectsTarget, Env(&["GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"])]))]
     pub impersonate_service_account: Option<String>,
     /// The service accounts through which the impersonated one is reached, in order.
     #[serde(default)]
@@ -46,22 +50,23 @@ pub struct GoogleSettings {
     #[schemars(transform = Env(&["USER_PROJECT_OVERRIDE"]))]
     pub user_project_override: Option<bool>,
     /// The project whose quota is used when `userProjectOverride` is set.
-    #[schemars(transform = Env(&["GOOGLE_BILLING_PROJECT"]))]
+    #[schemars(transform = flags([SelectsTarget, Env(&["GOOGLE_BILLING_PROJECT"])]))]
     pub billing_project: Option<String>,
     /// The domain of Google's APIs, if not `googleapis.com`.
     #[schemars(pattern("^[a-z0-9.-]+$"))]
+    #[schemars(transform = SelectsTarget)]
     pub universe_domain: Option<String>,
     /// The base URL of the GKE Multi-Cloud API, with `/v1/`. `{{location}}` stands for the region.
-    #[schemars(transform = Env(&["GOOGLE_CONTAINER_AZURE_CUSTOM_ENDPOINT"]))]
+    #[schemars(transform = flags([SelectsTarget, Env(&["GOOGLE_CONTAINER_AZURE_CUSTOM_ENDPOINT"])]))]
     pub container_azure_custom_endpoint: Option<String>,
     /// The base URL, with `/v1/`, of the API that impersonates service accounts.
-    #[schemars(transform = Env(&["GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT"]))]
+    #[schemars(transform = flags([SelectsTarget, Env(&["GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT"])]))]
     pub iam_credentials_custom_endpoint: Option<String>,
     /// The base URL, with `/v1/`, of the API that tells a project's number.
-    #[schemars(transform = Env(&["GOOGLE_RESOURCE_MANAGER_CUSTOM_ENDPOINT"]))]
+    #[schemars(transform = flags([SelectsTarget, Env(&["GOOGLE_RESOURCE_MANAGER_CUSTOM_ENDPOINT"])]))]
     pub resource_manager_custom_endpoint: Option<String>,
     /// The base URL, with `/v1/`, of the token service that `externalCredentials` uses.
-    #[schemars(transform = Env(&["GOOGLE_STS_CUSTOM_ENDPOINT"]))]
+    #[schemars(transform = flags([SelectsTarget, Env(&["GOOGLE_STS_CUSTOM_ENDPOINT"])]))]
     pub sts_custom_endpoint: Option<String>,
 }
 

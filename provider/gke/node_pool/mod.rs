@@ -18,7 +18,8 @@ use crate::json::{put, take};
 use crate::operation::Result;
 use crate::resource::Flag::*;
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource, Saved, flags,
+    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource,
+    Saved, flags,
 };
 
 const AUTO_REPAIR: &str = "management.autoRepair";
@@ -133,6 +134,8 @@ impl Resource for AzureNodePool {
             differences.replace_on("cluster");
         }
         Removal::of(saved).amend(self.ignore_errors, differences);
+        let versions = [self, &saved.last_seen].map(|it| it.version.as_str());
+        saved.outputs.health.refuse_downgrade("version", versions, differences);
     }
 
     async fn create(&self, cx: &Context) -> Result<()> {

@@ -2,9 +2,13 @@
 
 mod operation;
 
-use serde_json::Value as Json;
+use std::collections::HashSet;
 
-use self::operation::nothing_to_follow;
+use serde_json::Value as Json;
+use tokio::time::Instant;
+
+pub use self::operation::readiness;
+use self::operation::{nothing_to_follow, operation_of};
 use super::address::{Address, Id, Kind, last_segment};
 use super::blocks::normalized;
 use super::google::{Google, status_of};
@@ -36,11 +40,14 @@ impl Object {
 
     /// `None` only if the API itself says so: a 403 or a gateway's 404 is an error.
     pub async fn get(&self, op: &Operation) -> Result<Option<Json>> {
-        unless_missing(self.api.get(&self.address.path()).fetch(op).await)
+        let is_it = |object: &Json| name_of(object) == self.address.name;
+        let request = self.api.get(&self.address.path()).expecting("the object", is_it);
+        absent_if(request.fetch(op).await, Error::is_absence)
     }
 
     pub async fn access_token(&self, op: &Operation) -> Result<Json> {
-        self.api.get(&self.address.path()).verb("generateAzureAccessToken").fetch(op).await
+        let request = self.api.get(&self.address.path()).verb("generateAzureAccessToken");
+        request.expecting("a token", |answer| answer["accessToken"].is_string()).fetch(op).await
     }
 
     /// Everything in the collection that this object would be in.
@@ -64,7 +71,7 @@ impl Object {
         let body = normalized(body);
         let send = || {
             let request = self.api.post(&self.address.collection());
-            request.query(kind.id_parameter, name).json(&body).fetch(cx)
+            operation_of(cx, request.query(kind.id_parameter, name).json(&body))
         };
         let find =
             |op: Operation| async move { Ok(self.get(&op).await?.map(|_| nothing_to_follow())) };
@@ -86,7 +93,7 @@ impl Object {
                 return Ok(nothing_to_follow());
             };
             let request = self.api.patch(&self.address.path()).query("updateMask", &patch.mask);
-            request.json(&patch.body).fetch(cx).await
+            operation_of(cx, request.json(&patch.body)).await
         };
         let operation = self.in_turn(cx, attempt).await?;
         self.finish(cx, "update", operation).await
@@ -95,15 +102,19 @@ impl Object {
     pub async fn delete(&self, cx: &Context, ignore_errors: bool) -> Result<()> {
         let attempt = || {
             let request = self.api.delete(&self.address.path()).query("allowMissing", "true");
-            if ignore_errors { request.query("ignoreErrors", "true") } else { request }.fetch(cx)
+            let request =
+                if ignore_errors { request.query("ignoreErrors", "true") } else { request };
+            operation_of(cx, request)
         };
-        let Some(operation) = unless_missing(self.in_turn(cx, attempt).await)? else {
+        let Some(operation) = absent_if(self.in_turn(cx, attempt).await, Error::is_absence)? else {
             return Ok(());
         };
         self.follow(cx, "deletion", operation).await?;
         let goal = format!("the {} to disappear", self.address.kind.noun);
+        let accepted = Instant::now();
         let judge = |seen: Option<Json>| match seen {
-            Some(object) => Progress::Waiting(state_of(&object).to_owned()),
+            Some(object) if is_busy(&object) => Progress::Waiting(state_of(&object).to_owned()),
+            Some(_) => Progress::not_being_deleted(accepted, "there"),
             None => Progress::Done(()),
         };
         wait(cx, &goal, || self.get(cx), judge).await
@@ -121,16 +132,28 @@ impl Object {
     }
 
     async fn collection(&self, op: &Operation) -> Result<Vec<Json>> {
-        let mut objects = Vec::new();
+        let (key, mut objects, mut tokens) =
+            (self.address.kind.collection, Vec::new(), HashSet::new());
+        // The API leaves out an empty list, so `{}` is a page.
+        let is_page = move |page: &Json| match page[key].as_array() {
+            Some(all) => all.iter().all(|object| object["name"].is_string()),
+            None => {
+                page.as_object().is_some_and(|page| page.keys().all(|it| it == "nextPageToken"))
+            }
+        };
         let mut request = self.api.get(&self.address.collection());
         loop {
-            let page = request.query("pageSize", "200").fetch(op).await?;
-            objects.extend_from_slice(items(&page[self.address.kind.collection]));
+            let page =
+                request.query("pageSize", "200").expecting("a list", is_page).fetch(op).await?;
+            objects.extend_from_slice(items(&page[key]));
             // A short or empty page need not be the last.
             let Some(token) = page["nextPageToken"].as_str().filter(|token| !token.is_empty())
             else {
                 return Ok(objects);
             };
+            if !tokens.insert(token.to_owned()) {
+                return Err(Error::new("Google's list leads back to a page that it gave before"));
+            }
             request = self.api.get(&self.address.collection()).query("pageToken", token);
         }
     }
@@ -170,13 +193,9 @@ impl Object {
         };
         let [pools, cluster] =
             [cluster.node_pool(""), cluster].map(|address| Self { api: self.api.clone(), address });
-        let pools = unless_missing(pools.collection(op).await)?.unwrap_or_default();
+        let pools = absent_if(pools.collection(op).await, Error::is_absence)?.unwrap_or_default();
         Ok(cluster.get(op).await?.into_iter().chain(pools).collect())
     }
-}
-
-fn unless_missing<T>(result: Result<T>) -> Result<Option<T>> {
-    absent_if(result, |error| status_of(error) == "NOT_FOUND")
 }
 
 fn is_busy(object: &Json) -> bool {

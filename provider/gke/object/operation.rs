@@ -2,14 +2,30 @@
 
 use serde_json::{Value as Json, json};
 
-use super::{Object, state_of};
+use super::{Object, is_busy, state_of};
 use crate::json::{items, text};
-use crate::net::{Progress, wait};
+use crate::net::{Progress, Request, wait};
 use crate::operation::{Error, ErrorKind, Operation, Result};
+use crate::resource::Readiness;
 
 /// Stands in for an operation that was not needed, or whose name was lost with its answer.
 pub fn nothing_to_follow() -> Json {
     json!({"done": true})
+}
+
+/// Sends a request whose answer is a long-running operation.
+pub async fn operation_of(op: &Operation, request: Request<'_>) -> Result<Json> {
+    let is_one =
+        |answer: &Json| text(&answer["name"]).contains("operations/") || answer["done"] == true;
+    request.expecting("an operation", is_one).fetch(op).await
+}
+
+pub fn readiness(noun: &str, object: &Json) -> Readiness {
+    match ailment(noun, object) {
+        _ if is_busy(object) => Readiness::Working(format!("it is {}", state_of(object))),
+        Some(ailment) => Readiness::Failed(ailment.message().to_owned()),
+        None => Readiness::Ready,
+    }
 }
 
 impl Object {
@@ -18,13 +34,13 @@ impl Object {
         if let Err(error) = self.follow(op, what, operation).await {
             let failed = error.kind() == ErrorKind::Final;
             let object = if failed { self.get(op).await.ok().flatten() } else { None };
-            let explained = object.and_then(|object| self.ailment(&object));
+            let explained = object.and_then(|object| ailment(self.address.kind.noun, &object));
             return Err(match explained {
                 Some(ailment) => ailment.during(error.message()),
                 None => error,
             });
         }
-        self.ailment(&self.idle(op).await?).map_or(Ok(()), Err)
+        ailment(self.address.kind.noun, &self.idle(op).await?).map_or(Ok(()), Err)
     }
 
     pub(super) async fn follow(&self, op: &Operation, what: &str, operation: Json) -> Result<()> {
@@ -52,25 +68,24 @@ impl Object {
             Progress::Done(()) => Ok(()),
             Progress::Failed(error) => Err(error),
             Progress::Waiting(_) => {
-                wait(op, &subject, || self.api.get(&path).fetch(op), judge).await
+                wait(op, &subject, || operation_of(op, self.api.get(&path)), judge).await
             }
         }
     }
+}
 
-    fn ailment(&self, object: &Json) -> Option<Error> {
-        let state = state_of(object);
-        let hint = match state {
-            "DEGRADED" => "Remove the cause, then run `pulumi up` again.",
-            "ERROR" => {
-                "It cannot recover. If it never ran, the next `pulumi up` replaces it; otherwise \
+fn ailment(noun: &str, object: &Json) -> Option<Error> {
+    let state = state_of(object);
+    let hint = match state {
+        "DEGRADED" => "Remove the cause, then run `pulumi up` again.",
+        "ERROR" => {
+            "It cannot recover. If it never ran, the next `pulumi up` replaces it; otherwise \
                  use `pulumi up --replace`."
-            }
-            _ => return None,
-        };
-        let errors = items(&object["errors"]).iter();
-        let errors: Vec<_> = errors.filter_map(|error| error["message"].as_str()).collect();
-        let why = if errors.is_empty() { String::new() } else { format!(": {}", errors.join(" ")) };
-        let noun = self.address.kind.noun;
-        Some(Error::new(format!("the {noun} is in state {state}{why}")).with_hint(hint))
-    }
+        }
+        _ => return None,
+    };
+    let errors = items(&object["errors"]).iter();
+    let errors: Vec<_> = errors.filter_map(|error| error["message"].as_str()).collect();
+    let why = if errors.is_empty() { String::new() } else { format!(": {}", errors.join(" ")) };
+    Some(Error::new(format!("the {noun} is in state {state}{why}")).with_hint(hint))
 }

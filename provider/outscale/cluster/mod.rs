@@ -15,11 +15,10 @@ use self::model::{OksClusterAdmissionFlags, Outputs, Query};
 use super::changes::{Changes, changes, clear_unconfirmed_quirks, refuse_replacing_protected};
 use super::kubeconfig::{is_fresh, wish_for};
 use super::records::{CLUSTERS, Records};
-use super::rules::{overlap, short_subregion};
+use super::rules::{overlap, short_subregion, version};
 use crate::operation::{During, Error, Result};
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Listed, Live, Readiness, Resource,
-    Saved,
+    Case, Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved,
 };
 
 const SINGLE_MASTER: &str = "cp.mono.master";
@@ -55,7 +54,10 @@ impl Resource for OksCluster {
             .example(EXAMPLE)
     }
 
-    fn check(&self, _: Option<&Self>, findings: &mut Findings) {
+    fn check(&self, old: Option<&Self>, findings: &mut Findings) {
+        if let Some(old) = old {
+            upgrade::warn_of_downgrade(self, old, findings);
+        }
         findings.at_most_one(&["maintenanceWindow", "autoMaintenances"]);
         if self.name == "default" {
             findings.fail("name", "must not be `default`, which OKS reserves");
@@ -70,6 +72,17 @@ impl Resource for OksCluster {
         } else if saved.last_seen.disable_api_termination {
             refuse_replacing_protected(differences, IMMUTABLE);
         }
+    }
+
+    async fn preview(&self, cx: &Context, saved: Option<&Saved<Self>>) -> Result<()> {
+        if let Some(Saved { last_seen: seen, .. }) = saved
+            && version(&self.version) <= version(&seen.version)
+            && self.control_planes.is_some()
+            && self.control_planes != seen.control_planes
+        {
+            cx.warn(upgrade::RESIZE_MAY_UPGRADE);
+        }
+        Ok(())
     }
 
     async fn create(&self, cx: &Context) -> Result<()> {
@@ -99,7 +112,7 @@ impl Resource for OksCluster {
         }
         let api_region = clusters.oks.region.clone();
         let outputs = Outputs { kubeconfig, api_region, ..Case::Snake.read(&cluster)? };
-        let live = Live::new(inputs, outputs, Readiness::Ready);
+        let live = Live::new(inputs, outputs, clusters.readiness(&cluster));
         Ok(Some(live.with_created_at(&cluster["statuses"]["created_at"]).with_raw(cluster)))
     }
 

@@ -28,7 +28,9 @@ pub struct OksCluster {
     pub project_id: String,
     /// The Kubernetes version, such as `"1.32"`. It can rise by one minor version at a time.
     /// A cluster that upgrades itself in a maintenance window may be ahead of it.
-    #[schemars(transform = CheckedBy(is_version))]
+    //
+    // Hence `Adjusted`: the upgrade itself checks that the cluster is not behind.
+    #[schemars(transform = flags([Adjusted, CheckedBy(is_version)]))]
     pub version: String,
     /// The control plane's size, such as `cp.mono.master`. OKS starts with `cp.3.masters.small`.
     #[schemars(transform = ServerFilled)]
@@ -243,6 +245,6 @@ pub struct OksClusterStatuses {
 #[serde(rename_all = "camelCase")]
 pub struct Query {
     /// The ID of the project to look in. Without it, all the account's clusters are searched.
-    #[schemars(transform = Parent("flotilla:outscale:OksProject"))]
+    #[schemars(transform = flags([SelectsTarget, Parent("flotilla:outscale:OksProject")]))]
     pub project_id: Option<String>,
 }

@@ -12,10 +12,23 @@ use crate::outscale::changes::Changes;
 use crate::outscale::client::patiently;
 use crate::outscale::records::Records;
 use crate::outscale::rules::version;
-use crate::resource::Differences;
+use crate::resource::{Differences, Findings};
 
 /// The fields that only an upgrade changes.
 pub const FIELDS: [&str; 2] = ["version", "control_planes"];
+
+pub const RESIZE_MAY_UPGRADE: &str = "A new `controlPlanes` takes effect through OKS's upgrade \
+    call, which Outscale describes as going to the latest Kubernetes version. It may raise the \
+    cluster's version too.";
+
+/// For the lower version that [`judge`] lets pass, which would otherwise show nowhere.
+pub fn warn_of_downgrade(wanted: &OksCluster, old: &OksCluster, findings: &mut Findings) {
+    if version(&wanted.version) < version(&old.version) && upgrades_itself(old) {
+        let reason =
+            format!("is below {}, and so only a minimum: OKS downgrades no cluster", old.version);
+        findings.warn("version", reason);
+    }
+}
 
 /// Refuses in preview the upgrades that OKS would refuse.
 pub fn judge(wanted: &OksCluster, seen: &OksCluster, differences: &mut Differences) {
@@ -72,6 +85,7 @@ pub async fn run(
     let is_retracted = earlier.iter().skip(1).any(|attempt| {
         (&attempt.version, &attempt.control_planes) != (&wanted.version, &wanted.control_planes)
     });
+    let is_resize_alone = needs_upgrade && new_version == running;
     let unrequested = targets.iter().filter(|(field, target)| {
         let expected =
             Some(&cluster[format!("expected_{field}")]).filter(|it| !text(it).is_empty());
@@ -83,8 +97,16 @@ pub async fn run(
         return Ok(cluster);
     }
 
+    if is_resize_alone {
+        op.warn(RESIZE_MAY_UPGRADE);
+    }
     let started = start(op, clusters, &cluster).await?;
     let cluster = clusters.ready_with(op, &started, |now| lagging(now).is_none()).await?;
+    let reached = text(&cluster["version"]);
+    if version(reached) > version(text(&targets[0].1)) {
+        return Err(Error::new(format!("OKS took the cluster to {reached}, beyond its `version`"))
+            .with_hint(format!("That cannot be undone. Set `version` to {reached}.")));
+    }
     match lagging(&cluster) {
         Some((field, target)) => Err(Error::new(format!(
             "the cluster is ready, but its {field} is {} instead of {target}",
@@ -100,7 +122,7 @@ async fn start(op: &Operation, clusters: &Records, before: &Json) -> Result<Json
     let id = text(&before["id"]);
     let send = || async {
         let request = clusters.oks.api.patch(&["clusters", id, "upgrade"]).repeatable(false);
-        clusters.opened(request.fetch(op).await?)
+        clusters.record_from(op, request).await
     };
     let find = |op: Operation| async move {
         let has_moved = clusters.moves_on(&op, before).await?;

@@ -40,6 +40,10 @@ impl Records {
             "clusters" if !in_a_project => &["clusters", "all"],
             route => &[route],
         };
+        let key = format!("{}s", self.kind.key);
+        let is_page = |answer: &Json| {
+            answer[&key].as_array().is_some_and(|all| all.iter().all(|it| it["id"].is_string()))
+        };
         let mut found = BTreeMap::new();
         let mut position: Option<(&str, String)> = None;
         loop {
@@ -49,9 +53,9 @@ impl Records {
             for (name, value) in filters.iter().copied().chain(position_in_query) {
                 request = request.query(name, value);
             }
-            let answer = request.fetch(op).await?;
+            let answer = request.expecting("a list", is_page).fetch(op).await?;
             let known = found.len();
-            let page = items(&answer[format!("{}s", self.kind.key)]).iter();
+            let page = items(&answer[&key]).iter();
             found.extend(page.map(|record| (text(&record["id"]).to_owned(), record.clone())));
             position = next_page(&answer["Pagination"], found.len());
             if position.is_none() || found.len() == known {

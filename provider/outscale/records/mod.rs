@@ -8,11 +8,11 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::changes::Changes;
-use super::client::{Oks, patiently, unless_gone};
-use crate::json::text;
-use crate::net::write_once;
-use crate::operation::{Error, Operation, Result};
-use crate::resource::Context;
+use super::client::{Oks, patiently};
+use crate::json::{take, text};
+use crate::net::{Request, write_once};
+use crate::operation::{Error, Operation, Result, absent_if};
+use crate::resource::{Context, Readiness};
 
 /// How OKS spells one kind of record.
 pub struct Kind {
@@ -58,8 +58,7 @@ impl Records {
             )));
         }
 
-        let send =
-            || async { self.opened(self.oks.api.post(&[route]).json(body).fetch(cx).await?) };
+        let send = || self.record_from(cx, self.oks.api.post(&[route]).json(body));
         let created = patiently(cx, || write_once(cx, send, find)).await?;
         cx.created(text(&created["id"]));
         cx.record("apiRegion", self.oks.region.as_str());
@@ -68,8 +67,8 @@ impl Records {
 
     /// `None` if it is gone. OKS may keep the record of a deleted object.
     pub async fn get(&self, op: &Operation, id: &str) -> Result<Option<Json>> {
-        let answer = unless_gone(self.oks.api.get(&[self.kind.route, id]).fetch(op).await)?;
-        let record = answer.map(|answer| self.opened(answer)).transpose()?;
+        let answer = self.record_from(op, self.oks.api.get(&[self.kind.route, id])).await;
+        let record = absent_if(answer, Error::is_absence)?;
         Ok(record.filter(|record| self.status(record) != "deleted"))
     }
 
@@ -79,8 +78,8 @@ impl Records {
             return Ok(record);
         }
         let (path, body) = ([self.kind.route, text(&record["id"])], Json::Object(changes));
-        let answer = patiently(op, || self.oks.api.patch(&path).json(&body).fetch(op)).await?;
-        self.ready_after(op, &self.opened(answer)?).await
+        let send = || self.record_from(op, self.oks.api.patch(&path).json(&body));
+        self.ready_after(op, &patiently(op, send).await?).await
     }
 
     /// Deletes it and waits until it is gone.
@@ -88,7 +87,8 @@ impl Records {
         let Some(record) = self.get(op, id).await? else { return Ok(()) };
         if self.status(&record) != "deleting" {
             let path = [self.kind.route, id];
-            unless_gone(patiently(op, || self.oks.api.delete(&path).fetch(op)).await)?;
+            let answer = patiently(op, || self.oks.api.delete(&path).fetch(op)).await;
+            absent_if(answer, Error::is_absence)?;
         }
         self.gone(op, id).await
     }
@@ -97,13 +97,19 @@ impl Records {
         self.field(record, "status").unwrap_or("no status")
     }
 
-    /// The record in an answer's envelope.
-    pub fn opened(&self, mut answer: Json) -> Result<Json> {
-        let record = answer.get_mut(self.kind.key).map(Json::take);
-        record.filter(|record| record["id"].is_string()).ok_or_else(|| {
-            Error::new(format!("OKS answered without a {}", self.kind.noun))
-                .with_hint("Check the OKS endpoint: it must end in /api/v2.")
-        })
+    pub fn readiness(&self, record: &Json) -> Readiness {
+        match self.status(record) {
+            "ready" => Readiness::Ready,
+            "failed" => Readiness::Failed(self.failure().message().to_owned()),
+            status => Readiness::Working(format!("it is {status}")),
+        }
+    }
+
+    /// Sends `request`, and takes the record out of its answer's envelope.
+    pub async fn record_from(&self, op: &Operation, request: Request<'_>) -> Result<Json> {
+        let key = self.kind.key;
+        let request = request.expecting("the record", move |answer| answer[key]["id"].is_string());
+        Ok(take(&mut request.fetch(op).await?, key))
     }
 
     fn field<'a>(&self, record: &'a Json, name: &str) -> Option<&'a str> {

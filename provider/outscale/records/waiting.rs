@@ -61,13 +61,14 @@ impl Records {
     }
 
     pub fn healthy(&self, record: Json) -> Result<Json> {
-        if self.status(&record) != "failed" {
-            return Ok(record);
-        }
-        Err(Error::new(format!("OKS reports that the {} has failed", self.kind.noun)).with_hint(
+        if self.status(&record) == "failed" { Err(self.failure()) } else { Ok(record) }
+    }
+
+    pub(super) fn failure(&self) -> Error {
+        Error::new(format!("OKS reports that the {} has failed", self.kind.noun)).with_hint(
             "OKS gives no cause: Outscale's support can tell. Run `pulumi up` to try again, or \
              `pulumi up --replace URN` to start afresh.",
-        ))
+        )
     }
 
     /// Sees a deletion through.
@@ -81,6 +82,7 @@ impl Records {
                     Error::new(format!("OKS failed to delete the {}", self.kind.noun))
                         .with_hint("Try again. OKS gives no cause: Outscale's support can tell."),
                 ),
+                "ready" => Progress::not_being_deleted(start, "ready"),
                 status => Progress::Waiting(status.to_owned()),
             }
         };

@@ -285,3 +285,31 @@ fn check_refuses_what_azure_would() {
         checked.accepted().unwrap_err().mentions(&[reason]);
     }
 }
+
+#[test]
+fn a_run_that_completes_and_leaves_a_member_behind_fails_until_that_is_accepted() {
+    for (trouble, cause) in [
+        (json!({ "fails": "no quota" }), "member b failed"),
+        (json!("noImage"), "member b was skipped: no target node image"),
+    ] {
+        let world = World::new().troubled(json!({ "b": trouble }));
+        behave(&world.sandbox, json!({ "allowedFailures": 1 }));
+        let (mut run, mut inputs) = (world.resource("FleetUpdateRun"), world.run_to("Completed"));
+        for _ in 0..2 {
+            run.up(&inputs).unwrap_err().mentions(&["the run is Completed", cause, "--replace"]);
+        }
+        inputs["skips"] = json!([{ "run": KEY, "type": "Member", "name": "b" }]);
+        assert_eq!(run.up(&inputs), Ok(Step::Update));
+        run.assert_settled(&inputs);
+    }
+}
+
+#[test]
+fn a_lower_version_warns() {
+    let world = World::new();
+    let run = world.resource("FleetUpdateRun").created(world.run(json!({})));
+    run.check(&world.run(version("1.32"))).unwrap();
+    run.check(&world.run(version("1.31.9"))).unwrap();
+    let warning = world.plugin.wait_for_warning("goes down from 1.32.6");
+    assert_eq!(world.plugin.warnings(), [warning]);
+}

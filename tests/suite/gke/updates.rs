@@ -246,3 +246,15 @@ fn check_names_every_bad_input() {
     }));
     assert_eq!(paths(gke.pool(), bad_pool), ["autoscaling.maxNodeCount", "cluster", "config.tags"]);
 }
+
+#[test]
+fn a_lower_version_is_refused_in_preview() {
+    let gke = Gke::start();
+    let shop = gke.cluster().created(cluster_at(NEW));
+    let workers = gke.pool().created(pool(json!({ "version": NEW })));
+    for refused in [shop.preview(&cluster_at(OLD)), workers.preview(&pool(json!({})))] {
+        refused.unwrap_err().mentions(&["version` cannot go down", NEW]);
+    }
+    let another_pool = pool(json!({ "name": "older" }));
+    assert!(workers.changes(&another_pool).unwrap().replaces());
+}

@@ -15,6 +15,8 @@ pub struct Behaviour {
     pub fills_defaults: bool,
     pub members_block_deletion: bool,
     pub idle_runs_end_skipped: bool,
+    /// Stands in for `maxAllowedFailures`, which only preview versions of the API can set.
+    pub allowed_failures: usize,
     pub token_seconds: u64,
     /// By the name of a fleet or member: why its operations fail.
     pub failing_operations: BTreeMap<String, String>,
@@ -42,6 +44,8 @@ pub enum Trouble {
     Pending(String),
     /// Its upgrade begins and does not end.
     Slow,
+    /// No consistent node image is found for it, so runs skip it.
+    NoImage,
     /// It cannot join or leave a fleet.
     Busy,
 }
@@ -56,6 +60,7 @@ impl Default for Behaviour {
             fills_defaults: true,
             members_block_deletion: false,
             idle_runs_end_skipped: false,
+            allowed_failures: 0,
             token_seconds: 3599,
             failing_operations: BTreeMap::new(),
             clusters: BTreeMap::new(),

@@ -92,7 +92,10 @@ impl Entra {
                     && request.query("serviceConnectionId").is_some(),
                 "oidcToken",
             ),
-            _ => return Response::no_route(request),
+            _ => {
+                let message = "The request did not have a subscription or a valid provider.";
+                return Refusal::new(404, "MissingSubscription", message).into();
+            }
         };
         match (is_job, allowed) {
             (true, true) => Response::json(200, json!({ key: self.issue_federated_token() })),

@@ -82,7 +82,7 @@ fn in_fleet(store: &mut Store, request: &Request, fleet: &Address, path: &[&str]
 }
 
 pub fn no_route() -> Refusal {
-    Refusal::new(400, "InvalidResourceType", "The resource type or method is not served.")
+    Refusal::new(404, "InvalidResourceType", "The resource type or method is not served.")
 }
 
 fn list(store: &Store, request: &Request, scope: &str, kind: Kind) -> Answer {

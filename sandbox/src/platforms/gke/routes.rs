@@ -43,7 +43,7 @@ pub fn answer(
             Response::json(200, body)
         }
         Some(Err(refusal)) => refusal.response(),
-        None => front_end_404(),
+        None => Code::NotFound.saying("Method not found.").response(),
     }
 }
 

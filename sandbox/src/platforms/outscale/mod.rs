@@ -63,7 +63,7 @@ impl Platform for Outscale {
 
     async fn handle(&self, request: &Request) -> Response {
         let ["api", "v2", path @ ..] = &request.segments()[..] else {
-            return Response::no_route(request);
+            return Response::json(404, json!({ "detail": "Not Found" }));
         };
         if !is_signed(request) {
             return self.error(401, "Invalid credentials");
@@ -71,7 +71,7 @@ impl Platform for Outscale {
         match self.route(request, path) {
             Some(Ok(body)) => enveloped(200, body),
             Some(Err(refusal)) => enveloped(refusal.status, refusal.body()),
-            None => Response::no_route(request),
+            None => self.error(404, "Not Found"),
         }
     }
 

@@ -132,7 +132,7 @@ impl Group {
 impl Member {
     fn skip(&mut self) {
         if !self.status.is_done() {
-            self.message = Some("skipped on request.".to_owned());
+            self.message = Some("skipped by request.".to_owned());
             self.status.skip();
         }
     }

@@ -61,7 +61,8 @@ impl Run {
         }
         let update = self.update.clone();
         self.members().for_each(|member| member.finish_if_due(world, &update));
-        let has_failed = self.members().any(|member| member.status.state == State::Failed);
+        let failures = self.members().filter(|member| member.status.state == State::Failed).count();
+        let has_failed = failures > world.behaviour.allowed_failures;
         if has_failed || self.status.state == State::Stopping {
             return self.wind_down(has_failed);
         }
@@ -182,8 +183,8 @@ impl Group {
                 (own_room, *room) = (own_room - 1, *room - 1);
             }
         }
-        let is_over =
-            self.members.iter().all(|member| member.status.is_done()) && pass(&mut self.part.after);
+        let has_ended = |it: &Member| it.status.is_done() || it.status.state == State::Failed;
+        let is_over = self.members.iter().all(has_ended) && pass(&mut self.part.after);
         self.part.status.set(if is_over {
             State::Completed
         } else {
@@ -201,6 +202,9 @@ impl Member {
     fn begin(&mut self, world: &World, update: &Json) -> bool {
         let (state, message) = match world.behaviour.trouble_of(&self.cluster) {
             Some(Trouble::Pending(reason)) => (State::Pending, Some(reason.clone())),
+            Some(Trouble::NoImage) => {
+                (State::Skipped, Some("no target node image version was found.".to_owned()))
+            }
             _ if world.clusters.is_up_to_date(&self.cluster, update) => {
                 (State::Skipped, Some("already at the target version.".to_owned()))
             }

@@ -1,0 +1,69 @@
+//! The limit on an answer's size, and the retry policy.
+
+use std::io::{Read, Write};
+use std::net::{Ipv4Addr, TcpListener};
+
+use super::*;
+
+const TOO_LARGE: &str = "larger than the limit of 64 MiB";
+
+/// The origin of a server whose every answer goes on for as long as it is read.
+fn endless_server() -> String {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+    let origin = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let mut sent = stream.read(&mut [0; 1 << 16]).map(drop);
+            sent = sent.and_then(|()| stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n"));
+            while sent.is_ok() {
+                sent = stream.write_all(&[b' '; 1 << 16]);
+            }
+        }
+    });
+    origin
+}
+
+#[test]
+fn an_endless_answer_of_an_api_is_an_error() {
+    let origin = endless_server();
+    for cloud in CLOUDS {
+        let (sandbox, mut resource) = cloud.start();
+        resource.plugin = cloud.plugin_at(&sandbox, &origin);
+        resource.refresh().unwrap_err().mentions(&[TOO_LARGE]);
+    }
+}
+
+#[test]
+fn an_outage_that_outlasts_the_quick_retries_is_sat_out_by_reads_and_writes() {
+    at_once(CLOUDS, |cloud| {
+        let sandbox = Sandbox::without_kubernetes(&[cloud.module]);
+        let mut command = sandbox.plugin_command();
+        let patient = Plugin::launch(command.env_remove("FLOTILLA_RETRY_SECONDS"), json!({}));
+        for (role, times) in [("read", 5), ("write", 4)] {
+            sandbox.fault(
+                json!({ "role": role, "effect": "failBefore", "status": 502, "times": times }),
+            );
+        }
+        patient.resource(cloud.token, "it").created((cloud.inputs)());
+        assert_eq!(sandbox.objects().len(), 1);
+    });
+}
+
+#[test]
+fn a_503_is_not_asked_again_before_its_retry_after() {
+    let [azure, ..] = CLOUDS;
+    let (sandbox, _) = azure.start();
+    let asked_at = std::sync::Arc::new(std::sync::Mutex::new(Vec::new()));
+    let log = asked_at.clone();
+    let stub = harness::Stub::start(move |_, _, _| {
+        let mut log = log.lock().unwrap();
+        log.push(std::time::Instant::now());
+        match log.len() {
+            1 => json!({ "status": 503, "headers": { "retry-after": "2" } }),
+            _ => json!({ "status": 200, "body": { "value": [] } }),
+        }
+    });
+    assert_eq!(azure.plugin_at(&sandbox, &stub.origin).list(azure.token, json!({})), Ok(vec![]));
+    let asked_at = asked_at.lock().unwrap();
+    assert!((asked_at[1] - asked_at[0]).as_secs() >= 2);
+}
