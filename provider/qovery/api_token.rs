@@ -83,11 +83,16 @@ impl Resource for ApiToken {
         let found = Found::of(cx, &KIND, saved, |each| &each.organization_id).await?;
         let Some(Found { collection, id, object }) = found else { return Ok(None) };
         let inputs = Self { organization_id: collection.parent().into(), ..Snake.read(&object)? };
-        Ok(Some(Live::new(inputs, Outputs { token: None }, Readiness::Ready).with_id(id)))
+        let live = Live::new(inputs, Outputs { token: None }, Readiness::Ready);
+        Ok(Some(live.with_id(id).with_created_at(&object["created_at"])))
     }
 
-    /// Every input replaces, so this only ever follows a create that failed while reading back.
-    async fn update(&self, _: &Context, _: &Change<Self>) -> Result<()> {
+    /// Every input replaces, so this only ever follows a create that did not finish.
+    async fn update(&self, _: &Context, change: &Change<Self>) -> Result<()> {
+        if change.resumed && change.outputs.token.is_none() {
+            return Err(Error::new("the token's value was lost with the run that issued it")
+                .with_hint("Issue another with `pulumi up --replace URN`."));
+        }
         Ok(())
     }
 

@@ -268,7 +268,8 @@ impl Resource for Database {
             revision: revision::initial(&object),
             ..Snake.read(&credentials)?
         };
-        Ok(Some(Live::new(live, outputs, Readiness::Ready).with_id(id).with_raw(object)))
+        let live = Live::new(live, outputs, Readiness::Ready).with_id(id);
+        Ok(Some(live.with_created_at(&object["created_at"]).with_raw(object)))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {

@@ -8,8 +8,8 @@ use crate::json::text;
 use crate::operation::{Result, lock};
 use crate::resource::Flag::{InId, Local, Replaces, Stable, Trigger};
 use crate::resource::{
-    Change, Context, Description, Differences, Listed, Live, Readiness, Resource, Saved, choices,
-    flags,
+    Change, Context, Description, Differences, Leftovers, Listed, Live, Readiness, Resource, Saved,
+    choices, flags,
 };
 
 const DELETES_COME_LATER: &str = "If you have removed a failed service from the program, delete \
@@ -197,6 +197,10 @@ impl Resource for Deployment {
             DeploymentDesiredState::Stopped.reach(cx, id).await?;
         }
         Ok(())
+    }
+
+    async fn leftovers(&self, _: &Context) -> Result<Leftovers> {
+        Ok(Leftovers::Repeatable)
     }
 
     async fn list(cx: &Context, query: &InProject) -> Result<Vec<Listed>> {

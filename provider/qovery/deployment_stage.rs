@@ -113,7 +113,8 @@ impl Resource for DeploymentStage {
         let Some(object) = find(cx, saved).await? else { return Ok(None) };
         let (id, mut stage) = (text(&object["id"]), Snake.read::<Self>(&object)?);
         stage.confirm_position(cx, id, &saved.inputs).await?;
-        Ok(Some(Live::new(stage, Nothing {}, Readiness::Ready).with_id(id)))
+        let live = Live::new(stage, Nothing {}, Readiness::Ready);
+        Ok(Some(live.with_id(id).with_created_at(&object["created_at"])))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {

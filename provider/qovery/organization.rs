@@ -7,8 +7,8 @@ use crate::operation::{Error, Result};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{AutoNamed, NotSent};
 use crate::resource::{
-    Change, Context, Description, Differences, Listed, Live, NameStyle, Nothing, Readiness,
-    Resource, Saved, choices,
+    Change, Context, Description, Differences, Leftovers, Listed, Live, NameStyle, Nothing,
+    Readiness, Resource, Saved, choices,
 };
 
 /// What the console edits and this resource does not.
@@ -118,6 +118,10 @@ impl Resource for Organization {
     async fn delete(cx: &Context, _: &Saved<Self>) -> Result<()> {
         cx.warn("the organization is no longer managed here, and stays in Qovery");
         Ok(())
+    }
+
+    async fn leftovers(&self, _: &Context) -> Result<Leftovers> {
+        Ok(Leftovers::Repeatable)
     }
 
     async fn list(cx: &Context, _: &Nothing) -> Result<Vec<Listed>> {

@@ -15,7 +15,7 @@ use crate::operation::Result;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{IgnoresCase, InId, NotSent, Replaces};
 use crate::resource::{
-    Change, Context, Description, Listed, Live, Readiness, Resource, Saved, flags,
+    Change, Context, Description, Leftovers, Listed, Live, Readiness, Resource, Saved, flags,
 };
 
 const INVITATIONS: Kind =
@@ -138,7 +138,8 @@ impl Resource for OrganizationMember {
         };
         let id = id_of(&organization_id, email);
         let inputs = Self { organization_id, ..Snake.read(&object)? };
-        Ok(Some(Live::new(inputs, outputs, Readiness::Ready).with_id(id).with_raw(object)))
+        let live = Live::new(inputs, outputs, Readiness::Ready).with_id(id);
+        Ok(Some(live.with_created_at(&object["created_at"]).with_raw(object)))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
@@ -177,6 +178,10 @@ impl Resource for OrganizationMember {
             Err(error) if person.find(cx).await?.is_some() => Err(error),
             _ => Ok(()),
         }
+    }
+
+    async fn leftovers(&self, _: &Context) -> Result<Leftovers> {
+        Ok(Leftovers::Among(vec![id_of(&self.organization_id, &self.email)]))
     }
 
     async fn list(cx: &Context, query: &InOrganization) -> Result<Vec<Listed>> {

@@ -133,7 +133,8 @@ impl<T: Record> Resource for Stored<T> {
             record: T::seen(&object, &saved.inputs.record)?,
             identity: Identity::read(&collection, &object)?,
         };
-        Ok(Some(Live::new(inputs, Snake.read(&object)?, Readiness::Ready).with_id(id)))
+        let live = Live::new(inputs, Snake.read(&object)?, Readiness::Ready);
+        Ok(Some(live.with_id(id).with_created_at(&object["created_at"])))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {

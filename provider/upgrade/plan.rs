@@ -17,8 +17,8 @@ use crate::kubernetes::{Address, Client, Kind, Mode, is_terminating, refusal, ui
 use crate::net::{Progress, wait};
 use crate::operation::{Error, Result};
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Readiness, Resource,
-    Saved,
+    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Readiness,
+    Resource, Saved,
 };
 
 /// Annotations and labels that tools add for their own use.

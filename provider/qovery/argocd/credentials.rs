@@ -11,7 +11,9 @@ use crate::qovery::client::{CLUSTER, Collection, InOrganization, Qovery};
 use crate::qovery::cluster::{Host, PartOutputs};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{InId, NeededToCreate, NotSent, Replaces, Secret, WriteOnly};
-use crate::resource::{Change, Context, Description, Listed, Live, Resource, Saved, flags, needed};
+use crate::resource::{
+    Change, Context, Description, Leftovers, Listed, Live, Resource, Saved, flags, needed,
+};
 
 const CALL: &str = "argoCdConfig";
 
@@ -100,7 +102,7 @@ impl Resource for ArgocdCredentials {
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
         let Some(host) = Host::of(cx, saved).await? else { return Ok(None) };
         let Some(answer) = find(cx, &host, !saved.is_import).await? else { return Ok(None) };
-        Ok(Some(host.live(Snake.read(&answer)?)))
+        Ok(Some(host.live(Snake.read(&answer)?).with_created_at(&answer["created_at"])))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
@@ -116,6 +118,10 @@ impl Resource for ArgocdCredentials {
             Err(error) if Self::read(cx, saved).await?.is_some() => Err(error),
             _ => Ok(()),
         }
+    }
+
+    async fn leftovers(&self, _: &Context) -> Result<Leftovers> {
+        Ok(Leftovers::Among(vec![self.cluster_id.clone()]))
     }
 
     async fn list(cx: &Context, query: &InOrganization) -> Result<Vec<Listed>> {

@@ -13,7 +13,8 @@ use crate::qovery::client::{
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{InId, NotSent, Replaces};
 use crate::resource::{
-    Change, Context, Description, Listed, Live, Nothing, Readiness, Resource, Saved, flags,
+    Change, Context, Description, Leftovers, Listed, Live, Nothing, Readiness, Resource, Saved,
+    flags,
 };
 
 /// Tells Qovery which of its clusters is meant by a destination of Argo CD.
@@ -138,6 +139,10 @@ impl Resource for ArgocdDestinationClusterMapping {
             _ => Self::read(cx, saved).await?.is_some(),
         };
         if is_there { Err(error) } else { Ok(()) }
+    }
+
+    async fn leftovers(&self, _: &Context) -> Result<Leftovers> {
+        Ok(Leftovers::Among(vec![self.id()]))
     }
 
     async fn list(cx: &Context, query: &InOrganization) -> Result<Vec<Listed>> {

@@ -11,7 +11,8 @@ use crate::resource::Flag::{
     AlwaysManaged, InId, NeededToCreate, NotSent, Replaces, Secret, Wire, WriteOnly,
 };
 use crate::resource::{
-    Change, Context, Description, Findings, Listed, Live, Resource, Saved, choices, flags, needed,
+    Change, Context, Description, Findings, Leftovers, Listed, Live, Resource, Saved, choices,
+    flags, needed,
 };
 
 const CALL: &str = "dnsProvider";
@@ -171,6 +172,10 @@ impl Resource for ClusterDnsProvider {
 
     async fn delete(_: &Context, _: &Saved<Self>) -> Result<()> {
         Ok(())
+    }
+
+    async fn leftovers(&self, _: &Context) -> Result<Leftovers> {
+        Ok(Leftovers::Repeatable)
     }
 
     async fn list(cx: &Context, query: &InOrganization) -> Result<Vec<Listed>> {

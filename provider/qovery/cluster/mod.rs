@@ -246,7 +246,8 @@ impl Resource for Cluster {
         // They vanish while the cluster is in error, though nothing has changed in the cloud.
         let known = saved.outputs.infrastructure_outputs.clone();
         outputs.infrastructure_outputs = outputs.infrastructure_outputs.or(known);
-        Ok(Some(Live::new(live, outputs, Readiness::Ready).with_id(id).with_raw(object)))
+        let live = Live::new(live, outputs, Readiness::Ready).with_id(id);
+        Ok(Some(live.with_created_at(&object["created_at"]).with_raw(object)))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {

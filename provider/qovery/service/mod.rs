@@ -148,6 +148,7 @@ impl<K: ServiceKind> Resource for Service<K> {
         Ok(Some(
             Live::new(inputs, Case::Snake.read(&whole)?, Readiness::Ready)
                 .with_id(id)
+                .with_created_at(&whole["created_at"])
                 .with_raw(raw),
         ))
     }

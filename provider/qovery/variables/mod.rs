@@ -173,7 +173,9 @@ impl Owner {
         self.attach(&visible, &mut object);
         let live =
             Live::new(Case::Snake.read(&object)?, Case::Snake.read(&object)?, Readiness::Ready);
-        Ok(Some(live.with_id(&self.id).with_raw(visible.into())))
+        Ok(Some(
+            live.with_id(&self.id).with_created_at(&object["created_at"]).with_raw(visible.into()),
+        ))
     }
 
     /// Every variable that it sees: its own, inherited and built-in ones.
