@@ -90,9 +90,15 @@ fn every_path_in_a_declaration_names_something() {
     let package = crate::package();
     for (token, resource) in &package.resources {
         let description = &resource.description;
-        let ignored = description.lookup.iter().flat_map(|lookup| lookup.ignored_arguments);
-        for path in description.unique_keys.iter().copied().flatten().chain(ignored) {
-            assert!(resource.state().at(&Path::parse(path)).is_some(), "{token} has no `{path}`");
+        for path in description.unique_keys.iter().copied().flatten() {
+            assert!(resource.inputs().at(&Path::parse(path)).is_some(), "{token} has no `{path}`");
+        }
+        // Several resources can share one list of these.
+        for name in description.lookup.iter().flat_map(|lookup| lookup.ignored_arguments) {
+            let mut peers = package.resources.values().filter(|peer| {
+                peer.description.lookup.iter().any(|it| it.ignored_arguments.contains(name))
+            });
+            assert!(peers.any(|peer| peer.state().field(name).is_some()), "{token}: no `{name}`");
         }
         for shape in [resource.state(), resource.query()] {
             let misses = shape.any(&|inner| has_a_dangling_flag(&package, resource, inner));

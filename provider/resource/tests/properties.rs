@@ -60,7 +60,7 @@ fn diff_of_any_two_values_gives_paths_that_the_engine_can_read() {
     for_every_resource(true, |resource, old, new| {
         let existing = Existing { id: "id".into(), inputs: old.clone(), outputs: old };
         let found = resource.diff(&existing, &Wanted { inputs: new, ignored: Vec::new() });
-        let Ok(found) = found else { return Ok(()) };
+        let Ok(found) = found else { return };
         for path in found.by_path.keys() {
             assert_eq!(Path::parse(&path.to_string()), *path);
             assert!(resource.state().field(path.root()).is_some(), "{path}");
