@@ -11,6 +11,11 @@ use crate::resource::{ATTEMPTS_KEY, Failure, RECORD_KEY};
 
 /// The engine takes 16 MiB of trailers, and these bytes travel in base64.
 const LARGEST_DETAIL: usize = 11 << 20;
+/// gRPC-Go plans to take only 8 KB, and does so already when the CLI has this variable.
+const SMALL_TRAILERS: &str = "GRPC_GO_EXPERIMENTAL_ENABLE_8KB_DEFAULT_HEADER_LIST_SIZE";
+const LARGEST_SMALL_DETAIL: usize = 5 << 10;
+/// The engine shows a partial failure's reasons, and not its message.
+const PARTIAL_FAILURE: &str = "the object exists, but is not ready";
 
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
@@ -24,32 +29,33 @@ impl From<Failure> for Status {
             Failure::Plain(error) => return error.into(),
             Failure::Partial { state, reasons } => (state, reasons),
         };
-        let message = reasons.join("\n");
         let mut detail = pulumi::ErrorResourceInitFailed {
             id: state.id,
             properties: Some(to_struct(state.outputs)),
             inputs: Some(to_struct(state.inputs)),
             reasons,
         };
-        fit_into_trailer(&mut detail);
+        let is_small =
+            std::env::var(SMALL_TRAILERS).is_ok_and(|it| it.eq_ignore_ascii_case("true"));
+        fit_into_trailer(&mut detail, if is_small { LARGEST_SMALL_DETAIL } else { LARGEST_DETAIL });
         let envelope = google::Status {
             // grpc-go drops the details unless this repeats the status's code.
             code: Code::Unknown as i32,
-            message: message.clone(),
+            message: PARTIAL_FAILURE.to_owned(),
             details: vec![prost_types::Any {
                 type_url: "type.googleapis.com/pulumirpc.ErrorResourceInitFailed".to_owned(),
                 value: detail.encode_to_vec(),
             }],
         };
-        Self::with_details(Code::Unknown, message, envelope.encode_to_vec().into())
+        Self::with_details(Code::Unknown, PARTIAL_FAILURE, envelope.encode_to_vec().into())
     }
 }
 
 /// A detail that is too large is dropped whole, and the object with it. The engine has the inputs
 /// already, and the next update restores any output, so those give way, largest first. The
 /// attempts give way one by one, oldest first, and the private record never does.
-fn fit_into_trailer(detail: &mut pulumi::ErrorResourceInitFailed) {
-    while detail.encoded_len() > LARGEST_DETAIL {
+fn fit_into_trailer(detail: &mut pulumi::ErrorResourceInitFailed, largest_detail: usize) {
+    while detail.encoded_len() > largest_detail {
         if detail.inputs.take().is_some() {
             continue;
         }
@@ -100,7 +106,7 @@ mod tests {
             properties: Some(to_struct(outputs.into())),
             ..Default::default()
         };
-        fit_into_trailer(&mut detail);
+        fit_into_trailer(&mut detail, LARGEST_DETAIL);
         let kept = crate::rpc::values::from_struct(detail.properties).unwrap().to_json();
         assert_eq!(kept[RECORD_KEY], json!({ "version": 2 }));
         assert!(kept[ATTEMPTS_KEY] == json!(attempts[1..]));

@@ -19,7 +19,11 @@ on_both_clis!(
     the_import_option_neither_resets_nor_shows_anything,
     values_that_were_copied_to_other_items_are_refused,
     drift_excuses_no_later_diff,
+    an_unready_object_can_be_read_and_imported_and_is_then_waited_for,
+    a_partial_failure_fits_into_small_trailers,
 );
+
+const OKS_PROJECT: &str = "flotilla:outscale:OksProject";
 
 #[derive(Clone, Copy)]
 enum Cli {
@@ -174,9 +178,49 @@ fn drift_excuses_no_later_diff(cli: Cli) {
     assert_eq!(sandbox.writes_since(mark), [""; 0]);
 }
 
+fn oks_project(options: Json) -> Json {
+    let properties = json!({ "name": "main", "cidr": "10.50.0.0/16", "region": "eu-west-2" });
+    let project = json!({ "type": OKS_PROJECT, "properties": properties, "options": options });
+    json!({ "resources": { "main": project } })
+}
+
+fn an_unready_object_can_be_read_and_imported_and_is_then_waited_for(cli: Cli) {
+    let sandbox = Sandbox::without_kubernetes(&["outscale"]);
+    sandbox.hold();
+    let hasty = oks_project(json!({ "customTimeouts": { "create": "2s", "update": "2s" } }));
+    let owner = Stack::new(&sandbox, &hasty);
+    owner.up().fails_with(&["timed out"]);
+    let id = owner.resources()["main"]["id"].as_str().unwrap().to_owned();
+
+    let mark = sandbox.mark();
+    let got = json!({ "resources": { "got": { "type": OKS_PROJECT, "get": { "id": id } } } });
+    let stack = cli.stack(&sandbox, got);
+    stack.up().succeeds();
+    stack.import(&[(OKS_PROJECT, "main", &id)]);
+    stack.set_program(&hasty);
+    stack.up().fails_with(&["timed out"]);
+    sandbox.instant();
+    stack.set_program(oks_project(json!({})));
+    stack.up().succeeds();
+    stack.expect_no_changes();
+    assert_eq!(sandbox.writes_since(mark), [""; 0]);
+}
+
+fn a_partial_failure_fits_into_small_trailers(cli: Cli) {
+    let sandbox = qovery();
+    let variables = json!([{ "key": "A", "value": "1" }]);
+    let large = json!({ "description": "x".repeat(20_000), "environmentVariables": variables });
+    let mut stack = cli.stack(&sandbox, project(&sandbox, large, json!({})));
+    stack.set_env("GRPC_GO_EXPERIMENTAL_ENABLE_8KB_DEFAULT_HEADER_LIST_SIZE", Some("true"));
+    sandbox.refusing_after_one_write(|| stack.up().fails_with(&["creating Project `shop`"]));
+    assert!(stack.resources()["shop"]["initErrors"].is_array());
+    stack.up().succeeds();
+    stack.expect_no_drift();
+}
+
 #[test]
 fn a_signal_to_the_plugin_saves_the_id_before_it_exits() {
-    let sandbox = Sandbox::start(&["outscale"]);
+    let sandbox = Sandbox::without_kubernetes(&["outscale"]);
     sandbox.hold();
     for signal in ["-TERM", "-INT"] {
         let project = json!({ "type": "flotilla:outscale:OksProject", "properties": { "cidr": "10.50.0.0/16", "region": "eu-west-2" } });
