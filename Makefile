@@ -2,7 +2,7 @@
 
 TOOLS := $(CURDIR)/.tools
 VENV := $(TOOLS)/venv
-PULUMI_VERSION := $(shell sed -n 's|.*github.com/pulumi/pulumi/pkg/v3 v\([^ ]*\).*|\1|p' tools/go.mod)
+pulumi_in = $(shell sed -n 's|.*github.com/pulumi/pulumi/pkg/v3 v\([^ ]*\).*|\1|p' $(1))
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 PLUGIN := pulumi-resource-flotilla
 BUILT := $(CURDIR)/target/examples
@@ -109,14 +109,19 @@ $(NPM_PACKAGE): sdk/nodejs sdk/python $(VENV)/installed tools/package-sdks.sh
 bench: build tools $(TOOLS)/peers ## Measure size, start-up, memory and scaling
 	$(PINNED) $(VENV)/bin/python -m bench
 
-tools: $(TOOLS)/bin/pulumi $(KUBERNETES) $(TOOLS)/bin/jq $(VENV)/installed ## Fill .tools with what the tests run
+tools: $(TOOLS)/bin/pulumi $(TOOLS)/newest/pulumi $(KUBERNETES) $(TOOLS)/bin/jq $(VENV)/installed ## Fill .tools with what the tests run
 
 clean: ## Remove what was built, but not the tools
 	rm -rf target sdk dist $(addprefix examples/*/,bin node_modules target)
 
 $(TOOLS)/bin/pulumi: tools/go.mod tools/go.sum
 	GOBIN=$(@D) go install -C tools -ldflags \
-		"-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=$(PULUMI_VERSION)" tool
+		"-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=$(call pulumi_in,$<)" tool
+	touch $@
+
+$(TOOLS)/newest/pulumi: tools/newest/go.mod tools/newest/go.sum
+	GOBIN=$(@D) go install -C tools/newest -ldflags \
+		"-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=$(call pulumi_in,$<)" tool
 	touch $@
 
 $(TOOLS)/bin/sdk-gen: $(wildcard sdk-gen/*)
