@@ -77,7 +77,7 @@ resources:
         upgrade:
           type: Full
           # Raise this, and `pulumi up` upgrades the fleet again.
-          kubernetesVersion: 1.32.6
+          kubernetesVersion: 1.35.3
       stages:
         - name: dev
           groups:

@@ -36,7 +36,7 @@ pub struct FleetAutoUpgradeProfile {
     /// Which node images the runs use. Not for the channel `NodeImage`.
     #[schemars(transform = flags([Replaces, Wire("properties.nodeImageSelection")]))]
     node_image_selection: Option<FleetAutoUpgradeImageSelection>,
-    /// The minor version to stay on, such as `1.33`. For the channel `TargetKubernetesVersion`.
+    /// The minor version to stay on, such as `1.36`. For the channel `TargetKubernetesVersion`.
     #[schemars(regex(pattern = r"^[0-9]+\.[0-9]+$"))]
     #[schemars(transform = flags([AlwaysManaged, Wire("properties.targetKubernetesVersion")]))]
     target_kubernetes_version: Option<String>,

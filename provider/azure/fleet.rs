@@ -10,6 +10,7 @@ use serde_json::{Value as Json, json};
 use super::MODULE;
 use super::arm::{Arm, ArmId, fleets_path};
 use super::fields::{self, id_form, own_id, own_name};
+use super::hub::{self, FleetHubProfile};
 use crate::json::{entries, put};
 use crate::operation::Result;
 use crate::resource::Flag::*;
@@ -39,7 +40,9 @@ pub struct Fleet {
     identity: Option<FleetIdentity>,
     /// Gives the fleet a hub cluster, which update runs do not need. A hub can be added in place;
     /// changing or removing it replaces the fleet.
-    #[schemars(transform = flags([Replaces, Wire("properties.hubProfile")]))]
+    //
+    // Azure keeps the hub of a failed update, so reverting that cannot be verified.
+    #[schemars(transform = flags([Replaces, ResetsToVendorDefault, Wire("properties.hubProfile")]))]
     hub_profile: Option<FleetHubProfile>,
     /// Limits on how long each operation may take. 30 minutes by default.
     #[schemars(transform = Local)]
@@ -79,55 +82,6 @@ choices! {
     }
 }
 
-/// The hub cluster of a fleet.
-#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct FleetHubProfile {
-    /// What the hub's host name starts with.
-    #[schemars(length(max = 54), regex(pattern = "^[a-zA-Z0-9]([-a-zA-Z0-9]*[a-zA-Z0-9])?$"))]
-    dns_prefix: Option<String>,
-    /// How the hub's API server is reached.
-    api_server_access_profile: Option<FleetApiServerAccessProfile>,
-    /// The hub's node.
-    agent_profile: Option<FleetAgentProfile>,
-    /// The host name of the hub's API server.
-    #[schemars(transform = flags([Output, NotSent, Stable]))]
-    fqdn: Option<String>,
-    /// The host name that the Azure portal uses.
-    #[schemars(transform = flags([Output, NotSent, Stable]))]
-    portal_fqdn: Option<String>,
-    /// The hub's Kubernetes version, which Azure keeps current.
-    #[schemars(transform = flags([Output, NotSent, Stable]))]
-    kubernetes_version: Option<String>,
-}
-
-/// How a hub's API server is reached.
-#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct FleetApiServerAccessProfile {
-    /// Keeps the API server off the internet.
-    #[schemars(extend("default" = false))]
-    enable_private_cluster: bool,
-    /// Puts the API server into the subnet `subnetId`.
-    #[schemars(extend("default" = false))]
-    enable_vnet_integration: bool,
-    /// The ID of the API server's subnet.
-    #[schemars(transform = IgnoresCase)]
-    subnet_id: Option<String>,
-}
-
-/// The node of a hub.
-#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct FleetAgentProfile {
-    /// The ID of the node's subnet. Azure makes one by default.
-    #[schemars(transform = IgnoresCase)]
-    subnet_id: Option<String>,
-    /// The node's size, such as `Standard_D2s_v5`. Azure picks one by default.
-    #[schemars(transform = flags([IgnoresCase, ServerFilled]))]
-    vm_size: Option<String>,
-}
-
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FleetOutputs {
@@ -162,7 +116,13 @@ impl Resource for Fleet {
             .example("resourceGroupName: platform\nlocation: westeurope\ntags:\n  team: platform")
     }
 
-    fn check(&self, _old: Option<&Self>, findings: &mut Findings) {
+    fn check(&self, old: Option<&Self>, findings: &mut Findings) {
+        if let Some(hub) = &self.hub_profile
+            && old.is_none_or(|old| old.hub_profile != self.hub_profile)
+        {
+            let assigned = self.identity.iter().flat_map(|it| &it.user_assigned_identities);
+            hub.check(assigned.count() > 0, findings);
+        }
         if let Some(identity) = &self.identity
             && identity.r#type.as_str().contains("UserAssigned")
                 == identity.user_assigned_identities.is_empty()
@@ -208,23 +168,15 @@ impl Resource for Fleet {
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
         let (arm, id) = (cx.platform::<Arm>()?, own_id(cx, &change.id, None)?);
-        // Azure removes no hub, not even one that a failed update has left.
-        let hub_profile = self.hub_profile.as_ref().or(change.live.hub_profile.as_ref()).cloned();
-        let (mut body, mut live) =
-            (Self { hub_profile, ..self.clone() }.body(), change.live.body());
-        let differs = body != live;
-        // A PUT would reconcile the hub as well, which takes minutes.
-        live["tags"] = json!(self.tags);
-        if differs
-            && body == live
-            && arm.patch(cx, &id, &change.raw, &json!({ "tags": self.tags })).await?
+        self.write(cx, &arm, &id, change).await?;
+        // The saved inputs lack the hub until an update has seen every member join it.
+        let lacks_hub = |fleet: &Self| fleet.hub_profile.is_none();
+        if !lacks_hub(&change.program)
+            && (lacks_hub(&change.live) || change.earlier.first().is_some_and(lacks_hub))
         {
-            return Ok(());
+            hub::join_members(cx, &arm, &id).await?;
         }
-        if self.identity.is_none() && change.live.identity.is_some() {
-            body["identity"] = json!({ "type": "None" });
-        }
-        arm.update(cx, &id, &change.raw, &body, differs).await
+        Ok(())
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
@@ -253,6 +205,32 @@ impl Fleet {
             fleet: self.name.clone(),
             child: None,
         })
+    }
+
+    async fn write(
+        &self,
+        cx: &Context,
+        arm: &Arm,
+        id: &ArmId,
+        change: &Change<Self>,
+    ) -> Result<()> {
+        // Azure removes no hub, not even one that a failed update has left.
+        let hub_profile = self.hub_profile.as_ref().or(change.live.hub_profile.as_ref()).cloned();
+        let (mut body, mut live) =
+            (Self { hub_profile, ..self.clone() }.body(), change.live.body());
+        let differs = body != live;
+        // A PUT would reconcile the hub as well, which takes minutes.
+        live["tags"] = json!(self.tags);
+        if differs
+            && body == live
+            && arm.patch(cx, id, &change.raw, &json!({ "tags": self.tags })).await?
+        {
+            return Ok(());
+        }
+        if self.identity.is_none() && change.live.identity.is_some() {
+            body["identity"] = json!({ "type": "None" });
+        }
+        arm.update(cx, id, &change.raw, &body, differs).await
     }
 
     fn body(&self) -> Json {

@@ -5,6 +5,7 @@ mod auto_upgrade_profile;
 mod credentials;
 mod fields;
 mod fleet;
+mod hub;
 mod member;
 mod settings;
 mod sign_in;

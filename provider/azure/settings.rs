@@ -76,7 +76,9 @@ pub struct Settings {
     ]))]
     pub oidc_request_token: Option<String>,
     /// The Azure Pipelines service connection to get a federated token for.
-    #[schemars(transform = Env(&["ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID"]))]
+    #[schemars(transform = Env(&[
+        "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID", "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
+    ]))]
     pub ado_pipeline_service_connection_id: Option<String>,
 
     /// Signs in with the identity that AKS gives the pod in `AZURE_CLIENT_ID`, `AZURE_TENANT_ID`
@@ -107,25 +109,34 @@ choices! {
 }
 
 /// Where one Azure cloud is.
+#[derive(Clone)]
 pub struct Cloud {
     pub authority: Endpoint,
     pub resource_manager: Endpoint,
+    /// Whom a federated token must be issued for.
+    pub exchange_audience: &'static str,
 }
 
 impl Settings {
     pub fn cloud(&self) -> Result<Cloud> {
         let name = self.environment.as_ref().map_or("public", AzureEnvironment::as_str);
         // The long names are those of the `az` CLI and the Go SDK.
-        let (authority, resource_manager) = match name.to_lowercase().as_str() {
-            "public" | "azurecloud" | "azurepubliccloud" => {
-                ("https://login.microsoftonline.com", "https://management.azure.com")
-            }
-            "usgovernment" | "azureusgovernment" | "azureusgovernmentcloud" => {
-                ("https://login.microsoftonline.us", "https://management.usgovcloudapi.net")
-            }
-            "china" | "azurechinacloud" => {
-                ("https://login.chinacloudapi.cn", "https://management.chinacloudapi.cn")
-            }
+        let (authority, resource_manager, exchange_audience) = match name.to_lowercase().as_str() {
+            "public" | "azurecloud" | "azurepubliccloud" => (
+                "https://login.microsoftonline.com",
+                "https://management.azure.com",
+                "api://AzureADTokenExchange",
+            ),
+            "usgovernment" | "azureusgovernment" | "azureusgovernmentcloud" => (
+                "https://login.microsoftonline.us",
+                "https://management.usgovcloudapi.net",
+                "api://AzureADTokenExchangeUSGov",
+            ),
+            "china" | "azurechinacloud" => (
+                "https://login.chinacloudapi.cn",
+                "https://management.chinacloudapi.cn",
+                "api://AzureADTokenExchangeChina",
+            ),
             _ => {
                 return Err(Error::new(
                     "`azure.environment` must be public, usgovernment or china",
@@ -138,6 +149,7 @@ impl Settings {
         Ok(Cloud {
             authority: chosen(&self.authority_host, authority, "`azure.authorityHost`")?,
             resource_manager: chosen(&self.endpoint, resource_manager, "`azure.endpoint`")?,
+            exchange_audience,
         })
     }
 }

@@ -19,6 +19,14 @@ pub trait Vendor: Send + Sync + 'static {
     /// The headers that sign a request. `renew` is set when the last ones were refused with 401.
     async fn authorize(&self, op: &Operation, renew: bool) -> Result<HeaderMap>;
 
+    /// Whether a request that was refused with 401 is worth sending once more.
+    fn can_renew(&self) -> bool {
+        true
+    }
+
+    /// Sees the headers of every answer, in which some APIs hand out new credentials.
+    fn observe(&self, _headers: &HeaderMap) {}
+
     /// The vendor's own words in an error's body.
     fn message(&self, body: &Json) -> Option<String>;
 

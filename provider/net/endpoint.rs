@@ -32,6 +32,20 @@ impl Endpoint {
         Ok(Self(url))
     }
 
+    /// The URL of a service with which a platform gives its machines their identity. These speak
+    /// plain http, at whatever address the platform chooses.
+    pub fn of_metadata(text: &str, origin: &str) -> Result<Self> {
+        match Url::parse(text.trim()) {
+            Ok(url) if url.scheme() == "http" => Ok(Self(url)),
+            _ => Self::parse(text, origin),
+        }
+    }
+
+    /// Whether its address never leaves the machine's own link.
+    pub fn is_link_local(&self) -> bool {
+        matches!(self.0.host(), Some(Host::Ipv4(address)) if address.is_link_local())
+    }
+
     pub fn url(&self) -> &Url {
         &self.0
     }

@@ -12,16 +12,22 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(90);
 
 /// Built on first use, because loading the system's roots is the slowest part of starting up.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Http {
     ca_bundle: Option<String>,
+    bypasses_proxies: bool,
     client: OnceLock<Result<reqwest::Client>>,
 }
 
 impl Http {
     /// `ca_bundle` is PEM text, or the path of a PEM file, trusted beside the system's roots.
     pub fn new(ca_bundle: Option<String>) -> Self {
-        Self { ca_bundle, client: OnceLock::new() }
+        Self { ca_bundle, ..Self::default() }
+    }
+
+    /// A pool for the machine's own metadata service, which no proxy can reach.
+    pub fn without_proxies(&self) -> Self {
+        Self { bypasses_proxies: true, ..Self::new(self.ca_bundle.clone()) }
     }
 
     /// The client. It follows no redirect, so credentials stay with the origin they were meant for.
@@ -30,7 +36,9 @@ impl Http {
     }
 
     fn build(&self) -> Result<reqwest::Client> {
-        reqwest::Client::builder()
+        let builder = reqwest::Client::builder();
+        let builder = if self.bypasses_proxies { builder.no_proxy() } else { builder };
+        builder
             .user_agent(USER_AGENT)
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)

@@ -11,7 +11,9 @@ mod once;
 pub mod read_only;
 mod request;
 mod retry;
+mod signature;
 mod throttle;
+mod tokens;
 mod wait;
 
 pub use answer::{LARGEST_ANSWER, read_answer};
@@ -21,5 +23,7 @@ pub use http::{Http, USER_AGENT};
 pub use once::write_once;
 pub use request::Request;
 pub use retry::{Retries, kind_of_status, retry_after};
+pub use signature::Signer;
 pub use throttle::Budget;
+pub use tokens::{Token, TokenCache, TokenService, sign_in_failure};
 pub use wait::{Progress, wait};

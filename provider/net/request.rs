@@ -29,16 +29,27 @@ pub struct Request<'a> {
     api: &'a Api,
     method: Method,
     url: Result<Url>,
-    headers: Vec<(&'static str, String)>,
+    headers: Vec<(String, String)>,
     body: Option<(&'static str, String)>,
     repeatable: bool,
+    /// It changes nothing at the vendor.
+    is_harmless: bool,
     contract: Option<Contract<'a>>,
 }
 
 impl<'a> Request<'a> {
     pub(super) fn new(api: &'a Api, method: Method, url: Result<Url>) -> Self {
-        let repeatable = method != Method::POST;
-        Self { api, method, url, headers: Vec::new(), body: None, repeatable, contract: None }
+        let (repeatable, is_harmless) = (method != Method::POST, method == Method::GET);
+        Self {
+            api,
+            method,
+            url,
+            headers: Vec::new(),
+            body: None,
+            repeatable,
+            is_harmless,
+            contract: None,
+        }
     }
 
     pub fn query(mut self, name: &str, value: &str) -> Self {
@@ -56,8 +67,8 @@ impl<'a> Request<'a> {
         self
     }
 
-    pub fn header(mut self, name: &'static str, value: &str) -> Self {
-        self.headers.push((name, value.to_owned()));
+    pub fn header(mut self, name: &str, value: &str) -> Self {
+        self.headers.push((name.to_owned(), value.to_owned()));
         self
     }
 
@@ -80,6 +91,16 @@ impl<'a> Request<'a> {
     pub fn repeatable(mut self, repeatable: bool) -> Self {
         self.repeatable = repeatable;
         self
+    }
+
+    /// For a request that changes nothing whatever its method, such as a sign-in. It is repeatable.
+    pub fn harmless(self) -> Self {
+        Self { is_harmless: true, repeatable: true, ..self }
+    }
+
+    /// For a GET that has an effect, such as issuing a certificate.
+    pub fn issuing(self) -> Self {
+        Self { is_harmless: false, ..self }
     }
 
     /// Makes a 2xx answer an error unless it `holds` `what`, such as "a list of clusters". A `{}`
@@ -121,19 +142,13 @@ impl<'a> Request<'a> {
             let (mut renew, mut renewed) = (false, false);
             loop {
                 self.api.throttle.admit(op, self.api.vendor.name()).await?;
-                let credentials =
-                    match self.api.vendor.authorize(op, std::mem::take(&mut renew)).await {
-                        Ok(credentials) => credentials,
-                        Err(error) => {
-                            retries.pause(op, error, true, None).await?;
-                            continue;
-                        }
-                    };
+                // A sign-in has retries of its own.
+                let credentials = self.api.vendor.authorize(op, std::mem::take(&mut renew)).await?;
                 let mut asked = None;
                 let attempt = self.attempt(&url, credentials, expect, &mut asked);
-                let outcome = match self.method {
-                    Method::GET => op.interruptible(attempt).await?,
-                    _ => op.finishing(attempt).await?,
+                let outcome = match self.is_harmless || self.method == Method::GET {
+                    true => op.interruptible(attempt).await?,
+                    false => op.finishing(attempt).await?,
                 };
                 let error = match outcome {
                     Ok(reply) => return Ok(reply),
@@ -142,7 +157,9 @@ impl<'a> Request<'a> {
                 tracing::debug!("{}", error.message());
 
                 match error.status() {
-                    Some(401) if !renewed => (renew, renewed) = (true, true),
+                    Some(401) if !renewed && self.api.vendor.can_renew() => {
+                        (renew, renewed) = (true, true)
+                    }
                     // The throttle has noted for how long.
                     Some(429) if rate_limit_waits < MOST_RATE_LIMIT_WAITS => rate_limit_waits += 1,
                     Some(429) => return Err(error),
@@ -165,7 +182,7 @@ impl<'a> Request<'a> {
         let vendor = self.api.vendor.name();
         let mut request = self.api.client.request(self.method.clone(), url.clone());
         for (name, value) in &self.headers {
-            request = request.header(*name, value);
+            request = request.header(name, value);
         }
         if let Some((content_type, body)) = &self.body {
             request = request.header(http::header::CONTENT_TYPE, *content_type).body(body.clone());
@@ -190,6 +207,7 @@ impl<'a> Request<'a> {
         let headers = std::mem::take(response.headers_mut());
         tracing::debug!("{vendor}: {call} -> {status}");
         self.api.throttle.observe(status, &headers, self.api.vendor.budget(&headers));
+        self.api.vendor.observe(&headers);
         *asked = retry_after(&headers);
 
         let bytes = read_answer(reqwest::Body::from(response)).await.map_err(|error| {

@@ -2,12 +2,14 @@
 
 mod id;
 mod operation;
+mod pace;
 mod vendor;
 mod write;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use http::Method;
 use serde_json::Value as Json;
 use tokio::sync::OnceCell;
@@ -21,7 +23,7 @@ use crate::json::{items, text};
 use crate::machine::variable;
 use crate::net::{Api, Http, Request};
 use crate::operation::{During, Error, Operation, Result, absent_if};
-use crate::resource::{Listed, Platform};
+use crate::resource::{Identity, Listed, Platform};
 
 const API_VERSION: &str = "2026-06-01";
 const RESOURCE_GROUPS_API_VERSION: &str = "2021-04-01";
@@ -30,8 +32,10 @@ pub struct Arm {
     api: Api,
     sign_in: Arc<SignIn>,
     subscription: OnceCell<String>,
+    pace: pace::Pace,
 }
 
+#[async_trait]
 impl Platform for Arm {
     const KEY: &'static str = "azure";
     type Settings = Settings;
@@ -43,9 +47,13 @@ impl Platform for Arm {
                 .with_hint("Set `endpoint` and `authorityHost` in `flotilla:azure`."));
         }
         let cloud = settings.cloud()?;
-        let sign_in = Arc::new(SignIn::new(settings, &cloud, http)?);
+        let sign_in = Arc::new(SignIn::new(settings, cloud.clone(), http)?);
         let api = Api::new(http, cloud.resource_manager, sign_in.clone())?;
-        Ok(Self { api, sign_in, subscription: OnceCell::new() })
+        Ok(Self { api, sign_in, subscription: OnceCell::new(), pace: pace::Pace::default() })
+    }
+
+    async fn identity(&self, op: &Operation) -> Result<Identity> {
+        self.sign_in.identity(op).await
     }
 }
 
@@ -53,6 +61,11 @@ impl Arm {
     /// The subscription for new fleets. Everything else has its own in its ID.
     pub async fn subscription(&self, op: &Operation) -> Result<&str> {
         Ok(self.subscription.get_or_try_init(|| self.sign_in.subscription(op)).await?)
+    }
+
+    /// A new token of the same identity for another application than Resource Manager.
+    pub async fn token_for(&self, op: &Operation, application: &str) -> Result<String> {
+        Ok(self.sign_in.new_token(op, application).await?.secret)
     }
 
     /// The configured region, or else that of the fleet's resource group.
@@ -63,7 +76,13 @@ impl Arm {
         let path = ["subscriptions", &fleet.subscription, "resourceGroups", &fleet.resource_group];
         let request = self.api.get(&path).query("api-version", RESOURCE_GROUPS_API_VERSION);
         let request = request.expecting("a location", |group| group["location"].is_string());
-        let group = request.fetch(op).await.during("looking up the resource group's location")?;
+        let group = request.fetch(op).await.map_err(|error| match error.status() {
+            Some(403) => error.with_hint(
+                "Set `location`. Fleet Manager's Contributor role cannot read a resource group.",
+            ),
+            _ => error,
+        });
+        let group = group.during("looking up the resource group's location")?;
         Ok(text(&group["location"]).to_owned())
     }
 

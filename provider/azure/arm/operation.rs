@@ -1,6 +1,7 @@
 //! Follows a long-running operation in any of Resource Manager's three forms.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use serde_json::Value as Json;
@@ -9,7 +10,7 @@ use tokio::time::Instant;
 use super::{Arm, ArmId, describe};
 use crate::net::{Progress, Reply, retry_after, wait};
 use crate::operation::{Error, Operation, Result, lock};
-use crate::resource::Readiness;
+use crate::resource::{Readiness, not_understood};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
@@ -39,7 +40,12 @@ impl<'a> Phase<'a> {
 pub fn readiness(object: &Json) -> Readiness {
     match Phase::of(object) {
         Phase::Succeeded => Readiness::Ready,
-        Phase::Busy(state) => Readiness::Working(format!("it is {state}")),
+        Phase::Busy(state) => {
+            if !["Creating", "Updating", "Deleting", "Joining", "Leaving"].contains(&state) {
+                not_understood("properties.provisioningState");
+            }
+            Readiness::Working(format!("it is {state}"))
+        }
         Phase::Failed(state) => {
             Readiness::Failed(provisioning_failure(state, object).message().to_owned())
         }
@@ -56,10 +62,10 @@ impl Arm {
                 (None, Some(link)) if reply.status == 202 => (link, judge_result),
                 _ => return Ok(()),
             };
-        let pause = Mutex::new(pause_after(reply));
+        let (pause, polls) = (Mutex::new(pause_after(reply)), AtomicU32::new(0));
         let observe = || async {
             let asked_for = *lock(&pause);
-            op.sleep(asked_for).await?;
+            op.sleep(asked_for.max(self.pace.book(polls.fetch_add(1, Ordering::Relaxed)))).await?;
             match self.api.follow(link).send(op).await {
                 Ok(reply) => {
                     *lock(&pause) = pause_after(&reply);
@@ -77,7 +83,7 @@ impl Arm {
         self.at_rest_or_gone(op, id).await?.ok_or_else(|| Error::vanished(id))
     }
 
-    pub(super) async fn at_rest_or_gone(&self, op: &Operation, id: &ArmId) -> Result<Option<Json>> {
+    pub async fn at_rest_or_gone(&self, op: &Operation, id: &ArmId) -> Result<Option<Json>> {
         let judge = |seen: Option<Json>| match seen.as_ref().map(Phase::of) {
             Some(Phase::Busy(state)) => Progress::Waiting(state.to_owned()),
             _ => Progress::Done(seen),
@@ -112,6 +118,10 @@ impl Arm {
     pub(super) async fn deleted(&self, op: &Operation, id: &ArmId, reply: &Reply) -> Result<()> {
         let goal = format!("{} to be deleted", id.name());
         self.follow(op, &goal, reply).await?;
+        // Not part of the wait, which would sit out answers that will never be Azure's.
+        if self.get(op, id).await?.is_none() {
+            return Ok(());
+        }
         let accepted = Instant::now();
         let judge =
             |seen: Option<Json>| match seen.as_ref().map(|object| (Phase::of(object), object)) {

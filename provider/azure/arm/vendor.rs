@@ -37,9 +37,14 @@ impl Vendor for SignIn {
     }
 
     fn hint(&self, status: u16, body: &Json) -> Option<String> {
+        let is_about = |kind| text(&body["error"]["message"]).to_lowercase().contains(kind);
         let hint = match (status, body["error"]["code"].as_str()?) {
             (_, "SubscriptionNotFound") | (401, _) => {
                 "Check that `environment`, `tenantId` and the sign-in fit this subscription."
+            }
+            (403, _) if is_about("/managedclusters") => {
+                "Give the identity `read`, `write` and `listClusterUserCredential/action` on the \
+                 member's cluster. Fleet Manager's Contributor role has none of them."
             }
             (_, "LinkedAuthorizationFailed") => {
                 "The identity needs a role on the linked resource too."

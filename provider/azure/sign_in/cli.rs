@@ -9,20 +9,29 @@ use async_trait::async_trait;
 use azure_core::credentials::TokenCredential;
 use azure_identity::{AzureCliCredential, AzureCliCredentialOptions, Executor};
 
-use super::explained;
+use super::method::Method;
 use crate::azure::settings::Settings;
+use crate::net::Token;
 use crate::operation::{ENGINE_VARIABLES, Error, Result};
 
 const PROGRAM: &str = if cfg!(windows) { "az.cmd" } else { "az" };
 
-pub fn credential(settings: &Settings) -> Result<Arc<dyn TokenCredential>> {
+/// `az` keeps tokens itself, so it is simply asked each time.
+pub async fn token(settings: &Settings, scope: &str) -> Result<Token> {
+    let explained = |error| Error::from_cause(&error).with_hint(Method::Cli.name_and_hint().1);
     let options = AzureCliCredentialOptions {
         tenant_id: settings.tenant_id.clone(),
         // `az` refuses to be given both.
         subscription: settings.subscription_id.clone().filter(|_| settings.tenant_id.is_none()),
         executor: Some(Arc::new(WithoutEngineSecrets)),
     };
-    Ok(AzureCliCredential::new(Some(options)).map_err(explained)?)
+    let credential = AzureCliCredential::new(Some(options)).map_err(explained)?;
+    let granted = credential.get_token(&[scope], None).await.map_err(explained)?;
+    let expires_at = jiff::Timestamp::from_second(granted.expires_on.unix_timestamp());
+    Ok(Token {
+        secret: granted.token.secret().to_owned(),
+        expires_at: expires_at.unwrap_or_default(),
+    })
 }
 
 /// The subscription that `az account set` chose.

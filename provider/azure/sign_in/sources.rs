@@ -1,25 +1,7 @@
 //! Reads what a sign-in needs from settings, variables and files.
 
-use std::net::Ipv4Addr;
-
-use url::Url;
-
 use crate::machine::{in_home, read_text, tidy};
-use crate::net::Endpoint;
 use crate::operation::{Error, Result};
-
-/// Identity services speak plain http on link-local addresses, which never leave the machine.
-pub fn identity_endpoint(text: &str) -> Result<Url> {
-    let is_link_local = |url: &Url| {
-        url.host_str()
-            .and_then(|host| host.parse().ok())
-            .is_some_and(|address: Ipv4Addr| address.is_link_local())
-    };
-    match Url::parse(text.trim()).ok().filter(is_link_local) {
-        Some(url) => Ok(url),
-        None => Ok(Endpoint::parse(text, "`azure.msiEndpoint`")?.url().clone()),
-    }
-}
 
 pub fn required(value: Option<String>, name: &str) -> Result<String> {
     let value = value.map(|value| value.trim().to_owned());

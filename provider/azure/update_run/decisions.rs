@@ -15,7 +15,7 @@ use crate::resource::{Findings, choices};
 /// A part of one run to leave out.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct FleetSkip {
-    /// The `runKey` of the run that this is for, such as `prod@1.33.2`. Other runs ignore it.
+    /// The `runKey` of the run that this is for, such as `prod@1.36.1`. Other runs ignore it.
     run: String,
     /// What kind of part it is.
     r#type: FleetSkipType,
@@ -42,7 +42,7 @@ choices! {
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FleetGateApproval {
-    /// The `runKey` of the run that this is for, such as `prod@1.33.2`. Other runs ignore it.
+    /// The `runKey` of the run that this is for, such as `prod@1.36.1`. Other runs ignore it.
     run: String,
     /// The stage that the gate is in.
     #[schemars(transform = CheckedBy(is_name))]

@@ -104,7 +104,7 @@ impl Resource for FleetUpdateRun {
 managedClusterUpdate:
   upgrade:
     type: Full
-    kubernetesVersion: 1.33.2
+    kubernetesVersion: 1.36.1
 stages:
   - name: canary
     groups:

@@ -52,7 +52,7 @@ impl State {
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RunStatus {
-    /// What an entry of `skips` or `approvedGates` must give as its `run`, such as `prod@1.33.2`.
+    /// What an entry of `skips` or `approvedGates` must give as its `run`, such as `prod@1.36.1`.
     #[schemars(transform = StableWhile("managedClusterUpdate"))]
     pub run_key: String,
     /// Where the run stands.

@@ -24,7 +24,7 @@ pub struct FleetClusterUpdate {
 pub struct FleetUpgrade {
     /// Which parts of a cluster are upgraded.
     r#type: FleetUpgradeType,
-    /// The version to reach, such as `1.33.2` or `1.33`. Not for `NodeImageOnly`.
+    /// The version to reach, such as `1.36.1` or `1.36`. Not for `NodeImageOnly`.
     #[schemars(regex(pattern = r"^[0-9]+\.[0-9]+(\.[0-9]+)?$"), transform = AlwaysManaged)]
     pub kubernetes_version: Option<String>,
 }

@@ -144,3 +144,13 @@ fn a_subscriptions_fleets_are_listed_past_empty_pages() {
     let in_group = world.plugin.list("azure:Fleet", json!({ "resourceGroupName": "platform" }));
     assert_eq!(in_group, Ok(vec![world.fleet]));
 }
+
+#[test]
+fn a_403_names_what_the_fleet_contributor_role_lacks() {
+    let world = World::new();
+    behave(&world.sandbox, json!({ "onlyFleetContributor": true }));
+    world.resource("Fleet").up(&new_fleet(json!({}))).unwrap_err().mentions(&["Set `location`"]);
+    world.resource("Fleet").created(new_fleet(json!({ "location": "westus" })));
+    let refusal = world.resource("FleetMember").up(&world.member(json!({}))).unwrap_err();
+    refusal.mentions(&["listClusterUserCredential"]);
+}

@@ -2,6 +2,7 @@
 
 mod arm;
 mod contract;
+mod hubs;
 mod recorded;
 mod resources;
 mod runs;

@@ -130,3 +130,16 @@ fn a_gate_added_in_the_portal_is_drift_but_a_filled_in_default_is_not() {
     outside(&world.sandbox, "PUT", &strategy.id(), edited);
     assert_eq!(strategy.refresh().unwrap().unwrap().paths(), ["stages[1].beforeGates"]);
 }
+
+#[test]
+fn an_imported_member_that_has_failed_is_repaired_by_the_next_up() {
+    let world = World::new();
+    behave(&world.sandbox, json!({ "failingOperations": { "d": "the agent did not start" } }));
+    existing_fleet(&world.sandbox, &world.fleet, &[("d", "d")]);
+    let mut member = world.resource("FleetMember");
+    let inputs = member.import(&format!("{}/members/d", world.fleet)).unwrap();
+    behave(&world.sandbox, json!({ "failingOperations": {} }));
+    assert_eq!(member.up(&inputs), Ok(Step::Update));
+    assert_eq!(member.outputs()["provisioningState"], "Succeeded");
+    assert_eq!(writes(&world.sandbox, 0), ["PUT d"]);
+}

@@ -165,11 +165,28 @@ fn github_actions_and_azure_pipelines_are_asked_again_at_each_renewal() {
         ("SYSTEM_ACCESSTOKEN", &job_token),
         ("ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID", "connection"),
     ];
-    for (variables, route) in [(&in_github[..], "idtoken"), (&in_pipelines, "oidctoken")] {
+    let mut in_a_terraform_task = in_pipelines;
+    in_a_terraform_task[2].0 = "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID";
+    for (variables, route) in [
+        (&in_github[..], "idtoken"),
+        (&in_pipelines, "oidctoken"),
+        (&in_a_terraform_task, "oidctoken"),
+    ] {
         let plugin = plugin(&sandbox, variables, json!({ "useOidc": true }));
         assert_eq!(signs_in(&sandbox, &plugin), [route, "token"]);
         expire_tokens(&sandbox);
         assert_eq!(signs_in(&sandbox, &plugin), [route, "token"]);
+    }
+    for (environment, suffix) in [("usgovernment", "USGov"), ("china", "China")] {
+        behave(
+            &sandbox,
+            json!({ "exchangeAudience": format!("api://AzureADTokenExchange{suffix}") }),
+        );
+        let settings = json!({ "useOidc": true, "environment": environment });
+        assert_eq!(
+            signs_in(&sandbox, &plugin(&sandbox, &in_github, settings)),
+            ["idtoken", "token"]
+        );
     }
     call_azure(&plugin(&sandbox, &[], json!({ "useOidc": true })))
         .unwrap_err()
@@ -196,6 +213,13 @@ fn managed_identity_only_when_it_is_asked_for() {
         assert_eq!(asked.path, "/metadata/identity/oauth2/token");
         assert_eq!(asked.query["client_id"], sandbox.var("ARM_CLIENT_ID"));
     }
+
+    let shell = format!("{}/oauth2/token", sandbox.var("ARM_ENDPOINT"));
+    let in_cloud_shell =
+        [("ARM_MSI_ENDPOINT", ""), ("IDENTITY_ENDPOINT", ""), ("MSI_ENDPOINT", &shell)];
+    let mark = sandbox.mark();
+    call_azure(&plugin(&sandbox, &in_cloud_shell, json!({ "useMsi": true }))).unwrap();
+    assert_eq!(sandbox.requests_since(mark)[0].line(), "POST /oauth2/token");
 }
 
 #[test]

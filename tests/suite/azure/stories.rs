@@ -30,7 +30,7 @@ fn the_example_upgrades_six_members_in_three_stages_in_one_up() {
     behave(&sandbox, json!({ "clusters": {} }));
     up.wait().succeeds();
 
-    assert_eq!(stack.outputs(), json!({ "state": "Completed", "runKey": "upgrade@1.32.6" }));
+    assert_eq!(stack.outputs(), json!({ "state": "Completed", "runKey": "upgrade@1.35.3" }));
     assert_eq!(member_states(&run_of(&stack)["outputs"]), ["Completed"; 6]);
     stack.expect_no_drift();
     stack.expect_no_changes();
@@ -76,11 +76,11 @@ fn a_failure_is_skipped_a_gate_is_approved_and_the_next_run_inherits_neither() {
     // The entries stay in the program, and the run keeps its name.
     behave(&sandbox, json!({ "clusters": {} }));
     let mark = sandbox.mark();
-    stack.edit("kubernetesVersion: 1.32.6", "kubernetesVersion: 1.33.2");
+    stack.edit("kubernetesVersion: 1.35.3", "kubernetesVersion: 1.36.1");
     let mut up = stack.spawn_up();
     up.wait_for("held by the gate");
     up.ctrl_c();
-    up.wait().fails_with(&["is not this run, `upgrade@1.33.2`, so the entry is ignored"]);
+    up.wait().fails_with(&["is not this run, `upgrade@1.36.1`, so the entry is ignored"]);
     assert_eq!(writes(&sandbox, mark), ["DELETE upgrade", "PUT upgrade", "POST start"]);
     let states = [["Completed"; 3], ["NotStarted"; 3]].concat();
     assert_eq!(member_states(&run_of(&stack)["outputs"]), states);

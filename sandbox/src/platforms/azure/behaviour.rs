@@ -17,7 +17,10 @@ pub struct Behaviour {
     pub idle_runs_end_skipped: bool,
     /// Stands in for `maxAllowedFailures`, which only preview versions of the API can set.
     pub allowed_failures: usize,
+    /// The caller has no role but Fleet Manager's Contributor.
+    pub only_fleet_contributor: bool,
     pub token_seconds: u64,
+    pub exchange_audience: String,
     /// By the name of a fleet or member: why its operations fail.
     pub failing_operations: BTreeMap<String, String>,
     /// By the name of a cluster.
@@ -61,7 +64,9 @@ impl Default for Behaviour {
             members_block_deletion: false,
             idle_runs_end_skipped: false,
             allowed_failures: 0,
+            only_fleet_contributor: false,
             token_seconds: 3599,
+            exchange_audience: "api://AzureADTokenExchange".to_owned(),
             failing_operations: BTreeMap::new(),
             clusters: BTreeMap::new(),
         }

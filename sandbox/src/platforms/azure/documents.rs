@@ -53,6 +53,19 @@ fn fleet(store: &Store, old: Option<&Stored>, body: &Json) -> Answer<Json> {
     fixed(old, "/location", &json!(location))?;
     let old = old.map_or(&Json::Null, |old| &old.document);
     let hub = hub(store, &old["properties"]["hubProfile"], &body["properties"]["hubProfile"])?;
+    if old["properties"]["hubProfile"].is_null() {
+        let access = &hub["apiServerAccessProfile"];
+        let has_subnet = hub["agentProfile"]["subnetId"].is_string();
+        valid(
+            access["enablePrivateCluster"] != true || has_subnet,
+            "A private hub needs an agent subnet.",
+        )?;
+        let has_identity = body["identity"].text("type").contains("UserAssigned");
+        valid(
+            access["enableVnetIntegration"] != true || has_identity,
+            "VNet integration needs a user-assigned identity.",
+        )?;
+    }
     Ok(sparse(json!({
         "location": location,
         "tags": body["tags"].as_object().filter(|tags| !tags.is_empty()),

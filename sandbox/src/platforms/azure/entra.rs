@@ -7,6 +7,7 @@ use jsonwebtoken::{Algorithm, DecodingKey, Validation};
 use serde_json::{Value as Json, json};
 
 use super::TENANT;
+use super::behaviour::Behaviour;
 use super::reply::{Answer, Refusal};
 use crate::message::{Request, Response};
 use crate::platform::Result;
@@ -14,6 +15,8 @@ use crate::platforms::new_id;
 
 pub const CLIENT_ID: &str = "22222222-2222-2222-2222-222222222222";
 pub const CLIENT_SECRET: &str = "sandbox~client+secret";
+/// The application that stands for every AKS API server, and so for a hub's.
+pub const AKS_APPLICATION: &str = "6dae42f8-4368-4678-94ff-3960e28e3630";
 /// What a CI job shows to get a federated token.
 pub const JOB_TOKEN: &str = "sandbox-job-token";
 const JWT_BEARER: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
@@ -75,17 +78,20 @@ impl Entra {
         Err(Refusal::new(401, code, message))
     }
 
-    pub fn handle(&mut self, request: &Request, lifetime: u64) -> Response {
+    pub fn handle(&mut self, request: &Request, behaviour: &Behaviour) -> Response {
+        let lifetime = behaviour.token_seconds;
         let is_job = request.bearer_token() == Some(JOB_TOKEN);
         let (allowed, key) = match (request.method(), &request.segments()[..]) {
             ("POST", [tenant, "oauth2", "v2.0", "token"]) => {
                 return self.token(request, tenant, lifetime);
             }
-            ("GET", ["metadata", "identity", "oauth2", "token"]) => {
+            // The second is Cloud Shell's.
+            ("GET", ["metadata", "identity", "oauth2", "token"])
+            | ("POST", ["oauth2", "token"]) => {
                 return self.managed_identity(request, lifetime);
             }
             ("GET", ["github", "idtoken"]) => {
-                (request.query_is("audience", "api://AzureADTokenExchange"), "value")
+                (request.query_is("audience", &behaviour.exchange_audience), "value")
             }
             ("POST", ["pipelines", "oidctoken"]) => (
                 request.query_is("api-version", "7.1")
@@ -130,7 +136,7 @@ impl Entra {
         Err(match () {
             () if tenant != TENANT => (90002, "No such tenant."),
             () if field("grant_type") != "client_credentials" => (70003, "Unsupported grant."),
-            () if field("scope") != format!("{}/.default", self.audience) => {
+            () if !field("scope").strip_suffix("/.default").is_some_and(|it| self.serves(it)) => {
                 (70011, "Invalid scope.")
             }
             () if field("client_id") != CLIENT_ID => (700016, "No such application."),
@@ -143,6 +149,10 @@ impl Entra {
                 None => (700027, "The assertion matches no certificate or federated credential."),
             },
         })
+    }
+
+    fn serves(&self, resource: &str) -> bool {
+        resource == self.audience || resource == AKS_APPLICATION
     }
 
     /// Accepts an assertion that a registered certificate has signed, once only.
@@ -160,10 +170,13 @@ impl Entra {
     }
 
     fn managed_identity(&mut self, request: &Request, lifetime: u64) -> Response {
-        let resource = request.query("resource").unwrap_or_default();
+        let resource = match request.method() {
+            "POST" => request.form().remove("resource"),
+            _ => request.query("api-version").and(request.query("resource")),
+        };
+        let resource = resource.unwrap_or_default();
         if request.header("metadata") != Some("true")
-            || request.query("api-version").is_none()
-            || resource.trim_end_matches('/') != self.audience
+            || !self.serves(resource.trim_end_matches('/'))
             || request.query("client_id").is_some_and(|id| id != CLIENT_ID)
         {
             let body =

@@ -40,6 +40,7 @@ struct State {
     store: Store,
     reads: Bucket,
     writes: Bucket,
+    polls: Bucket,
 }
 
 pub async fn start(host: &mut Host) -> Result<Azure> {
@@ -49,6 +50,7 @@ pub async fn start(host: &mut Host) -> Result<Azure> {
         store: Store::default(),
         reads: Bucket::new("reads", 250.0, 25.0),
         writes: Bucket::new("writes", 200.0, 10.0),
+        polls: Bucket::new("operation-reads", 200.0, 2.0),
     };
     Ok(Azure { resource_manager, authority, clock: host.clock.clone(), state: Mutex::new(state) })
 }
@@ -86,11 +88,15 @@ impl Platform for Azure {
     }
 
     async fn handle(&self, request: &Request) -> Response {
-        let State { entra, store, reads, writes } = &mut *self.state();
+        let State { entra, store, reads, writes, polls } = &mut *self.state();
         if self.role(request) == Role::SignIn {
-            return entra.handle(request, store.behaviour.token_seconds);
+            return entra.handle(request, &store.behaviour);
         }
-        let bucket = if request.method() == "GET" { reads } else { writes };
+        let bucket = match (request.method(), &request.segments()[..]) {
+            ("GET", [.., "operations" | "operationresults", _]) => polls,
+            ("GET", _) => reads,
+            _ => writes,
+        };
         bucket.admit(self.clock.speed(), || {
             let answer = entra.verify(request).and_then(|()| routes::answer(store, request));
             answer.unwrap_or_else(Response::from)
@@ -99,8 +105,14 @@ impl Platform for Azure {
 
     async fn objects(&self) -> Vec<Object> {
         let state = self.state();
-        let objects = state.store.objects.values();
-        objects.map(|object| Object::new(object.kind.name(), &object.id, object.show())).collect()
+        let objects = state.store.objects.values().map(|object| {
+            let mut shown = object.show();
+            if object.has_joined_hub {
+                shown["hasJoinedHub"] = true.into();
+            }
+            Object::new(object.kind.name(), &object.id, shown)
+        });
+        objects.collect()
     }
 
     async fn control(&self, request: &Request) -> Result<Response> {

@@ -4,10 +4,11 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Value as Json, json};
 
 use super::behaviour::Trouble;
+use super::entra::AKS_APPLICATION;
 use super::operations::Work;
 use super::reply::{Answer, Refusal, page, require};
 use super::store::{Address, Kind, Store, Stored};
-use super::{SUBSCRIPTION, documents, run};
+use super::{SUBSCRIPTION, TENANT, documents, run};
 use crate::message::{Request, Response};
 use crate::platforms::json::Fields;
 
@@ -24,6 +25,11 @@ pub fn answer(store: &mut Store, request: &Request) -> Answer {
     require(version.is_some(), "MissingApiVersionParameter", "The api-version is required.")?;
     let scope = |length: usize| format!("/{}", given[..length].join("/"));
     let (scope_length, rest) = match (request.method(), &lower[2..]) {
+        ("GET", ["resourcegroups", _]) if store.behaviour.only_fleet_contributor => {
+            let message =
+                "The caller may not do 'Microsoft.Resources/subscriptions/resourcegroups/read'.";
+            return Err(Refusal::new(403, "AuthorizationFailed", message));
+        }
         ("GET", ["resourcegroups", _]) => {
             return Ok(Response::json(
                 200,
@@ -113,7 +119,15 @@ fn put(store: &mut Store, request: &Request, at: &Address) -> Answer {
     }
     check_idle(store, old)?;
     let (work, status) = if old.is_some() { (Work::Update, 200) } else { (Work::Create, 201) };
-    let object = documents::build(store, at, &request.json())?;
+    let mut object = documents::build(store, at, &request.json())?;
+    if at.kind == Kind::Member {
+        if store.behaviour.only_fleet_contributor {
+            let message = "The caller may not do 'Microsoft.ContainerService/managedClusters/write' on the linked scope.";
+            return Err(Refusal::new(403, "LinkedAuthorizationFailed", message));
+        }
+        let fleet = &store.existing(&at.fleet)?.document;
+        object.has_joined_hub = fleet["properties"]["hubProfile"]["fqdn"].is_string();
+    }
     check_idle(store, Some(&object))?;
     let shown = object.show();
     store.insert(object);
@@ -141,6 +155,7 @@ fn patch(store: &mut Store, request: &Request, at: &Address) -> Answer {
     let kept =
         ["status", "provisioningState"].map(|name| (name, merged["properties"][name].take()));
     let mut object = documents::build(store, at, &merged)?;
+    object.has_joined_hub = store.existing(&at.id)?.has_joined_hub;
     for (name, value) in kept {
         object.document["properties"][name] = value;
     }
@@ -193,10 +208,18 @@ fn check_idle(store: &Store, object: Option<&Stored>) -> Answer<()> {
 fn credentials(fleet: &Stored) -> Answer {
     let host = fleet.document["properties"]["hubProfile"].text("fqdn");
     require(!host.is_empty(), "OperationNotAllowed", "The fleet has no hub.")?;
+    let login = json!({
+        "apiVersion": "client.authentication.k8s.io/v1beta1", "command": "kubelogin",
+        "args": [
+            "get-token", "--environment", "AzurePublicCloud", "--server-id", AKS_APPLICATION,
+            "--client-id", "80faf920-1908-4b52-b5ef-a8e7bedfc67a", "--tenant-id", TENANT,
+            "--login", "devicecode",
+        ],
+    });
     let kubeconfig = format!(
         "apiVersion: v1\nkind: Config\ncurrent-context: hub\n\
          clusters: [{{name: hub, cluster: {{server: \"https://{host}\"}}}}]\n\
-         users: [{{name: user, user: {{token: sandbox-hub-token}}}}]\n\
+         users: [{{name: user, user: {{exec: {login}}}}}]\n\
          contexts: [{{name: hub, context: {{cluster: hub, user: user}}}}]\n"
     );
     let entry = json!({ "name": "clusterUser", "value": BASE64_STANDARD.encode(kubeconfig) });

@@ -65,6 +65,8 @@ pub struct Stored {
     pub run: Option<Run>,
     /// The operation under way on it.
     pub operation: Option<String>,
+    /// For a member: its fleet had a hub at its last PUT. The API does not show this.
+    pub has_joined_hub: bool,
 }
 
 impl Stored {
@@ -76,7 +78,14 @@ impl Stored {
         document["type"] = format!("Microsoft.ContainerService/fleets{child}").into();
         document["systemData"] = system_data();
         document["properties"]["provisioningState"] = "Succeeded".into();
-        let mut stored = Self { kind: at.kind, id: at.id.clone(), document, run, operation: None };
+        let mut stored = Self {
+            kind: at.kind,
+            id: at.id.clone(),
+            document,
+            run,
+            operation: None,
+            has_joined_hub: false,
+        };
         stored.touch();
         stored
     }
