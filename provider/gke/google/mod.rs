@@ -1,8 +1,10 @@
 //! The client for Google's APIs: where they are, who calls them, and how they refuse.
 
 mod credentials_file;
+mod grants;
 mod settings;
 mod sign_in;
+mod subject;
 mod tokens;
 
 use std::sync::Arc;
@@ -12,32 +14,44 @@ use http::{HeaderMap, HeaderValue};
 use serde_json::Value as Json;
 
 use self::settings::GoogleSettings;
-use self::tokens::TokenSource;
+use self::tokens::Tokens;
 use super::address::{Place, is_number, project_in};
 use crate::json::{items, text};
 use crate::machine::given;
-use crate::net::{Api, Http, Vendor};
+use crate::net::{Api, Http, Vendor, secret_header};
 use crate::operation::{Error, Operation, Result};
-use crate::resource::Platform;
+use crate::resource::{Identity, Platform};
 
 pub struct Google {
     settings: GoogleSettings,
+    tokens: Arc<Tokens>,
     resource_manager: Api,
 }
 
+#[async_trait]
 impl Platform for Google {
     const KEY: &'static str = "google";
     type Settings = GoogleSettings;
 
     fn connect(settings: GoogleSettings, http: &Http) -> Result<Self> {
-        let quota_project = settings.quota_project().map(HeaderValue::try_from).transpose();
+        let tokens = Arc::new(sign_in::choose(&settings, http)?);
+        let quota_project = settings.quota_project().or(tokens.quota_project.as_deref());
+        let quota_project = quota_project.map(HeaderValue::try_from).transpose();
         let caller = Caller {
-            tokens: sign_in::choose(&settings, http)?,
+            tokens: tokens.clone(),
             quota_project: quota_project
                 .map_err(|_| Error::new("`flotilla:google.billingProject` is not a project ID"))?,
         };
         let resource_manager = Api::new(http, settings.resource_manager()?, Arc::new(caller))?;
-        Ok(Self { settings, resource_manager })
+        Ok(Self { settings, tokens, resource_manager })
+    }
+
+    async fn identity(&self, op: &Operation) -> Result<Identity> {
+        self.tokens.get(op, false).await?;
+        Ok(Identity {
+            principal: self.tokens.principal.clone(),
+            source: self.tokens.origin.clone(),
+        })
     }
 }
 
@@ -104,7 +118,7 @@ pub fn status_of(error: &Error) -> &str {
 }
 
 struct Caller {
-    tokens: Box<dyn TokenSource>,
+    tokens: Arc<Tokens>,
     quota_project: Option<HeaderValue>,
 }
 
@@ -115,7 +129,8 @@ impl Vendor for Caller {
     }
 
     async fn authorize(&self, op: &Operation, renew: bool) -> Result<HeaderMap> {
-        let mut headers = self.tokens.headers(op, renew).await?;
+        let bearer = secret_header("Bearer ", &self.tokens.get(op, renew).await?)?;
+        let mut headers = HeaderMap::from_iter([(http::header::AUTHORIZATION, bearer)]);
         if let Some(project) = &self.quota_project {
             headers.insert("x-goog-user-project", project.clone());
         }

@@ -1,21 +1,16 @@
 //! Chooses how to sign in, in pulumi-gcp's order. Nothing here uses the network.
 
-use std::sync::Arc;
-
-use google_cloud_auth::credentials::external_account::ProgrammaticBuilder;
-use google_cloud_auth::credentials::{
-    external_account, external_account_authorized_user, impersonated, mds, service_account,
-    user_account,
-};
 use serde_json::{Value as Json, json};
 
-use super::credentials_file::{self, IdentityToken};
+use super::credentials_file::{self, required};
+use super::grants::{Exchange, Metadata, Refresh};
 use super::settings::{GoogleExternalCredentials, GoogleSettings};
-use super::tokens::{AccessToken, Impersonation, Library, TokenSource};
-use crate::json::text;
+use super::subject::Subject;
+use super::tokens::{Given, Key, Tokens};
+use crate::json::{items, text};
 use crate::machine::{given, variable};
 use crate::net::{Endpoint, Http};
-use crate::operation::{Error, Result};
+use crate::operation::{During, Error, Result};
 
 const CLOUD_PLATFORM: &str = "https://www.googleapis.com/auth/cloud-platform";
 const CREDENTIALS_VARIABLES: [&str; 4] = [
@@ -24,17 +19,16 @@ const CREDENTIALS_VARIABLES: [&str; 4] = [
     "GCLOUD_KEYFILE_JSON",
     "GOOGLE_APPLICATION_CREDENTIALS",
 ];
+const IMPERSONATION_URL: &str = "service_account_impersonation_url";
 
-type Chosen = Result<Box<dyn TokenSource>>;
-
-pub fn choose(settings: &GoogleSettings, http: &Http) -> Chosen {
+pub fn choose(settings: &GoogleSettings, http: &Http) -> Result<Tokens> {
     let scopes = if settings.scopes.is_empty() { any_api() } else { settings.scopes.clone() };
     let Some(account) = given(settings.impersonate_service_account.as_deref()) else {
         return SignIn { settings, http, scopes }.first_available();
     };
-    let source = SignIn { settings, http, scopes: any_api() }.first_available()?;
+    let caller = SignIn { settings, http, scopes: any_api() }.first_available()?;
     let delegates = &settings.impersonate_service_account_delegates;
-    Impersonation::boxed(source, http, impersonation_url(settings, account)?, delegates, &scopes)
+    caller.impersonating(http, impersonation_url(settings, account)?, delegates, &scopes)
 }
 
 struct SignIn<'a> {
@@ -44,118 +38,101 @@ struct SignIn<'a> {
 }
 
 impl SignIn<'_> {
-    fn first_available(self) -> Chosen {
+    fn first_available(&self) -> Result<Tokens> {
+        let plain = |token: &str, origin| {
+            Ok(Tokens::new("the access token's owner", origin, Given(token.to_owned())))
+        };
+        let load = |setting: &str, origin: &str| {
+            self.with_file(credentials_file::load(setting, origin)?, origin)
+                .during(format!("signing in to Google Cloud with {origin}"))
+        };
         if let Some(external) = &self.settings.external_credentials {
             return self.with_identity_token(external);
         }
         if let Some(token) = given(self.settings.access_token.as_deref()) {
-            return Ok(Box::new(AccessToken::new(token)?));
+            return plain(token, "`flotilla:google.accessToken`");
         }
         if let Some(credentials) = given(self.settings.credentials.as_deref()) {
-            return self.with_file(credentials, "`flotilla:google.credentials`");
+            return load(credentials, "`flotilla:google.credentials`");
         }
         if let Some(token) = variable("GOOGLE_OAUTH_ACCESS_TOKEN") {
-            return Ok(Box::new(AccessToken::new(&token)?));
+            return plain(&token, "GOOGLE_OAUTH_ACCESS_TOKEN");
         }
         for name in CREDENTIALS_VARIABLES {
             if let Some(credentials) = variable(name) {
-                return self.with_file(&credentials, name);
+                return load(&credentials, name);
             }
         }
         if let Some(path) = credentials_file::saved_by_gcloud() {
             let path = path.to_string_lossy();
-            return self.with_file(&path, &path);
+            return load(&path, &path);
         }
-        let scopes = self.scopes;
-        Ok(Library::boxed("the metadata server, as no credentials are set", move || {
-            mds::Builder::default().with_scopes(&scopes).build()
-        }))
+        let origin = "the metadata server, as no credentials are set";
+        let machine = Metadata::new(self.http, &self.scopes)?;
+        Ok(Tokens::new("this machine's service account", origin, machine))
     }
 
-    fn with_identity_token(self, external: &GoogleExternalCredentials) -> Chosen {
+    fn with_identity_token(&self, external: &GoogleExternalCredentials) -> Result<Tokens> {
         let account = impersonation_url(self.settings, &external.service_account_email)?;
-        let exchange = json!({
+        let file = json!({
             "audience": external.audience,
             "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
             "token_url": self.settings.sts()?.join(&["token"])?.as_str(),
-            "service_account_impersonation_url": account.url().as_str(),
+            IMPERSONATION_URL: account.url().as_str(),
         });
-        let token = IdentityToken::Given(external.identity_token.clone());
-        self.federated(exchange, token, "`flotilla:google.externalCredentials`")
+        let subject = Subject::Given(external.identity_token.clone());
+        self.federated(file, subject, "`flotilla:google.externalCredentials`")
     }
 
-    fn with_file(self, setting: &str, origin: &str) -> Chosen {
-        let file = credentials_file::load(setting, origin)?;
-        let scopes = self.scopes.clone();
-        macro_rules! library {
-            ($flow:ident $(. $option:ident($value:expr))?) => {
-                Library::boxed(origin, move || {
-                    $flow::Builder::new(file.clone())$(.$option($value))?.build()
-                })
-            };
-        }
-        Ok(match text(&file["type"]) {
+    fn with_file(&self, file: Json, origin: &str) -> Result<Tokens> {
+        let quota_project = file["quota_project_id"].as_str().map(str::to_owned);
+        let user = given(file["account"].as_str()).unwrap_or("the user who logged in with gcloud");
+        let mut tokens = match text(&file["type"]) {
             "service_account" => {
-                let access = service_account::AccessSpecifier::from_scopes(scopes);
-                library!(service_account.with_access_specifier(access.clone()))
+                let key = Key { file: file.clone(), scopes: self.scopes.clone() };
+                Tokens::new(required(&file, "client_email")?, origin, key)
             }
-            // A user's scopes were settled when they logged in.
-            "authorized_user" => library!(user_account),
-            "external_account_authorized_user" => library!(external_account_authorized_user),
-            "impersonated_service_account" => library!(impersonated.with_scopes(&scopes)),
-            "external_account" => match token_file(&file["credential_source"]) {
-                Some(token) => self.federated(file, token, origin)?,
-                None => library!(external_account.with_scopes(&scopes)),
-            },
+            "authorized_user" => {
+                Tokens::new(user, origin, Refresh::of_google_user(self.http, &file)?)
+            }
+            "external_account_authorized_user" => {
+                Tokens::new(user, origin, Refresh::of_workforce_user(self.http, &file)?)
+            }
+            "impersonated_service_account" => {
+                let url = Endpoint::parse(required(&file, IMPERSONATION_URL)?, IMPERSONATION_URL)?;
+                let delegates = items(&file["delegates"]).iter().map(|it| text(it).to_owned());
+                let caller = SignIn { scopes: any_api(), ..*self };
+                let caller = caller.with_file(file["source_credentials"].clone(), origin)?;
+                caller.impersonating(self.http, url, &Vec::from_iter(delegates), &self.scopes)?
+            }
+            "external_account" => {
+                self.federated(file, Subject::Sourced(self.http.clone()), origin)?
+            }
             _ => {
-                return Err(Error::new(format!("{origin} has no `type` that can sign in"))
+                return Err(Error::new("the credentials have no `type` that can sign in")
                     .with_hint(
-                        "Use a service account key, a workload identity configuration, or the \
-                         file that `gcloud auth application-default login` writes.",
+                        "Use a service account key, a workload identity configuration, or the file \
+                     that `gcloud auth application-default login` writes.",
                     ));
             }
-        })
+        };
+        tokens.quota_project = quota_project;
+        Ok(tokens)
     }
 
-    /// `exchange` has the keys of an `external_account` file.
-    fn federated(self, exchange: Json, token: IdentityToken, origin: &str) -> Chosen {
-        let account = exchange["service_account_impersonation_url"].as_str();
-        let account = account.map(|url| Endpoint::parse(url, origin)).transpose()?;
+    /// `file` has the keys of an `external_account` file.
+    fn federated(&self, file: Json, subject: Subject, origin: &str) -> Result<Tokens> {
+        let account = file[IMPERSONATION_URL].as_str();
+        let account = account.map(|url| Endpoint::parse(url, IMPERSONATION_URL)).transpose()?;
         let scopes = if account.is_some() { any_api() } else { self.scopes.clone() };
-        let token = Arc::new(token);
-        let source = Library::boxed(origin, move || {
-            type Setter = fn(ProgrammaticBuilder, String) -> ProgrammaticBuilder;
-            let options: [(&str, Setter); 6] = [
-                ("audience", ProgrammaticBuilder::with_audience),
-                ("subject_token_type", ProgrammaticBuilder::with_subject_token_type),
-                ("token_url", ProgrammaticBuilder::with_token_url),
-                ("client_id", ProgrammaticBuilder::with_client_id),
-                ("client_secret", ProgrammaticBuilder::with_client_secret),
-                (
-                    "workforce_pool_user_project",
-                    ProgrammaticBuilder::with_workforce_pool_user_project,
-                ),
-            ];
-            let mut builder = ProgrammaticBuilder::new(token.clone()).with_scopes(&scopes);
-            for (key, set) in options {
-                if let Some(value) = exchange[key].as_str() {
-                    builder = set(builder, value.to_owned());
-                }
-            }
-            builder.build()
-        });
+        let principal = format!("an identity of {}", required(&file, "audience")?);
+        let tokens =
+            Tokens::new(&principal, origin, Exchange::new(self.http, file, subject, &scopes)?);
         match account {
-            Some(url) => Impersonation::boxed(source, self.http, url, &[], &self.scopes),
-            None => Ok(source),
+            Some(url) => tokens.impersonating(self.http, url, &[], &self.scopes),
+            None => Ok(tokens),
         }
     }
-}
-
-fn token_file(source: &Json) -> Option<IdentityToken> {
-    let format = &source["format"];
-    let field = format["subject_token_field_name"].as_str().filter(|_| format["type"] == "json");
-    let path = source["file"].as_str()?.into();
-    Some(IdentityToken::File { path, field: field.map(str::to_owned) })
 }
 
 fn impersonation_url(settings: &GoogleSettings, account: &str) -> Result<Endpoint> {

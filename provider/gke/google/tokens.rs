@@ -1,158 +1,131 @@
-//! The three places that an access token comes from: the user, Google's library, or impersonation.
+//! Where an access token comes from: the user, a key, or a service that grants one.
 
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::sync::Arc;
 
 use async_trait::async_trait;
-use google_cloud_auth::build_errors::Error as BuildError;
-use google_cloud_auth::credentials::{CacheableResource, Credentials};
-use http::HeaderMap;
-use http::header::AUTHORIZATION;
-use serde_json::json;
-use tokio::time::Instant;
+use google_cloud_auth::credentials::service_account::{AccessSpecifier, Builder};
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value as Json, json};
 
 use super::Caller;
 use crate::json::text;
-use crate::net::{Api, Endpoint, Http, secret_header};
-use crate::operation::{Error, ErrorKind, Operation, Result, lock, redact};
+use crate::net::{Api, Endpoint, Http, Token, TokenCache, sign_in_failure};
+use crate::operation::{Error, Operation, Result};
 
-#[async_trait]
-pub trait TokenSource: Send + Sync {
-    /// The headers that sign a request. `renew` is set when the last ones were refused.
-    async fn headers(&self, op: &Operation, renew: bool) -> Result<HeaderMap>;
-}
+const LIFETIME: SignedDuration = SignedDuration::from_hours(1);
+const HINT: &str = "Set `flotilla:google.credentials` or GOOGLE_CREDENTIALS to working \
+    credentials, or run `gcloud auth application-default login`.";
 
-#[derive(Clone)]
-pub struct AccessToken(HeaderMap);
-
-impl AccessToken {
-    pub fn new(token: &str) -> Result<Self> {
-        Ok(Self(HeaderMap::from_iter([(AUTHORIZATION, secret_header("Bearer ", token)?)])))
-    }
-}
-
-#[async_trait]
-impl TokenSource for AccessToken {
-    async fn headers(&self, _: &Operation, _: bool) -> Result<HeaderMap> {
-        Ok(self.0.clone())
-    }
-}
-
-type Build = dyn Fn() -> Result<Credentials, BuildError> + Send + Sync;
-
-/// Credentials of Google's library, which renews them in the background.
-pub struct Library {
+/// One way to sign in, with the token that it last gave.
+pub struct Tokens {
+    /// Whom the tokens stand for, as far as the credentials tell.
+    pub principal: String,
     /// Completes "signing in to Google Cloud with …".
-    origin: String,
-    build: Box<Build>,
-    built: Mutex<Option<Credentials>>,
-}
-
-impl Library {
-    /// `build` runs at the first request, because building starts a sign-in.
-    pub fn boxed(
-        origin: &str,
-        build: impl Fn() -> Result<Credentials, BuildError> + Send + Sync + 'static,
-    ) -> Box<dyn TokenSource> {
-        Box::new(Self { origin: origin.into(), build: Box::new(build), built: Mutex::default() })
-    }
-
-    /// The library holds on to a refused token and to a failure, so both call for a fresh start.
-    fn credentials(&self, afresh: bool) -> Result<Credentials> {
-        let mut built = lock(&self.built);
-        let credentials = match built.take().filter(|_| !afresh) {
-            Some(kept) => kept,
-            None => (self.build)().map_err(|error| self.failure(&error))?,
-        };
-        Ok(built.insert(credentials).clone())
-    }
-
-    fn failure(&self, cause: &(dyn std::error::Error + 'static)) -> Error {
-        Error::from_cause(cause)
-            .during(format!("signing in to Google Cloud with {}", self.origin))
-            .with_hint(
-                "Set `flotilla:google.credentials` or GOOGLE_CREDENTIALS to working credentials, \
-                 or run `gcloud auth application-default login`.",
-            )
-    }
+    pub origin: String,
+    /// The project whose quota a user's own credentials name.
+    pub quota_project: Option<String>,
+    source: Box<dyn Source>,
+    kept: TokenCache,
 }
 
 #[async_trait]
-impl TokenSource for Library {
-    async fn headers(&self, op: &Operation, renew: bool) -> Result<HeaderMap> {
-        let credentials = self.credentials(renew)?;
-        match op.interruptible(credentials.headers(http::Extensions::new())).await? {
-            Ok(CacheableResource::New { data: headers, .. }) => {
-                let bearer = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
-                redact::remember(bearer.unwrap_or_default().trim_start_matches("Bearer "));
-                Ok(headers)
-            }
-            Ok(CacheableResource::NotModified) => Err(Error::new("the sign-in gave no token")),
-            Err(error) => {
-                *lock(&self.built) = None;
-                let kind = if error.is_transient() { ErrorKind::Passing } else { ErrorKind::Final };
-                Err(self.failure(&error).with_kind(kind))
-            }
+pub trait Source: Send + Sync + 'static {
+    async fn token(&self, op: &Operation) -> Result<Token>;
+
+    fn hint(&self) -> &'static str {
+        HINT
+    }
+}
+
+impl Tokens {
+    pub fn new(principal: &str, origin: &str, source: impl Source) -> Self {
+        Self {
+            principal: principal.to_owned(),
+            origin: origin.to_owned(),
+            quota_project: None,
+            source: Box::new(source),
+            kept: TokenCache::default(),
         }
     }
-}
 
-/// Acts as a service account. The library can too, but only at Google's standard host.
-pub struct Impersonation {
-    generate_token: Api,
-    delegates: Vec<String>,
-    scopes: Vec<String>,
-    cached: tokio::sync::Mutex<Option<(AccessToken, Instant)>>,
-}
+    /// `renew` is set when the last token was refused.
+    pub async fn get(&self, op: &Operation, renew: bool) -> Result<String> {
+        self.kept.get(op, renew, self.source.token(op)).await.map_err(|error| {
+            sign_in_failure(error, self.source.hint())
+                .during(format!("signing in to Google Cloud with {}", self.origin))
+        })
+    }
 
-impl Impersonation {
-    const LIFETIME: &str = "3600s";
-    const RENEW_AFTER: Duration = Duration::from_secs(3000);
-
-    /// `url` is that of the account's `generateAccessToken` call.
-    pub fn boxed(
-        source: Box<dyn TokenSource>,
+    /// Uses these tokens to act as a service account. `url` is that of its `generateAccessToken`.
+    pub fn impersonating(
+        self,
         http: &Http,
         url: Endpoint,
         delegates: &[String],
         scopes: &[String],
-    ) -> Result<Box<dyn TokenSource>> {
+    ) -> Result<Self> {
         let full_name = |account: &String| match account.contains('/') {
             true => account.clone(),
             false => format!("projects/-/serviceAccounts/{account}"),
         };
-        let caller = Caller { tokens: source, quota_project: None };
-        Ok(Box::new(Self {
-            generate_token: Api::new(http, url, Arc::new(caller))?,
-            delegates: delegates.iter().map(full_name).collect(),
-            scopes: scopes.to_vec(),
-            cached: tokio::sync::Mutex::default(),
-        }))
+        let delegates: Vec<_> = delegates.iter().map(full_name).collect();
+        let lifetime = format!("{}s", LIFETIME.as_secs());
+        let ask = json!({ "scope": scopes, "delegates": delegates, "lifetime": lifetime });
+        let call = url.url().path().rsplit('/').next().unwrap_or_default();
+        let account = call.trim_end_matches(":generateAccessToken").replace("%40", "@");
+        let origin = self.origin.clone();
+        let caller = Caller { tokens: Arc::new(self), quota_project: None };
+        let api = Api::new(http, url, Arc::new(caller))?;
+        Ok(Self::new(&account, &origin, Impersonation { api, ask }))
     }
 }
 
+/// A token that the user gave. Its expiry is not known.
+pub struct Given(pub String);
+
 #[async_trait]
-impl TokenSource for Impersonation {
-    async fn headers(&self, op: &Operation, renew: bool) -> Result<HeaderMap> {
-        let mut cached = op.interruptible(self.cached.lock()).await?;
-        if let Some((token, issued)) = &*cached
-            && !renew
-            && issued.elapsed() < Self::RENEW_AFTER
-        {
-            return Ok(token.0.clone());
-        }
-        let ask =
-            json!({"scope": self.scopes, "delegates": self.delegates, "lifetime": Self::LIFETIME});
-        let request = self.generate_token.post(&[]).json(&ask).repeatable(true);
-        // Not passed on as it is: its status would be taken for that of the request being signed.
-        let answer = request.fetch(op).await.map_err(|error| {
-            let kind = if error.may_pass() { ErrorKind::Passing } else { error.kind() };
-            Error::new(error.message())
-                .with_kind(kind)
-                .during("impersonating a service account")
-                .with_hint("The caller needs `roles/iam.serviceAccountTokenCreator` on it.")
-        })?;
-        let token = AccessToken::new(text(&answer["accessToken"]))?;
-        Ok(cached.insert((token, Instant::now())).0.0.clone())
+impl Source for Given {
+    async fn token(&self, _: &Operation) -> Result<Token> {
+        Ok(Token { secret: self.0.clone(), expires_at: Timestamp::MAX })
+    }
+}
+
+/// A service account's key, with which Google's library signs a token without any request.
+pub struct Key {
+    pub file: Json,
+    pub scopes: Vec<String>,
+}
+
+#[async_trait]
+impl Source for Key {
+    async fn token(&self, _: &Operation) -> Result<Token> {
+        let access = AccessSpecifier::from_scopes(self.scopes.clone());
+        let builder = Builder::new(self.file.clone()).with_access_specifier(access);
+        let key = builder.build_access_token_credentials();
+        let key = key.map_err(|error| Error::from_cause(&error).with_hint(HINT))?;
+        let signed = key.access_token().await;
+        let secret = signed.map_err(|error| Error::from_cause(&error).with_hint(HINT))?.token;
+        Ok(Token { secret, expires_at: Timestamp::now() + LIFETIME })
+    }
+}
+
+struct Impersonation {
+    api: Api,
+    ask: Json,
+}
+
+#[async_trait]
+impl Source for Impersonation {
+    async fn token(&self, op: &Operation) -> Result<Token> {
+        let request = self.api.post(&[]).json(&self.ask).harmless();
+        let request = request.expecting("a token", |answer| answer["accessToken"].is_string());
+        let answer =
+            request.fetch(op).await.map_err(|it| it.during("impersonating a service account"))?;
+        let secret = text(&answer["accessToken"]).to_owned();
+        Ok(Token { secret, expires_at: Timestamp::now() + LIFETIME })
+    }
+
+    fn hint(&self) -> &'static str {
+        "The caller needs `roles/iam.serviceAccountTokenCreator` on the service account."
     }
 }

@@ -1,5 +1,7 @@
 mod blocks;
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -22,6 +24,8 @@ use crate::resource::{
     Saved, flags,
 };
 
+/// Google updates one node at a time, and gives each this long to drain.
+const TIME_PER_NODE: Duration = Duration::from_secs(2 * 3600);
 const AUTO_REPAIR: &str = "management.autoRepair";
 const UPDATABLE: &[&str] = &[
     "version",
@@ -155,6 +159,8 @@ impl Resource for AzureNodePool {
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
         let pool = Object::with_id(cx, NODE_POOL, &change.id)?;
+        let nodes = self.autoscaling.max_node_count.max(change.live.autoscaling.max_node_count);
+        cx.extend_default(TIME_PER_NODE.saturating_mul(nodes.unsigned_abs()));
         lifecycle::revise(cx, &pool, change, self, UPDATABLE).await
     }
 

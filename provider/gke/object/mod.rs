@@ -46,7 +46,7 @@ impl Object {
     }
 
     pub async fn access_token(&self, op: &Operation) -> Result<Json> {
-        let request = self.api.get(&self.address.path()).verb("generateAzureAccessToken");
+        let request = self.api.get(&self.address.path()).verb("generateAzureAccessToken").issuing();
         request.expecting("a token", |answer| answer["accessToken"].is_string()).fetch(op).await
     }
 

@@ -6,7 +6,7 @@ use super::{Object, is_busy, state_of};
 use crate::json::{items, text};
 use crate::net::{Progress, Request, wait};
 use crate::operation::{Error, ErrorKind, Operation, Result};
-use crate::resource::Readiness;
+use crate::resource::{Readiness, not_understood};
 
 /// Stands in for an operation that was not needed, or whose name was lost with its answer.
 pub fn nothing_to_follow() -> Json {
@@ -24,7 +24,12 @@ pub fn readiness(noun: &str, object: &Json) -> Readiness {
     match ailment(noun, object) {
         _ if is_busy(object) => Readiness::Working(format!("it is {}", state_of(object))),
         Some(ailment) => Readiness::Failed(ailment.message().to_owned()),
-        None => Readiness::Ready,
+        None => {
+            if object["state"].as_str().is_some_and(|state| state != "RUNNING") {
+                not_understood("state");
+            }
+            Readiness::Ready
+        }
     }
 }
 

@@ -39,10 +39,10 @@ fn a_cluster_that_once_ran_is_never_replaced_unasked() {
     shop.refresh().unwrap();
     assert_eq!(shop.outputs()["errors"], json!([{ "message": "A disk is locked." }]));
     assert_eq!(shop.outputs()["state"], "ERROR");
-    assert_eq!(shop.up(&cluster(json!({}))), Ok(Step::Same));
+    shop.up(&cluster(json!({}))).unwrap_err().mentions(&["ERROR", "A disk is locked", "--replace"]);
 
     fail_next(&gke.sandbox, "delete", "A disk is locked.");
-    assert_eq!(shop.up(&cluster(json!({ "ignoreErrors": true }))), Ok(Step::Update));
+    shop.up(&cluster(json!({ "ignoreErrors": true }))).unwrap_err().mentions(&["ERROR"]);
     shop.destroy().unwrap();
     assert_eq!(gke.sandbox.objects(), []);
 }
@@ -178,4 +178,24 @@ fn an_operation_that_someone_cancels_fails_the_update() {
         gke.sandbox.vendor("gke", "POST", &format!("{}:cancel", poll.path), json!({})).ok();
         gke.sandbox.resume();
     });
+}
+
+#[test]
+fn a_pool_that_a_refresh_finds_degraded_is_rolled_again_and_one_in_error_fails_up() {
+    let gke = Gke::start();
+    gke.cluster().created(cluster(json!({})));
+    let inputs = pool(json!({}));
+    let mut workers = gke.pool().created(inputs.clone());
+    fail_next(&gke.sandbox, "update", "A node is unhealthy.");
+    gke.patch(&workers, "annotations", json!({}));
+    gke.settle();
+    workers.refresh().unwrap();
+    assert_eq!(workers.up(&inputs), Ok(Step::Update));
+    assert_eq!(gke.live("AzureNodePool")["state"], "RUNNING");
+
+    fail_next(&gke.sandbox, "delete", "A disk is locked.");
+    workers.destroy().unwrap_err();
+    let mut imported = gke.pool();
+    let inputs = imported.import(&workers.id()).unwrap();
+    imported.up(&inputs).unwrap_err().mentions(&["ERROR", "A disk is locked", "--replace"]);
 }

@@ -30,6 +30,8 @@ struct Gke {
 impl Gke {
     fn start() -> Self {
         let sandbox = Sandbox::start(&["gke"]);
+        // The harsher reading. The conformance tests run with the default.
+        sandbox.behave("gke", json!({ "respellsAnswers": true }));
         Self { plugin: Plugin::start(&sandbox), sandbox }
     }
 

@@ -238,3 +238,50 @@ fn bad_credentials_get_an_error_that_names_the_cause_and_no_secret() {
         }
     }
 }
+
+#[test]
+fn an_external_account_can_run_a_program_that_sees_no_secret_of_the_engine() {
+    let machine = Machine::start();
+    let answer = json!({ "version": 1, "success": true, "id_token": "sandbox.identity.token" });
+    let script =
+        format!("test -z \"$PULUMI_CONFIG_PASSPHRASE\" && test $1 = now && echo '{answer}'");
+    machine.0.save_script("issue", &script);
+    let mut account = machine.credentials("external_account");
+    let command = format!("{}/issue now", machine.0.home().display());
+    account["credential_source"] = json!({ "executable": { "command": command } });
+    let (settings, consent) = (
+        json!({ "credentials": account.to_string() }),
+        "GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES",
+    );
+    call(&machine.plugin(settings.clone(), &[])).unwrap_err().mentions(&[consent]);
+    assert_eq!(machine.sign_ins(settings, &[(consent, "1")]), [EXCHANGE]);
+}
+
+#[test]
+fn an_external_account_on_aws_shows_a_request_signed_with_the_machines_role() {
+    let machine = Machine::start();
+    let aws = harness::Stub::start(|_, _, path| match path {
+        "/roles" => json!({ "status": 200, "body": 7 }),
+        "/roles/7" => json!({ "status": 200, "body": {
+            "AccessKeyId": "AKID", "SecretAccessKey": "aws-secret", "Token": "aws-session",
+        }}),
+        _ => json!({ "status": 404 }),
+    });
+    let mut account = machine.credentials("external_account");
+    account["credential_source"] =
+        json!({ "environment_id": "aws1", "url": format!("{}/roles", aws.origin) });
+    let plugin = machine
+        .plugin(json!({ "credentials": account.to_string() }), &[("AWS_REGION", "eu-west-3")]);
+    // The sandbox has no AWS to send the request on to.
+    call(&plugin).unwrap_err().mentions(&["The subject token is not valid"]);
+
+    let decoded =
+        |form: &str| url::form_urlencoded::parse(form.as_bytes()).into_owned().collect::<Vec<_>>();
+    let form = decoded(machine.last_request().body.as_str().unwrap());
+    let token = &form.iter().find(|(name, _)| name == "subject_token").unwrap().1;
+    let request: Json = serde_json::from_str(&decoded(token)[0].0).unwrap();
+    assert!(request["url"].as_str().unwrap().starts_with("https://sts.eu-west-3.amazonaws.com"));
+    let proof = request["headers"][0]["value"].as_str().unwrap();
+    let signed = "SignedHeaders=host;x-amz-date;x-amz-security-token;x-goog-cloud-target-resource";
+    assert!(proof.contains("Credential=AKID/") && proof.contains(signed), "{proof}");
+}

@@ -45,3 +45,16 @@ fn it_answers_in_proto3_json_with_project_numbers() {
     assert_eq!((workers.get("management"), workers.get("reconciling")), (None, None));
     assert!(workers["name"].as_str().unwrap().starts_with(&format!("projects/{PROJECT_NUMBER}/")));
 }
+
+#[test]
+fn by_default_it_keeps_what_googles_terraform_provider_compares() {
+    let gke = Gke::behaving(json!({ "respellsAnswers": false }));
+    gke.cluster().created(cluster(json!({})));
+    let inputs = pool(json!({ "management": { "autoRepair": false } }));
+    gke.pool().created(inputs.clone()).assert_settled(&inputs);
+    assert_eq!(gke.live("AzureCluster")["resourceGroupId"], GROUP);
+    assert_eq!(gke.live("AzureNodePool")["management"], inputs["management"]);
+    let untouched =
+        Sandbox::start(&["gke"]).control("PATCH", "/platforms/gke/behaviour", json!({}));
+    assert_eq!(untouched["respellsAnswers"], false);
+}

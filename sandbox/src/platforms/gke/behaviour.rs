@@ -13,6 +13,7 @@ pub struct Behaviour {
     pub names_hold_project_ids: bool,
     pub shows_updates_early: bool,
     pub failed_creates_vanish: bool,
+    pub respells_answers: bool,
     /// How a write is refused while another operation runs.
     pub conflict: Code,
     pub service: Availability,
@@ -25,6 +26,7 @@ impl Default for Behaviour {
             names_hold_project_ids: false,
             shows_updates_early: false,
             failed_creates_vanish: false,
+            respells_answers: false,
             conflict: Code::FailedPrecondition,
             service: Availability::Enabled,
         }

@@ -138,8 +138,10 @@ fn admit_cluster(service: &Service, cluster: &mut Json, old: Option<&Json>) -> A
     fill(cluster, "networking.serviceLoadBalancerSubnetId", subnet);
     fill(cluster, "loggingConfig.componentConfig.enableComponents", json!(["SYSTEM_COMPONENTS"]));
     fill(cluster, "monitoringConfig.managedPrometheusConfig", json!({}));
-    // Neither the case of ARM IDs nor the order of sets is promised.
-    cluster["resourceGroupId"] = group.into();
+    if service.behaviour.respells_answers {
+        cluster["resourceGroupId"] = group.into();
+    }
+    // The order of sets is not promised.
     for list in [
         "/authorization/adminUsers",
         "/authorization/adminGroups",
@@ -233,8 +235,9 @@ fn admit_node_pool(service: &Service, pool: &mut Json, old: Option<&Json>) -> An
     complete_machines(&mut pool["config"]);
     fill(pool, "config.imageType", json!("ubuntu"));
     fill(pool, "azureAvailabilityZone", json!("1"));
-    if pool["management"] == json!({}) {
-        set(pool, "management", Json::Null);
+    if pool["management"].is_object() && pool["management"]["autoRepair"] != true {
+        let kept = (!service.behaviour.respells_answers).then(|| json!({ "autoRepair": false }));
+        set(pool, "management", kept.into());
     }
     require(pool["config"]["imageType"] == "ubuntu", "config.image_type must be ubuntu.")
 }
