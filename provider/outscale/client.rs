@@ -3,37 +3,56 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use base64::prelude::{BASE64_STANDARD, Engine as _};
 use http::HeaderMap;
 use serde_json::Value as Json;
 
+use super::account::Account;
 use super::manifest::Clients;
-use super::settings::{Credentials, Settings};
+use super::session::{ASK_FOR_CODE, Session};
+use super::settings::Settings;
 use crate::json::items;
 use crate::machine::{in_home, variable};
-use crate::net::{Api, Http, Progress, Vendor, secret_header, wait};
-use crate::operation::{Error, Operation, Result, redact};
-use crate::resource::Platform;
+use crate::net::{Api, Http, Progress, Vendor, wait};
+use crate::operation::{Error, Operation, Result};
+use crate::resource::{Context, Identity, Platform};
 
 /// A client for one account in one region.
 pub struct Oks {
     pub api: Api,
     pub region: String,
+    pub(super) account: Account,
     pub(super) clients: Clients,
+    source: String,
 }
 
+#[async_trait]
 impl Platform for Oks {
     const KEY: &'static str = "outscale";
     type Settings = Settings;
 
     fn connect(settings: Settings, http: &Http) -> Result<Self> {
-        let account = settings.resolve(variable, |path| in_home(path))?;
-        let api = Api::new(http, account.endpoint, Arc::new(account.credentials))?;
-        Ok(Self { api, region: account.region, clients: Clients::default() })
+        let target = settings.resolve(variable, |path| in_home(path))?;
+        let (session, account) = (Session::new(http, &target)?, Account::new(http, &target)?);
+        let api = Api::new(http, target.endpoint, Arc::new(session))?;
+        let (region, source) = (target.region, target.source);
+        Ok(Self { api, region, account, clients: Clients::default(), source })
+    }
+
+    async fn identity(&self, op: &Operation) -> Result<Identity> {
+        self.api.get(&["quotas"]).fetch(op).await?;
+        let principal = format!("the account {} in {}", self.account.name(op).await?, self.region);
+        Ok(Identity { principal, source: self.source.clone() })
     }
 }
 
 impl Oks {
+    /// Sets the output `accountId` of an object that this account makes or has found. `recorded`
+    /// is what state holds so far.
+    pub async fn record_account(&self, cx: &Context, recorded: Option<&str>) -> Result<()> {
+        cx.record("accountId", self.account.owner(cx, recorded).await?);
+        Ok(())
+    }
+
     /// Fails unless this client calls `region`, where a resource was made, if that is known.
     /// Any other region would answer that the resource is gone.
     pub fn expect_region(&self, region: &str) -> Result<()> {
@@ -47,25 +66,17 @@ impl Oks {
 }
 
 #[async_trait]
-impl Vendor for Credentials {
+impl Vendor for Session {
     fn name(&self) -> &'static str {
         "OKS"
     }
 
-    async fn authorize(&self, _: &Operation, _: bool) -> Result<HeaderMap> {
-        let mut headers = HeaderMap::new();
-        match self {
-            Self::Keys { access, secret } => {
-                headers.insert("accesskey", secret_header("", access)?);
-                headers.insert("secretkey", secret_header("", secret)?);
-            }
-            Self::Login { login, password } => {
-                redact::remember(password);
-                let both = BASE64_STANDARD.encode(format!("{login}:{password}"));
-                headers.insert(http::header::AUTHORIZATION, secret_header("Basic ", &both)?);
-            }
-        }
-        Ok(headers)
+    async fn authorize(&self, op: &Operation, renew: bool) -> Result<HeaderMap> {
+        self.headers(op, renew).await
+    }
+
+    fn observe(&self, headers: &HeaderMap) {
+        self.keep_renewed(headers);
     }
 
     fn message(&self, body: &Json) -> Option<String> {
@@ -87,9 +98,7 @@ impl Vendor for Credentials {
         let said = details(body);
         let says = |words| said.as_ref().is_some_and(|said| said.contains(words));
         let hint = match status {
-            _ if !body["otp_required"].is_null() => {
-                "This account signs in with a one-time code. Use an access key instead."
-            }
+            _ if !body["otp_required"].is_null() => ASK_FOR_CODE,
             401 | 403 if said.is_none() => {
                 "Check the credentials and their region. OKS accepts the root account's keys only."
             }

@@ -8,8 +8,8 @@ use serde_json::Value as Json;
 
 use super::client::{Oks, patiently};
 use crate::operation::{Error, Operation, Result, absent_if, redact};
-use crate::resource::Flag::{CheckedBy, Secret};
-use crate::resource::{Context, Function, rule};
+use crate::resource::Flag::{CheckedBy, Secret, SelectsTarget};
+use crate::resource::{Context, Function, flags, rule};
 
 /// Issues a kubeconfig for an OKS cluster, with a new client certificate at every call.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -18,10 +18,10 @@ pub struct GetOksKubeconfig {
     /// The cluster's ID.
     cluster_id: String,
     /// The Kubernetes user that the certificate names.
-    #[schemars(transform = CheckedBy(is_unreserved))]
+    #[schemars(transform = flags([SelectsTarget, CheckedBy(is_unreserved)]))]
     user: Option<String>,
     /// The Kubernetes group that the certificate names.
-    #[schemars(transform = CheckedBy(is_unreserved))]
+    #[schemars(transform = flags([SelectsTarget, CheckedBy(is_unreserved)]))]
     group: Option<String>,
     /// How long the certificate lasts, such as `5h`, `1d` or `1w`.
     ttl: Option<String>,
@@ -95,7 +95,7 @@ impl GetOksKubeconfig {
                     request = request.query(name, value);
                 }
             }
-            request.repeatable(true).fetch(op)
+            request.issuing().repeatable(true).fetch(op)
         };
         let Some(answer) = absent_if(patiently(op, send).await, Error::is_absence)? else {
             return Ok(None);

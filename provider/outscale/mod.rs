@@ -1,8 +1,10 @@
 //! Outscale Kubernetes Service (OKS): projects, clusters, and manifests on those clusters.
 
+mod account;
 mod changes;
 mod client;
 mod cluster;
+mod credentials;
 mod kubeconfig;
 mod lookups;
 mod manifest;
@@ -10,6 +12,7 @@ mod profile;
 mod project;
 mod records;
 mod rules;
+mod session;
 mod settings;
 
 use crate::resource::Package;

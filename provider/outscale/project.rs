@@ -59,6 +59,10 @@ pub struct Outputs {
     /// The region whose API it was created through. A provider for another region is refused.
     #[schemars(transform = flags([Recorded, Stable]))]
     api_region: String,
+    /// The ID of the account that made it. To another account OKS answers that it does not exist,
+    /// which is then an error.
+    #[schemars(transform = Recorded)]
+    account_id: Option<String>,
 }
 
 #[async_trait]
@@ -86,10 +90,12 @@ impl Resource for OksProject {
 
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
         let projects = PROJECTS.open(cx, &saved.outputs.api_region)?;
-        let Some(project) = projects.get(cx, &saved.id).await? else {
+        let account = saved.outputs.account_id.as_deref();
+        let Some(project) = projects.get_saved(cx, &saved.id, account).await? else {
             // State that was taken over has no `apiRegion` yet.
             return projects.oks.expect_region(&saved.inputs.region).map(|()| None);
         };
+        projects.oks.record_account(cx, account).await?;
         let api_region = projects.oks.region.clone();
         let outputs = Outputs { api_region, ..Case::Snake.read(&project)? };
         let live = Live::new(Case::Snake.read(&project)?, outputs, projects.readiness(&project));
@@ -107,7 +113,8 @@ impl Resource for OksProject {
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
-        PROJECTS.open(cx, &saved.outputs.api_region)?.delete(cx, &saved.id).await
+        let projects = PROJECTS.open(cx, &saved.outputs.api_region)?;
+        projects.delete(cx, &saved.id, saved.outputs.account_id.as_deref()).await
     }
 
     async fn list(cx: &Context, _: &Nothing) -> Result<Vec<Listed>> {

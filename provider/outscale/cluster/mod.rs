@@ -16,7 +16,8 @@ use super::changes::{Changes, changes, clear_unconfirmed_quirks, refuse_replacin
 use super::kubeconfig::{is_fresh, wish_for};
 use super::records::{CLUSTERS, Records};
 use super::rules::{overlap, short_subregion, version};
-use crate::operation::{During, Error, Result};
+use crate::net::read_only;
+use crate::operation::{During, Result};
 use crate::resource::{
     Case, Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved,
 };
@@ -95,7 +96,11 @@ impl Resource for OksCluster {
 
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
         let clusters = CLUSTERS.open(cx, &saved.outputs.api_region)?;
-        let Some(cluster) = clusters.get(cx, &saved.id).await? else { return Ok(None) };
+        let account = saved.outputs.account_id.as_deref();
+        let Some(cluster) = clusters.get_saved(cx, &saved.id, account).await? else {
+            return Ok(None);
+        };
+        clusters.oks.record_account(cx, account).await?;
 
         // OKS returns these two blocks even when they say nothing.
         let mut inputs: Self = Case::Snake.read(&cluster)?;
@@ -131,7 +136,7 @@ impl Resource for OksCluster {
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
         let clusters = CLUSTERS.open(cx, &saved.outputs.api_region)?;
-        clusters.delete(cx, &saved.id).await
+        clusters.delete(cx, &saved.id, saved.outputs.account_id.as_deref()).await
     }
 
     async fn list(cx: &Context, query: &Query) -> Result<Vec<Listed>> {
@@ -181,6 +186,7 @@ async fn renewed(cx: &Context, clusters: &Records, id: &str, old: String) -> Res
     let brief = (!old.is_empty()).then(|| cx.limited_to(RENEWAL_PATIENCE));
     match wish_for(id).issue(&clusters.oks, brief.as_ref().unwrap_or(cx)).await {
         Ok(issued) => Ok(issued.unwrap_or(old)),
+        Err(error) if read_only::is_withheld(&error) => Ok(old),
         Err(error) if old.is_empty() => Err(error.during("fetching the kubeconfig")),
         Err(error) => {
             cx.may_continue()?;
@@ -211,15 +217,5 @@ async fn reconfigure(
         complete_windows(&mut windows);
         cluster = clusters.patch(cx, cluster, Changes::from_iter([(name, windows)])).await?;
     }
-    let removed =
-        [("auth", "auth"), ("maintenance_window", "maintenanceWindow")].map(|(field, input)| {
-            changes.get(field).is_some_and(Json::is_null).then_some((field, input))
-        });
-    let cluster = clusters.patch(cx, cluster, changes).await?;
-    // Only null can remove a block, and OKS does not promise to honour it.
-    match removed.into_iter().flatten().find(|(field, _)| !cluster[field].is_null()) {
-        Some((_, input)) => Err(Error::new(format!("OKS did not remove `{input}`"))
-            .with_hint("Put it back in the program, or ask Outscale's support to remove it.")),
-        None => Ok(cluster),
-    }
+    clusters.patch(cx, cluster, changes).await
 }

@@ -224,6 +224,10 @@ pub struct Outputs {
     /// The region whose API it was created through. A provider for another region is refused.
     #[schemars(transform = flags([Recorded, Stable]))]
     pub api_region: String,
+    /// The ID of the account that made it. To another account OKS answers that it does not exist,
+    /// which is then an error.
+    #[schemars(transform = Recorded)]
+    pub account_id: Option<String>,
 }
 
 /// The state of a cluster.

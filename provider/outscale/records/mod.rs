@@ -12,7 +12,7 @@ use super::client::{Oks, patiently};
 use crate::json::{take, text};
 use crate::net::{Request, write_once};
 use crate::operation::{Error, Operation, Result, absent_if};
-use crate::resource::{Context, Readiness};
+use crate::resource::{Context, Readiness, not_understood};
 
 /// How OKS spells one kind of record.
 pub struct Kind {
@@ -58,6 +58,7 @@ impl Records {
             )));
         }
 
+        self.oks.record_account(cx, None).await?;
         let send = || self.record_from(cx, self.oks.api.post(&[route]).json(body));
         let created = patiently(cx, || write_once(cx, send, find)).await?;
         cx.created(text(&created["id"]));
@@ -72,6 +73,20 @@ impl Records {
         Ok(record.filter(|record| self.status(record) != "deleted"))
     }
 
+    /// As [`Self::get`], for an object in state, which the account `recorded` has made.
+    pub async fn get_saved(
+        &self,
+        op: &Operation,
+        id: &str,
+        recorded: Option<&str>,
+    ) -> Result<Option<Json>> {
+        let record = self.get(op, id).await?;
+        if record.is_none() {
+            self.oks.account.vouch_for_absence(op, recorded).await?;
+        }
+        Ok(record)
+    }
+
     /// Sends `changes`, if there are any, and returns the record once they have been applied.
     pub async fn patch(&self, op: &Operation, record: Json, changes: Changes) -> Result<Json> {
         if changes.is_empty() {
@@ -83,8 +98,8 @@ impl Records {
     }
 
     /// Deletes it and waits until it is gone.
-    pub async fn delete(&self, op: &Operation, id: &str) -> Result<()> {
-        let Some(record) = self.get(op, id).await? else { return Ok(()) };
+    pub async fn delete(&self, op: &Operation, id: &str, account: Option<&str>) -> Result<()> {
+        let Some(record) = self.get_saved(op, id, account).await? else { return Ok(()) };
         if self.status(&record) != "deleting" {
             let path = [self.kind.route, id];
             let answer = patiently(op, || self.oks.api.delete(&path).fetch(op)).await;
@@ -101,7 +116,13 @@ impl Records {
         match self.status(record) {
             "ready" => Readiness::Ready,
             "failed" => Readiness::Failed(self.failure().message().to_owned()),
-            status => Readiness::Working(format!("it is {status}")),
+            status => {
+                if !["pending", "deploying", "updating", "upgrading", "deleting"].contains(&status)
+                {
+                    not_understood("status");
+                }
+                Readiness::Working(format!("it is {status}"))
+            }
         }
     }
 

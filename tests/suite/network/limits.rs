@@ -67,3 +67,36 @@ fn a_503_is_not_asked_again_before_its_retry_after() {
     let asked_at = asked_at.lock().unwrap();
     assert!((asked_at[1] - asked_at[0]).as_secs() >= 2);
 }
+
+#[test]
+fn an_endless_answer_to_a_sign_in_is_an_error() {
+    let (origin, sandbox) = (endless_server(), Sandbox::without_kubernetes(&["azure", "gke"]));
+    let file = |kind: &str, patch: Json| {
+        let file =
+            sandbox.control("GET", &format!("/platforms/gke/credentials/{kind}"), Json::Null);
+        json!({ "google": { "credentials": harness::values::merged(&file, &patch).to_string() } })
+    };
+    let github =
+        json!({ "useOidc": true, "oidcRequestUrl": origin, "oidcRequestToken": "job-token" });
+    for config in [
+        json!({ "azure": { "authorityHost": origin, "clientSecret": "any-secret" } }),
+        json!({ "azure": { "useMsi": true, "msiEndpoint": origin } }),
+        json!({ "azure": github }),
+        file("authorized_user", json!({ "token_uri": origin })),
+        file("external_account", json!({ "token_url": origin })),
+        file("external_account", json!({ "credential_source": { "url": origin } })),
+        // With no credentials, the metadata server is asked.
+        json!({ "google": {} }),
+    ] {
+        let mut command = sandbox.plugin_command();
+        for name in
+            ["ARM_CLIENT_SECRET", "GOOGLE_OAUTH_ACCESS_TOKEN", "GOOGLE_APPLICATION_CREDENTIALS"]
+        {
+            command.env_remove(name);
+        }
+        command.env("GCE_METADATA_HOST", origin.trim_start_matches("http://"));
+        let token = if config["azure"].is_object() { "azure:Fleet" } else { "gke:AzureClient" };
+        let failure = Plugin::launch(&mut command, config).list(token, json!({})).unwrap_err();
+        failure.mentions(&["signing in", TOO_LARGE]);
+    }
+}

@@ -3,6 +3,7 @@
 mod authorities;
 mod limits;
 mod off_contract;
+mod targets;
 
 use harness::{Plugin, Resource, Sandbox};
 use serde_json::{Value as Json, json};

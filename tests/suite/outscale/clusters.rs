@@ -79,7 +79,7 @@ fn whatever_the_program_drops_is_reset() {
 
     account.behave(json!({ "nullClears": false }));
     let kept = cluster.up(&account.inputs(json!({}))).unwrap_err();
-    kept.mentions(&["OKS did not remove `maintenanceWindow`"]);
+    kept.mentions(&["`maintenanceWindow`", "onMismatch"]);
 }
 
 #[test]
@@ -154,4 +154,28 @@ fn a_name_that_is_taken_is_refused_with_the_import_command() {
 
     account.behave(json!({ "projects": 2 }));
     named("third").unwrap_err().mentions(&["more than 2 projects", "raise the quota"]);
+}
+
+#[test]
+fn an_imported_cluster_that_has_failed_fails_up_and_one_that_is_busy_is_awaited() {
+    let account = Account::behaving(json!({ "statusLags": false }));
+    let made = account.cluster(json!({}));
+    let import = || {
+        let mut cluster = account.new_cluster();
+        (cluster.import(&made.id()).unwrap(), cluster)
+    };
+    account.sandbox.hold();
+    account.patch_cluster(&made, "", json!({ "quirks": [] }));
+    let (mark, (inputs, mut busy)) = (account.sandbox.mark(), import());
+    let waited =
+        account.plugin.when_showing("pending", || busy.up(&inputs), || account.sandbox.resume());
+    assert_eq!((waited, account.sandbox.writes_since(mark)), (Ok(Step::Update), vec![]));
+
+    account.behave(json!({ "failNext": "updating" }));
+    account.patch_cluster(&made, "", json!({ "quirks": [] }));
+    account.sandbox.advance(1.0);
+    let (inputs, mut failed) = import();
+    failed.refresh().unwrap();
+    failed.up(&inputs).unwrap_err().mentions(&["the cluster has failed", "--replace"]);
+    account.plugin.invoke("outscale:getOksCluster", json!({ "id": made.id() })).unwrap();
 }

@@ -47,7 +47,9 @@ fn every_exchange_fits_the_description_and_every_field_is_sent() {
         resource.destroy().unwrap();
     }
 
-    let log = account.sandbox.requests();
+    // The description covers OKS alone, and not the call that tells the account.
+    let mut log = account.sandbox.requests();
+    log.retain(|each| each.path != "/api/v1/ReadAccounts");
     for (route, schema) in [("projects", "ProjectInput"), ("clusters", "ClusterInput")] {
         let posts = log.iter().filter(|each| each.line() == format!("POST /api/v2/{route}"));
         let sent = posts.fold(Json::Null, |all, each| merged(&all, &each.body));

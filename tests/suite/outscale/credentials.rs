@@ -52,3 +52,26 @@ fn another_region_or_a_mistyped_endpoint_is_an_error_and_never_gone() {
         account.project.destroy().unwrap_err().mentions(&[cause]);
     }
 }
+
+#[test]
+fn a_one_time_code_is_sent_once_and_the_tokens_of_oks_cli_need_none() {
+    let account = Account::new();
+    account.behave(json!({ "otpCode": "246810" }));
+    let projects = |plugin: &Plugin| plugin.list("outscale:OksProject", json!({}));
+    projects(&account.plugin).unwrap_err().mentions(&["one-time code", "OKS_OTP_CODE"]);
+    account.plugin.configure(&json!({ "outscale": { "otpCode": "246810" } }));
+    for _ in 0..2 {
+        assert_eq!(projects(&account.plugin), Ok(vec![account.project.id()]));
+    }
+
+    let sent = account.sandbox.requests().pop().unwrap().headers;
+    account.sandbox.save(".oks_cli/work.access_token", &sent["accesstoken"]);
+    account.sandbox.save(".oks_cli/work.refresh_token", &sent["refreshtoken"]);
+    let profile = json!({
+        "type": "username/password", "username": "sandbox@example.com", "jwt": true,
+        "password": "sandbox-oks-password", "region_name": "eu-west-2",
+    });
+    account.sandbox.save(".oks_cli/config.json", json!({ "work": profile }).to_string());
+    let plugin = keyless(&account, json!({ "profile": "work" }));
+    assert_eq!(projects(&plugin), Ok(vec![account.project.id()]));
+}

@@ -1,11 +1,13 @@
 //! Outscale OKS.
 
+mod accounts;
 mod clusters;
 mod contract;
 mod credentials;
 mod lookups;
 mod take_over;
 mod upgrades;
+mod vendor_clients;
 
 use harness::values::merged;
 use harness::{Plugin, Resource, Sandbox};
@@ -19,13 +21,15 @@ struct Account {
 }
 
 impl Account {
-    /// `behaviour` chooses among the simulator's variants.
+    /// `behaviour` chooses among the simulator's variants, which here start from the harsher
+    /// readings. The conformance tests run with the defaults.
     fn behaving(behaviour: Json) -> Self {
         let sandbox = Sandbox::without_kubernetes(&["outscale"]);
         let plugin = Plugin::start(&sandbox);
         let mut account =
             Self { project: plugin.resource("outscale:OksProject", "shop"), plugin, sandbox };
-        account.behave(behaviour);
+        let harsh = json!({ "statusLags": true, "keepsDeleted": true, "looseNames": true, "largestPage": 2 });
+        account.behave(merged(&harsh, &behaviour));
         account.project.up(&project(json!({}))).unwrap();
         account
     }

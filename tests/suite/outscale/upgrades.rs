@@ -123,3 +123,15 @@ fn a_cluster_that_upgraded_itself_is_left_ahead_of_the_program() {
     assert_eq!(cluster.up(&inputs), Ok(Step::Same));
     assert_runs(&account, &cluster, "1.32", "cp.mono.master");
 }
+
+#[test]
+fn a_resize_warns_that_it_may_raise_the_version_and_fails_if_it_did() {
+    let account = Account::behaving(json!({ "resizesRaiseVersion": true }));
+    let mut cluster = account.cluster(json!({}));
+    let resized = account.inputs(json!({ "controlPlanes": "cp.3.masters.small" }));
+    cluster.preview(&resized).unwrap();
+    account.plugin.wait_for_warning("may raise the cluster's version");
+    cluster.up(&resized).unwrap_err().mentions(&["took the cluster to 1.32", "Set `version`"]);
+    assert_eq!(cluster.up(&account.inputs(bigger())), Ok(Step::Update));
+    assert_runs(&account, &cluster, "1.32", "cp.3.masters.small");
+}

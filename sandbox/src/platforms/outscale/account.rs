@@ -64,6 +64,8 @@ struct Job {
 }
 
 pub struct Account {
+    /// Twelve digits, which differ from one sandbox to the next.
+    pub id: String,
     pub behaviour: Behaviour,
     clock: Clock,
     records: Vec<Record>,
@@ -131,7 +133,8 @@ impl Record {
 
 impl Account {
     pub fn new(clock: Clock) -> Self {
-        Self { behaviour: Behaviour::default(), clock, records: Vec::new() }
+        let id = format!("{:012}", uuid::Uuid::new_v4().as_u128() % 1_000_000_000_000);
+        Self { id, behaviour: Behaviour::default(), clock, records: Vec::new() }
     }
 
     pub fn catch_up(&mut self) {

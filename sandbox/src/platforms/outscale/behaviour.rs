@@ -12,6 +12,7 @@ use super::account::Work;
 pub struct Behaviour {
     pub status_lags: bool,
     pub queues_upgrades: bool,
+    pub resizes_raise_version: bool,
     pub keeps_deleted: bool,
     pub loose_names: bool,
     pub paging: Paging,
@@ -21,6 +22,7 @@ pub struct Behaviour {
     pub projects: usize,
     pub clusters_per_project: usize,
     pub fail_next: Option<Work>,
+    pub otp_code: Option<String>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -34,17 +36,19 @@ pub enum Paging {
 impl Default for Behaviour {
     fn default() -> Self {
         Self {
-            status_lags: true,
+            status_lags: false,
             queues_upgrades: false,
-            keeps_deleted: true,
-            loose_names: true,
+            resizes_raise_version: false,
+            keeps_deleted: false,
+            loose_names: false,
             paging: Paging::Cursor,
-            largest_page: 2.try_into().unwrap(),
+            largest_page: 100.try_into().unwrap(),
             null_clears: true,
             reports_expected: true,
             projects: 100,
             clusters_per_project: 100,
             fail_next: None,
+            otp_code: None,
         }
     }
 }

@@ -26,6 +26,16 @@ pub fn look_up(path: &[&str], behaviour: &Behaviour) -> Option<Json> {
         ["clusters", "limits", "kubernetes_versions"] => json!({ "Versions": VERSIONS }),
         ["clusters", "limits", "cp_subregions"] => json!({ "CPSubregions": SUBREGIONS }),
         ["clusters", "limits", "control_plane_plans"] => json!({ "ControlPlanes": PLANS }),
+        ["templates", "project"] => json!({ "Template": {
+            "name": "default", "description": "", "cidr": "10.50.0.0/16", "region": super::REGION,
+            "tags": {}, "disable_api_termination": false,
+        }}),
+        ["templates", "cluster"] => json!({ "Template": {
+            "project_id": "", "version": VERSIONS.last(), "control_planes": PLANS[1],
+            "cidr_pods": "10.91.0.0/16", "cidr_service": "10.92.0.0/16", "cluster_dns": "10.92.0.10",
+            // oks-cli takes this for the caller's own address.
+            "admin_whitelist": ["203.0.113.7/32"],
+        }}),
         ["templates", name] => json!({ "Template": template(name)? }),
         _ => return None,
     })

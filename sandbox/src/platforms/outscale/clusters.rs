@@ -136,8 +136,10 @@ pub fn update(account: &mut Account, id: &str, body: &Json) -> Answer {
 
 /// With nothing requested, it moves on to the next version.
 pub fn upgrade(account: &mut Account, id: &str) -> Answer {
+    let always_raises = account.behaviour.resizes_raise_version;
     let cluster = reachable(account, id)?;
-    if cluster.requested.is_empty() {
+    if cluster.requested.is_empty() || (always_raises && !cluster.requested.contains_key("version"))
+    {
         let next = version_after(cluster.fields.text("version"));
         cluster.requested.extend(next.map(|next| ("version".to_owned(), next.into())));
     }

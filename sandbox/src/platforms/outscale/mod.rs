@@ -1,5 +1,6 @@
 //! Outscale's OKS API. Every cluster's kubeconfig leads to the sandbox's one Kubernetes API server.
 
+mod access;
 mod account;
 mod behaviour;
 mod catalog;
@@ -12,9 +13,9 @@ mod validation;
 use std::sync::Mutex;
 
 use async_trait::async_trait;
-use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Value as Json, json};
 
+use self::access::{Sessions, USERS};
 use self::account::{Account, Kind};
 use self::kubeconfig::Issuer;
 use self::refusal::{Answer, Refusal};
@@ -24,20 +25,22 @@ use crate::platform::{Object, Platform, Result, Role};
 use crate::platforms::new_id;
 
 const REGION: &str = "eu-west-2";
-const ACCESS_KEY: &str = "SANDBOXOKSACCESSKEY1";
-const SECRET_KEY: &str = "SANDBOXOKSSECRETKEY4D1F0B7C92E6A8350C7B1";
-const LOGIN: &str = "sandbox@example.com:sandbox-oks-password";
+/// The one call of Outscale's main API that is served.
+const READ_ACCOUNTS: &str = "/api/v1/ReadAccounts";
 
 pub struct Outscale {
     origin: String,
-    account: Mutex<Account>,
+    /// Those of the [`USERS`]. The control API sees and steers the first.
+    accounts: [Mutex<Account>; 2],
+    sessions: Mutex<Sessions>,
     issuer: Issuer,
 }
 
 pub async fn start(host: &mut Host) -> Result<Outscale> {
     Ok(Outscale {
         origin: host.listen_http()?,
-        account: Mutex::new(Account::new(host.clock.clone())),
+        accounts: USERS.map(|_| Mutex::new(Account::new(host.clock.clone()))),
+        sessions: Mutex::default(),
         issuer: Issuer {
             authority: host.authority.clone(),
             server: host.origin_of("kubernetes")?,
@@ -51,38 +54,58 @@ impl Platform for Outscale {
     fn variables(&self) -> Vec<(&'static str, String)> {
         vec![
             ("OSC_ENDPOINT_OKS", format!("{}/api/v2", self.origin)),
+            ("OSC_ENDPOINT_API", format!("{}/api/v1", self.origin)),
             ("OSC_REGION", REGION.into()),
-            ("OSC_ACCESS_KEY", ACCESS_KEY.into()),
-            ("OSC_SECRET_KEY", SECRET_KEY.into()),
+            ("OSC_ACCESS_KEY", USERS[0].access_key.into()),
+            ("OSC_SECRET_KEY", USERS[0].secret_key.into()),
         ]
     }
 
     fn credentials(&self) -> Vec<(&'static str, String)> {
-        vec![("accesskey", ACCESS_KEY.into()), ("secretkey", SECRET_KEY.into())]
+        vec![("accesskey", USERS[0].access_key.into()), ("secretkey", USERS[0].secret_key.into())]
     }
 
     async fn handle(&self, request: &Request) -> Response {
+        if (request.method(), request.path()) == ("POST", READ_ACCOUNTS) {
+            return match access::signer(request) {
+                Some(caller) => enveloped(
+                    200,
+                    json!({ "Accounts": [{ "AccountId": self.account(caller).id }] }),
+                ),
+                None => {
+                    enveloped(401, json!({ "Errors": [{ "Type": "AccessDenied", "Code": "1" }] }))
+                }
+            };
+        }
         let ["api", "v2", path @ ..] = &request.segments()[..] else {
             return Response::json(404, json!({ "detail": "Not Found" }));
         };
-        if !is_signed(request) {
-            return self.error(401, "Invalid credentials");
-        }
-        match self.route(request, path) {
+        let code = self.account(0).behaviour.otp_code.clone();
+        let (caller, tokens) = match self.sessions.lock().unwrap().admit(request, code.as_deref()) {
+            Ok(admitted) => admitted,
+            Err(refusal) => return refusal,
+        };
+        let response = match self.route(caller, request, path) {
             Some(Ok(body)) => enveloped(200, body),
             Some(Err(refusal)) => enveloped(refusal.status, refusal.body()),
             None => self.error(404, "Not Found"),
+        };
+        match tokens {
+            Some([access, refresh]) => {
+                response.with_header("access-token", access).with_header("refresh-token", refresh)
+            }
+            None => response,
         }
     }
 
     async fn objects(&self) -> Vec<Object> {
-        self.account().objects()
+        (0..USERS.len()).flat_map(|owner| self.account(owner).objects()).collect()
     }
 
     async fn control(&self, request: &Request) -> Result<Response> {
         Ok(match (request.method(), &request.segments()[..]) {
             ("PATCH", ["behaviour"]) => {
-                Response::json(200, request.amend(&mut self.account().behaviour)?)
+                Response::json(200, request.amend(&mut self.account(0).behaviour)?)
             }
             _ => Response::no_route(request),
         })
@@ -96,20 +119,24 @@ impl Platform for Outscale {
     }
 
     fn role(&self, request: &Request) -> Role {
-        if request.path().ends_with("/kubeconfig") { Role::Read } else { Role::of_method(request) }
+        match request.path() {
+            READ_ACCOUNTS => Role::SignIn,
+            path if path.ends_with("/kubeconfig") => Role::Read,
+            _ => Role::of_method(request),
+        }
     }
 }
 
 impl Outscale {
-    /// The account, brought up to the present.
-    fn account(&self) -> std::sync::MutexGuard<'_, Account> {
-        let mut account = self.account.lock().unwrap();
+    /// An account, brought up to the present.
+    fn account(&self, owner: usize) -> std::sync::MutexGuard<'_, Account> {
+        let mut account = self.accounts[owner].lock().unwrap();
         account.catch_up();
         account
     }
 
-    fn route(&self, request: &Request, path: &[&str]) -> Option<Answer> {
-        let account = &mut *self.account();
+    fn route(&self, caller: usize, request: &Request, path: &[&str]) -> Option<Answer> {
+        let account = &mut *self.account(caller);
         Some(match (request.method(), path) {
             ("POST", ["projects"]) => projects::create(account, &request.json()),
             ("GET", ["projects"]) => account.list(Kind::Project, request),
@@ -133,15 +160,12 @@ impl Outscale {
     }
 }
 
-fn is_signed(request: &Request) -> bool {
-    let basic = format!("Basic {}", BASE64_STANDARD.encode(LOGIN));
-    match (request.header("accesskey"), request.header("secretkey")) {
-        (None, None) => request.header("authorization") == Some(&basic),
-        keys => keys == (Some(ACCESS_KEY), Some(SECRET_KEY)),
-    }
-}
-
-fn enveloped(status: u16, mut body: Json) -> Response {
-    body["ResponseContext"] = json!({ "RequestId": new_id() });
-    Response::json(status, body)
+/// oks-cli takes the last key for the payload, so `Pagination` must come before it.
+fn enveloped(status: u16, body: Json) -> Response {
+    let mut entries = vec![("ResponseContext".to_owned(), json!({ "RequestId": new_id() }))];
+    entries.extend(body.as_object().cloned().unwrap_or_default());
+    entries[1..].sort_by_key(|(key, _)| key != "Pagination");
+    let entries: Vec<_> =
+        entries.iter().map(|(key, value)| format!("{}:{value}", json!(key))).collect();
+    Response::text(status, "application/json", format!("{{{}}}", entries.join(",")))
 }
