@@ -40,6 +40,9 @@ struct Arguments {
     /// How fast simulated time runs; at 1, a long operation takes about a second
     #[arg(long, global = true, default_value_t = 1.0, value_parser = clock::parse_speed)]
     speed: f64,
+    /// Run kube-controller-manager and system-upgrade-controller from PATH, in place of stand-ins
+    #[arg(long, global = true)]
+    real_controllers: bool,
 }
 
 #[derive(Subcommand)]
@@ -64,19 +67,19 @@ async fn main() -> ExitCode {
 
 async fn start(arguments: Arguments) -> Result<u8> {
     let mut signals = Signals::catch()?;
-    let mut host = Host::new(arguments.only, arguments.speed)?;
-    let status = act(arguments.action, &mut host, &mut signals).await;
+    let mut host = Host::new(arguments.only.clone(), arguments.speed)?;
+    let status = act(arguments, &mut host, &mut signals).await;
     host.stop().await;
     status
 }
 
-async fn act(action: Action, host: &mut Host, signals: &mut Signals) -> Result<u8> {
+async fn act(arguments: Arguments, host: &mut Host, signals: &mut Signals) -> Result<u8> {
     tokio::select! {
-        started = platforms::start(host) => started?,
+        started = platforms::start(host, arguments.real_controllers) => started?,
         status = signals.next_as_status() => return Ok(status),
     }
     let environment = host.open()?;
-    match action {
+    match arguments.action {
         Action::Run { command } => child::run(&command, &environment, signals).await,
         Action::Serve => {
             writeln!(std::io::stdout(), "{}# ready", environment.as_shell())?;

@@ -34,10 +34,16 @@ impl Process {
 
     /// Starts it, in place of any earlier run.
     pub async fn start(&self) -> Result<()> {
+        self.start_with(&[]).await
+    }
+
+    /// It sees only these `variables`, so an inherited proxy or setting cannot lead it elsewhere.
+    pub async fn start_with(&self, variables: &[(&str, String)]) -> Result<()> {
         self.kill().await;
         let output = std::fs::File::create(&self.log)?;
         let mut command = Command::new(&self.program);
         command.args(&self.arguments).current_dir(&self.folder).kill_on_drop(true);
+        command.env_clear().envs(variables.iter().cloned());
         command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
         // Out of reach of the terminal's Ctrl-C, which the program under test must outlive.
         #[cfg(unix)]

@@ -5,17 +5,33 @@ use std::sync::Mutex;
 
 use crate::{Finished, Sandbox};
 
-static IDLE: Mutex<Vec<Sandbox>> = Mutex::new(Vec::new());
+type Pool = Mutex<Vec<Sandbox>>;
+
+const MODULES: &[&str] = &["outscale", "upgrade"];
+static WITH_STAND_INS: Pool = Mutex::new(Vec::new());
+static WITH_REAL_CONTROLLERS: Pool = Mutex::new(Vec::new());
 
 /// The sole use of a sandbox that serves `outscale` and `upgrade`. Earlier tests' objects and
 /// requests may still be in it: choose names of your own, and read the log from a mark.
-pub struct Lease(Option<Sandbox>);
+pub struct Lease {
+    sandbox: Option<Sandbox>,
+    pool: &'static Pool,
+}
 
 impl Lease {
     /// Starts a sandbox only if all are in use.
     pub fn kubernetes() -> Self {
-        let idle = IDLE.lock().unwrap().pop();
-        Self(Some(idle.unwrap_or_else(|| Sandbox::start(&["outscale", "upgrade"]))))
+        Self::from_pool(&WITH_STAND_INS, Sandbox::start)
+    }
+
+    /// As [`Self::kubernetes`], with kube-controller-manager and system-upgrade-controller running.
+    pub fn with_real_controllers() -> Self {
+        Self::from_pool(&WITH_REAL_CONTROLLERS, Sandbox::with_real_controllers)
+    }
+
+    fn from_pool(pool: &'static Pool, start: fn(&[&str]) -> Sandbox) -> Self {
+        let idle = pool.lock().unwrap().pop();
+        Self { sandbox: Some(idle.unwrap_or_else(|| start(MODULES))), pool }
     }
 
     /// Runs the real kubectl as the administrator. Its requests are logged.
@@ -28,17 +44,17 @@ impl Deref for Lease {
     type Target = Sandbox;
 
     fn deref(&self) -> &Sandbox {
-        self.0.as_ref().unwrap()
+        self.sandbox.as_ref().unwrap()
     }
 }
 
 /// A failed test's sandbox is not used again.
 impl Drop for Lease {
     fn drop(&mut self) {
-        if let Some(sandbox) = self.0.take().filter(|_| !std::thread::panicking()) {
+        if let Some(sandbox) = self.sandbox.take().filter(|_| !std::thread::panicking()) {
             sandbox.clear_faults();
             sandbox.resume();
-            IDLE.lock().unwrap().push(sandbox);
+            self.pool.lock().unwrap().push(sandbox);
         }
     }
 }

@@ -95,20 +95,26 @@ impl Answer {
 impl Sandbox {
     /// Serves `modules`. `outscale` and `upgrade` start a Kubernetes API server, which takes seconds.
     pub fn start(modules: &[&str]) -> Self {
-        Self::launch(modules, true)
+        Self::launch(modules, true, &[])
+    }
+
+    /// Runs kube-controller-manager and system-upgrade-controller in place of their stand-ins.
+    pub fn with_real_controllers(modules: &[&str]) -> Self {
+        Self::launch(modules, true, &["--real-controllers"])
     }
 
     /// Hides `etcd` and `kube-apiserver` from it, for tests of OKS that need neither.
     pub fn without_kubernetes(modules: &[&str]) -> Self {
-        Self::launch(modules, false)
+        Self::launch(modules, false, &[])
     }
 
-    fn launch(modules: &[&str], with_kubernetes: bool) -> Self {
+    fn launch(modules: &[&str], with_kubernetes: bool, flags: &[&str]) -> Self {
         let home = TempDir::new().unwrap();
         let mut command = isolated(sandbox_binary(), home.path());
         if !with_kubernetes {
             command.env("PATH", home.path());
         }
+        command.args(flags);
         command.args(["run", "--only", &modules.join(","), "--speed", &BRISK.to_string(), "--"]);
         // `read` returns when this process ends, however it ends, and the sandbox then stops.
         command.args(["/bin/sh", "-c", "echo $FLOTILLA_SANDBOX_URL; read never"]);

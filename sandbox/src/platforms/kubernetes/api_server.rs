@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 use tokio::net::TcpSocket;
 use tokio::sync::{Notify, OnceCell, broadcast};
 
-use super::seed;
+use super::{egress, seed};
 use crate::host::Host;
 use crate::message::{Request, Response};
 use crate::platform::{Error, Result};
@@ -19,6 +19,7 @@ use crate::process::Process;
 pub const TOKEN: &str = "sandbox-kubernetes-token";
 /// It takes a few seconds, but far longer on a busy machine.
 const LONGEST_START: Duration = Duration::from_secs(300);
+const POLL: Duration = Duration::from_millis(200);
 
 /// Both addresses are socket files in the sandbox's folder, since etcd asks for no credentials.
 const ETCD: &str = "--data-dir=etcd --unsafe-no-fsync
@@ -30,12 +31,13 @@ const API_SERVER: &str = "--etcd-servers=unix:etcd:1 --watch-cache=false
     --tls-cert-file=apiserver.pem --tls-private-key-file=apiserver.key
     --client-ca-file=clients.pem --token-auth-file=tokens.csv --authorization-mode=RBAC
     --service-account-key-file=accounts.pub --service-account-signing-key-file=apiserver.key
-    --service-account-issuer=https://127.0.0.1 --disable-admission-plugins=ServiceAccount
+    --service-account-issuer=https://127.0.0.1 --allow-privileged
+    --disable-admission-plugins=ServiceAccount,TaintNodesByCondition
     --service-cluster-ip-range=10.96.0.0/16 --endpoint-reconciler-type=none
     --enable-priority-and-fairness=false --profiling=false";
 
 pub struct ApiServer {
-    origin: String,
+    pub origin: String,
     /// Keeps the port ours while the server is down.
     _port: TcpSocket,
     etcd: Arc<Process>,
@@ -66,7 +68,8 @@ impl ApiServer {
             std::fs::write(host.folder().join(file), content)?;
         }
         let words = |flags: &str| flags.split_whitespace().map(str::to_owned).collect();
-        let server_flags = format!("{API_SERVER} --secure-port={}", address.port());
+        let confinement = egress::confine_api_server(host.folder())?;
+        let server_flags = format!("{API_SERVER} {confinement} --secure-port={}", address.port());
         let authority = reqwest::Certificate::from_pem(host.authority.pem().as_bytes())?;
         Ok(Self {
             origin: format!("https://{address}"),
@@ -111,16 +114,30 @@ impl ApiServer {
     }
 
     async fn wait_for(&self, path: &str) -> Result<()> {
+        self.wait_until(path, &self.etcd, |_| true).await
+    }
+
+    /// Waits until `path` is served and `is_ready`. Fails if the server or `needed` has ended.
+    pub async fn wait_until(
+        &self,
+        path: &str,
+        needed: &Process,
+        is_ready: fn(&Json) -> bool,
+    ) -> Result<()> {
         let start = Instant::now();
-        while let Err(error) = self.get(path).await {
-            self.etcd.check().await?;
+        loop {
+            let seen = match self.get(path).await {
+                Ok(answer) if is_ready(&answer) => return Ok(()),
+                Ok(answer) => answer.to_string(),
+                Err(error) => error.to_string(),
+            };
+            needed.check().await?;
             self.server.check().await?;
             if start.elapsed() > LONGEST_START {
-                return Err(format!("kube-apiserver did not become ready: {error}").into());
+                return Err(format!("Kubernetes did not become ready: {path}: {seen}").into());
             }
-            tokio::time::sleep(Duration::from_millis(200)).await;
+            tokio::time::sleep(POLL).await;
         }
-        Ok(())
     }
 
     /// A client that signs in with the certificate and key in `pem`.
@@ -165,12 +182,12 @@ impl ApiServer {
         });
     }
 
-    /// Is notified of each write whose path starts with one of `prefixes`.
-    pub fn watch(&self, prefixes: &'static [&str]) -> Arc<Notify> {
+    /// Is notified of each write whose path holds one of `parts`.
+    pub fn watch(&self, parts: &'static [&str]) -> Arc<Notify> {
         let changed = Arc::new(Notify::new());
         let notifier = changed.clone();
         self.on_write(move |path| {
-            if prefixes.iter().any(|prefix| path.starts_with(prefix)) {
+            if parts.iter().any(|part| path.contains(part)) {
                 notifier.notify_one();
             }
         });
@@ -181,8 +198,28 @@ impl ApiServer {
         let _nobody_listens = self.writes.send(path.to_owned());
     }
 
+    /// Announces the changes to a `collection` that real controllers make, which the sandbox's
+    /// proxy does not see. A new watch starts with every object, so an outage loses nothing.
+    pub fn announce_changes(self: Arc<Self>, collection: &'static str) {
+        tokio::spawn(async move {
+            loop {
+                let watch = self.client.get(format!("{}{collection}?watch=true", self.origin));
+                if let Ok(mut events) = watch.bearer_auth(TOKEN).send().await {
+                    while let Ok(Some(_)) = events.chunk().await {
+                        self.announce_write(collection);
+                    }
+                }
+                tokio::time::sleep(POLL).await;
+            }
+        });
+    }
+
     pub async fn get(&self, path: &str) -> Result<Json> {
         self.call(Method::GET, path, "application/json", None).await
+    }
+
+    pub async fn list(&self, path: &str) -> Result<Vec<Json>> {
+        Ok(serde_json::from_value(self.get(path).await?["items"].take())?)
     }
 
     pub async fn post(&self, path: &str, object: Json) -> Result<Json> {
@@ -198,10 +235,8 @@ impl ApiServer {
         self.call(Method::PATCH, path, "application/merge-patch+json", Some(patch)).await
     }
 
-    pub async fn delete(&self, path: &str) -> Result<Json> {
-        let answer = self.call(Method::DELETE, path, "application/json", None).await?;
-        self.announce_write(path);
-        Ok(answer)
+    pub async fn delete(&self, path: &str) -> Result<()> {
+        self.call(Method::DELETE, path, "application/json", None).await.map(drop)
     }
 
     /// A controller's request: signed as the administrator, and neither logged nor faulted.
@@ -212,14 +247,20 @@ impl ApiServer {
         content_type: &str,
         body: Option<Json>,
     ) -> Result<Json> {
+        let is_write = method != Method::GET;
         let request = self.client.request(method, format!("{}{path}", self.origin));
         let request = request.bearer_auth(TOKEN).header("content-type", content_type);
         let answer = request.body(body.map_or_else(String::new, |b| b.to_string())).send().await?;
         let (status, text) = (answer.status(), answer.text().await?);
-        match status.is_success() {
-            true => Ok(serde_json::from_str(&text).unwrap_or_default()),
-            false => Err(Refused { status: status.as_u16(), text }.into()),
+        let body: Json = serde_json::from_str(&text).unwrap_or_default();
+        if !status.is_success() {
+            let text = body["message"].as_str().map_or(text, str::to_owned);
+            return Err(Refused { status: status.as_u16(), text }.into());
         }
+        if is_write {
+            self.announce_write(path);
+        }
+        Ok(body)
     }
 }
 

@@ -1,10 +1,18 @@
 //! A real Kubernetes API server, behind a proxy that lets the sandbox log and fault its requests.
 //!
-//! Only the controllers are played. Every OKS cluster is this one server, so they share names.
+//! The kubelets are played, and so are the controllers unless the real ones are asked for.
+//! Every OKS cluster is this one server, so they share names.
 
 mod api_server;
+mod control_loop;
+mod egress;
+mod job_controller;
+mod kubelets;
 mod namespaces;
 mod node_pools;
+mod objects;
+mod real_controllers;
+mod script;
 mod seed;
 mod upgrade_controller;
 
@@ -15,9 +23,14 @@ use std::sync::{Arc, Mutex};
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Value as Json, json};
+use tokio::sync::watch;
 
 use self::api_server::{ApiServer, TOKEN};
+use self::job_controller::JobController;
+use self::kubelets::{Kubelets, Runs};
 use self::node_pools::NodePools;
+use self::real_controllers::RealControllers;
+use self::script::Script;
 use self::upgrade_controller::UpgradeController;
 use crate::authority::{Authority, Identity};
 use crate::host::{Host, Module};
@@ -29,7 +42,9 @@ pub struct Kubernetes {
     kubeconfig: PathBuf,
     api: Arc<ApiServer>,
     node_pools: Arc<NodePools>,
-    upgrade_controller: Arc<UpgradeController>,
+    script: watch::Sender<Script>,
+    runs: Runs,
+    real_controllers: Option<RealControllers>,
     /// By certificate. The proxy ends TLS, so it shows the same one to the API server in turn.
     holders: Mutex<HashMap<Vec<u8>, Holder>>,
     /// The path of each object that a client has created, and the OKS cluster it did so in.
@@ -42,20 +57,35 @@ struct Holder {
     client: reqwest::Client,
 }
 
-pub async fn start(host: &mut Host) -> Result<Kubernetes> {
+pub async fn start(host: &mut Host, wants_real_controllers: bool) -> Result<Kubernetes> {
     let api = Arc::new(ApiServer::new(host)?);
     // It takes seconds to start, and a program that only makes OKS clusters never calls it.
     if host.serves(Module::Upgrade) {
         api.ready().await?;
     }
-    namespaces::start(api.clone());
+    let (script, scripts) = watch::channel(Script::default());
+    let (runs, clock) = (Runs::default(), host.clock.clone());
+    let (kubelets, real_controllers) = if wants_real_controllers {
+        let real = RealControllers::start(host, api.clone(), scripts.clone()).await?;
+        (Kubelets::for_all_pods(runs.clone()), Some(real))
+    } else {
+        let (upgrades, jobs) = (UpgradeController::default(), JobController::default());
+        control_loop::start(upgrades, api.clone(), clock.clone(), scripts.clone());
+        control_loop::start(jobs, api.clone(), clock.clone(), scripts.clone());
+        namespaces::start(api.clone());
+        (Kubelets::for_upgrade_pods(runs.clone()), None)
+    };
+    control_loop::start(kubelets, api.clone(), clock.clone(), scripts);
+
     let (path, user) = (host.folder().join("kubeconfig"), json!({ "token": TOKEN }));
     let origin = host.listen_https()?;
     std::fs::write(&path, kubeconfig(&host.authority, &origin, ["admin", "sandbox"], user)?)?;
     Ok(Kubernetes {
         kubeconfig: path,
-        node_pools: NodePools::start(api.clone(), host.clock.clone()),
-        upgrade_controller: UpgradeController::start(api.clone(), host.clock.clone()),
+        node_pools: NodePools::start(api.clone(), clock),
+        script,
+        runs,
+        real_controllers,
         api,
         holders: Mutex::default(),
         created: Mutex::default(),
@@ -148,6 +178,10 @@ impl Platform for Kubernetes {
         {
             return self.error(403, "the cluster's last node pool cannot be deleted");
         }
+        // The server looks a node's address up in DNS before it asks its way out.
+        if matches!(request.segments()[..], ["api", "v1", "nodes", _, "proxy", ..]) {
+            return self.error(403, "the sandbox reaches only loopback, and runs no kubelet there");
+        }
         match self.api.forward(request, client.as_ref()).await {
             Ok(response) => {
                 if self.role(request) == Role::Write && response.status < 300 {
@@ -175,7 +209,16 @@ impl Platform for Kubernetes {
         match (request.method(), &request.segments()[..]) {
             ("POST", ["restart"]) => self.api.restart().await?,
             ("PUT", ["node-pools", name]) => self.node_pools.script(name, request.parse()?),
-            ("PUT", ["upgrade-controller"]) => self.upgrade_controller.script(request.parse()?),
+            ("PUT", ["upgrade-controller"]) => {
+                let new: Script = request.parse()?;
+                let old = self.script.send_replace(new.clone());
+                if let Some(real) = &self.real_controllers {
+                    real.follow(&old, &new).await?;
+                }
+            }
+            ("GET", ["upgrade-pods"]) => {
+                return Ok(Response::json(200, json!(*self.runs.lock().unwrap())));
+            }
             _ => return Ok(Response::no_route(request)),
         }
         Ok(Response::empty(204))
@@ -191,6 +234,8 @@ impl Platform for Kubernetes {
     }
 
     fn role(&self, request: &Request) -> Role {
-        if request.query("dryRun").is_some() { Role::Read } else { Role::of_method(request) }
+        let only_asks =
+            request.query("dryRun").is_some() || request.path().ends_with("/selfsubjectreviews");
+        if only_asks { Role::Read } else { Role::of_method(request) }
     }
 }

@@ -29,6 +29,9 @@ fn node(number: u32) -> Json {
     }
     json!({
         "metadata": { "name": name, "labels": labels },
-        "status": { "conditions": [{ "type": "Ready", "status": "True" }] },
+        "status": {
+            "conditions": [{ "type": "Ready", "status": "True" }],
+            "nodeInfo": { "kubeletVersion": "v1.32.0" },
+        },
     })
 }

@@ -5,8 +5,8 @@ use jiff::tz::TimeZone;
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha224, Sha256};
 
-use super::name_of;
 use crate::platforms::json::Fields;
+use crate::platforms::kubernetes::objects::{HOSTNAME, label, name_of, selects, timestamp, uid_of};
 
 /// `secrets` are those whose updates count.
 pub fn hash(plan: &Json, version: &str, secrets: &[Json]) -> String {
@@ -32,22 +32,29 @@ pub fn hash(plan: &Json, version: &str, secrets: &[Json]) -> String {
     hex::encode(hasher.finalize())
 }
 
-/// An absent selector matches nothing.
-pub fn selects(selector: &Json, labels: &Json) -> bool {
-    let mut exact = selector["matchLabels"].as_object().into_iter().flatten();
-    let holds = |requirement: &Json| {
-        let value = &labels[requirement.text("key")];
-        match requirement.text("operator") {
-            "In" => requirement.items("values").contains(value),
-            "NotIn" => !requirement.items("values").contains(value),
-            "Exists" => !value.is_null(),
-            "DoesNotExist" => value.is_null(),
-            _ => false,
-        }
+/// The nodes to work on now: those under way, and then others in an order that a hash gives.
+pub fn pick<'a>(plan: &Json, status: &Json, nodes: &'a [Json]) -> Vec<&'a Json> {
+    let hash = status.text("latestHash");
+    let needs_upgrade = |node: &&Json| {
+        selects(&plan["spec"]["nodeSelector"], &node["metadata"]["labels"])
+            && !label(node, HOSTNAME).is_empty()
+            && !["disabled", hash].contains(&label(node, &progress_label(plan)))
     };
-    selector.is_object()
-        && exact.all(|(key, value)| labels[key] == *value)
-        && selector.items("matchExpressions").iter().all(holds)
+    let is_under_way =
+        |node: &&Json| status.items("applying").contains(&label(node, HOSTNAME).into());
+    let (mut picked, mut others): (Vec<_>, Vec<_>) =
+        nodes.iter().filter(needs_upgrade).partition(is_under_way);
+    others.sort_by_key(|node| Sha256::digest([uid_of(node), uid_of(plan), hash].concat()));
+    let slots = plan["spec"]["concurrency"].as_u64().unwrap_or(0) as usize;
+    others.truncate(slots.saturating_sub(picked.len()));
+    picked.extend(others);
+    picked.sort_by_key(|node| name_of(node));
+    picked
+}
+
+/// The label in which a node or Job holds the Plan's hash.
+pub fn progress_label(plan: &Json) -> String {
+    format!("plan.upgrade.cattle.io/{}", name_of(plan))
 }
 
 /// Whether a rollout may begin now, by the real time.
@@ -89,8 +96,4 @@ pub fn set_condition(status: &mut Json, name: &str, holds: bool, reason: &str, m
         None => conditions.push(new),
     }
     status["conditions"] = conditions.into();
-}
-
-pub fn timestamp() -> String {
-    format!("{:.0}", jiff::Timestamp::now())
 }
