@@ -118,14 +118,29 @@ impl View {
         let live_items = live.filter(|_| self.shows_extras(shape)).map(Value::items);
         let extras = live_items.into_iter().flatten().filter(|v| saved_members.find(v).is_none());
         let extras = self.unmanaged(shape, &Value::List(extras.cloned().collect()));
-        Value::List(kept.chain(extras.items().iter().cloned()).collect())
+        // A secret whose item has gone may be in a new one, under another key.
+        let has_lost_secret =
+            saved.items().iter().any(|it| it.holds_secret() && live_members.find(it).is_none());
+        let extras = extras.items().iter().map(|extra| extra.clone().secret_if(has_lost_secret));
+        Value::List(kept.chain(extras).collect())
     }
 
     fn list(self, shape: &Shape, item: &Shape, saved: &Value, live: Option<&Value>) -> Value {
         let live_items = live.map(Value::items).unwrap_or_default().iter().enumerate();
-        let items = live_items.filter_map(|(at, live)| match saved.items().get(at) {
-            Some(saved) => self.value(item, saved, Some(live)),
-            None => Some(self.unmanaged(item, live)),
+        let is_intact = |at: usize| {
+            let pair = saved.items().get(at).zip(live.and_then(|live| live.items().get(at)));
+            pair.is_some_and(|(saved, live)| satisfies(item, Some(live), saved))
+        };
+        let secrets = saved.items().iter().enumerate().filter(|(_, each)| each.holds_secret());
+        let displaced: Vec<_> = secrets.map(|(at, _)| at).filter(|at| !is_intact(*at)).collect();
+        let items = live_items.filter_map(|(at, live)| {
+            let seen = match saved.items().get(at) {
+                Some(saved) => self.value(item, saved, Some(live))?,
+                None => self.unmanaged(item, live),
+            };
+            // A secret that has left its place can be in any other item that has changed, and
+            // its text is no help if that has changed too.
+            Some(seen.secret_if(displaced.iter().any(|from| *from != at) && !is_intact(at)))
         });
         let seen = Value::List(items.collect());
         // Marks go by position, so a secret that has moved would lose its own.
@@ -136,10 +151,15 @@ impl View {
     }
 
     fn map(self, shape: &Shape, item: &Shape, saved: &Value, live: Option<&Value>) -> Value {
+        let is_gone = |key: &str| live.and_then(|live| live.get(key)).is_none();
+        let has_lost_secret =
+            saved.entries().iter().any(|(key, it)| it.holds_secret() && is_gone(key));
         let entries = live.into_iter().flat_map(Value::entries).filter_map(|(key, live)| {
             let seen = match saved.get(key) {
                 Some(saved) => self.value(item, saved, Some(live)),
-                None => self.shows_extras(shape).then(|| self.unmanaged(item, live)),
+                None => self
+                    .shows_extras(shape)
+                    .then(|| self.unmanaged(item, live).secret_if(has_lost_secret)),
             };
             Some((key.clone(), seen?))
         });
