@@ -15,6 +15,7 @@ mod client;
 mod discovery;
 pub mod drift;
 pub mod fields;
+mod identity;
 pub mod jsonpath;
 mod kubeconfig;
 mod objects;

@@ -3,23 +3,26 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
+use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::kubernetes::{Client, Kind, Kubeconfig, uid};
+use crate::machine::variable;
 use crate::net::Http;
 use crate::operation::{Error, Operation, Result, lock};
-use crate::resource::Flag::{Recorded, SecretWhen, Stable};
-use crate::resource::{Context, Platform, flags};
+use crate::resource::Flag::{Recorded, SecretWhen, SelectsTarget, Stable};
+use crate::resource::{Context, Identity, Platform, flags};
 
 /// The Kubernetes cluster for Plans that name none of their own.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "KubernetesSettings")]
 pub struct Settings {
     /// A kubeconfig's text or its path. Otherwise `KUBECONFIG` is used, and then `~/.kube/config`.
-    #[schemars(transform = SecretWhen(is_kubeconfig_text))]
+    #[schemars(transform = flags([SelectsTarget, SecretWhen(is_kubeconfig_text)]))]
     kubeconfig: Option<String>,
     /// The kubeconfig's context to use, in place of its current one.
+    #[schemars(transform = SelectsTarget)]
     context: Option<String>,
 }
 
@@ -34,6 +37,7 @@ pub struct Clusters {
     clients: Mutex<HashMap<Kubeconfig, Client>>,
 }
 
+#[async_trait]
 impl Platform for Clusters {
     const KEY: &'static str = "kubernetes";
     type Settings = Settings;
@@ -41,30 +45,46 @@ impl Platform for Clusters {
     fn connect(settings: Settings, _: &Http) -> Result<Self> {
         Ok(Self { settings, clients: Mutex::default() })
     }
+
+    async fn identity(&self, op: &Operation) -> Result<Identity> {
+        let user = self.client(&None, &None)?.user(op).await?;
+        let source = match (&self.settings.kubeconfig, variable("KUBECONFIG")) {
+            (Some(_), _) => "flotilla:kubernetes.kubeconfig",
+            (None, Some(_)) => "KUBECONFIG",
+            (None, None) => "~/.kube/config",
+        };
+        let principal = user.unwrap_or_else(|| "a user whom the cluster does not name".to_owned());
+        Ok(Identity { principal, source: source.to_owned() })
+    }
 }
 
-/// The provider's context belongs to the provider's kubeconfig, and never applies to another.
+impl Clusters {
+    /// The provider's context belongs to the provider's kubeconfig, and never applies to another.
+    fn client(&self, kubeconfig: &Option<String>, context: &Option<String>) -> Result<Client> {
+        let (source, context) = match kubeconfig {
+            Some(_) => (kubeconfig.clone(), context.clone()),
+            None => {
+                let Settings { kubeconfig, context: default } = &self.settings;
+                (kubeconfig.clone(), context.clone().or(default.clone()))
+            }
+        };
+        // Falling back would send the Plan to whichever cluster is current.
+        if source.as_ref().is_some_and(|source| source.trim().is_empty()) {
+            return Err(Error::new("`kubeconfig` is empty")
+                .with_hint("Give it a value, or remove it to use the provider's cluster."));
+        }
+        let mut clients = lock(&self.clients);
+        let entry = clients.entry(Kubeconfig { source, context });
+        Ok(entry.or_insert_with_key(|kubeconfig| Client::new(kubeconfig.clone())).clone())
+    }
+}
+
 pub fn client(
     cx: &Context,
     kubeconfig: &Option<String>,
     context: &Option<String>,
 ) -> Result<Client> {
-    let clusters = cx.platform::<Clusters>()?;
-    let (source, context) = match kubeconfig {
-        // Falling back would send the Plan to whichever cluster is current.
-        Some(source) if source.trim().is_empty() => {
-            return Err(Error::new("`kubeconfig` is empty")
-                .with_hint("Give it a value, or remove it to use the provider's cluster."));
-        }
-        Some(_) => (kubeconfig.clone(), context.clone()),
-        None => {
-            let Settings { kubeconfig, context: default } = &clusters.settings;
-            (kubeconfig.clone(), context.clone().or(default.clone()))
-        }
-    };
-    let mut clients = lock(&clusters.clients);
-    let entry = clients.entry(Kubeconfig { source, context });
-    Ok(entry.or_insert_with_key(|kubeconfig| Client::new(kubeconfig.clone())).clone())
+    cx.platform::<Clusters>()?.client(kubeconfig, context)
 }
 
 /// The cluster that a Plan was made on.

@@ -11,9 +11,15 @@ use crate::operation::{Operation, Result};
 /// Names further fields to hash, which the controller formats in ways that only Go knows.
 pub const DIGEST_ANNOTATION: &str = "upgrade.cattle.io/digest";
 
-/// The parts of a Plan whose change can change its hash.
-pub fn hashed_parts(plan: &Json) -> [&Json; 2] {
-    [&plan["spec"], &plan["metadata"]["annotations"][DIGEST_ANNOTATION]]
+/// The hash that the controller will give a Plan.
+#[derive(Default)]
+pub enum Expected {
+    Hash(String),
+    /// The Plan has the digest annotation, or a Secret that may not be read.
+    #[default]
+    Unknown,
+    /// There will be none until this Secret exists.
+    MissingSecret(String),
 }
 
 /// The version that the status must show. A channel's is known only to the controller.
@@ -24,21 +30,21 @@ pub fn expected_version(plan: &Json) -> String {
     }
 }
 
-/// `None` if it cannot be told: with the digest annotation, or a Secret that cannot be read.
-pub async fn expected_hash(op: &Operation, client: &Client, plan: &Json) -> Result<Option<String>> {
-    if !plan["metadata"]["annotations"][DIGEST_ANNOTATION].is_null() {
-        return Ok(None);
-    }
+pub async fn expected_hash(op: &Operation, client: &Client, plan: &Json) -> Result<Expected> {
     let (kind, mut secrets) = (Kind::namespaced("v1", "Secret", "secrets"), Vec::new());
     for mount in items(&plan["spec"]["secrets"]).iter().filter(|it| it["ignoreUpdates"] != true) {
         let address = kind.at(text(&plan["metadata"]["namespace"]), text(&mount["name"]));
         match client.get(op, &address).await {
             Ok(Some(secret)) => secrets.push(secret),
-            Err(error) if error.status() != Some(403) => return Err(error),
-            _ => return Ok(None),
+            Ok(None) => return Ok(Expected::MissingSecret(address.name)),
+            Err(error) if error.status() == Some(403) => return Ok(Expected::Unknown),
+            Err(error) => return Err(error),
         }
     }
-    Ok(Some(hash(plan, &secrets)))
+    Ok(match plan["metadata"]["annotations"][DIGEST_ANNOTATION].is_null() {
+        true => Expected::Hash(hash(plan, &secrets)),
+        false => Expected::Unknown,
+    })
 }
 
 fn hash(plan: &Json, secrets: &[Json]) -> String {

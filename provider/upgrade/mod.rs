@@ -3,10 +3,16 @@
 mod check;
 mod clusters;
 mod digest;
+mod edit;
+mod job;
 mod model;
+mod pause;
 mod plan;
+mod preview;
 mod progress;
+mod rerun;
 mod rollout;
+mod snapshot;
 mod write;
 
 use crate::resource::Package;

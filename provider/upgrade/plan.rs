@@ -1,17 +1,21 @@
 //! The life cycle of a `Plan`.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::Value as Json;
 use tokio::time::Instant;
 
 use super::clusters::{Home, client};
-use super::digest::hashed_parts;
+use super::edit::Edit;
 use super::model::{Plan, Query};
-use super::progress::{INSTALL_HINT, SILENCE};
-use super::rollout::{RETRY_ANNOTATION, Rollout};
-use super::{check, write};
+use super::pause::{is_under_way, pause, set_concurrency};
+use super::progress::{INSTALL_HINT, SILENCE, readiness};
+use super::rerun::{RETRY_ANNOTATION, forget_earlier_runs, retry_failed_nodes};
+use super::rollout::Rollout;
+use super::snapshot::{Site, Snapshot};
+use super::{check, preview, write};
 use crate::json::{items, text};
 use crate::kubernetes::{Address, Client, Kind, Mode, is_terminating, refusal, uid};
 use crate::net::{Progress, wait};
@@ -22,12 +26,16 @@ use crate::resource::{
 };
 
 /// Annotations and labels that tools add for their own use.
-const BOOKKEEPING: [&str; 4] = [
+const BOOKKEEPING: [&str; 5] = [
     RETRY_ANNOTATION,
+    // Release 0.1.0 wrote this one. Removing it would restart a running Job.
+    "pulumi-flotilla/retried-at",
     "kubectl.kubernetes.io/last-applied-configuration",
     "pulumi.com/autonamed",
     "app.kubernetes.io/managed-by",
 ];
+/// How long an interrupted delete may take to undo its pause.
+const UNDOING: Duration = Duration::from_secs(4);
 const EXAMPLE: &str = "\
 metadata: {name: k3s-agents}
 spec:
@@ -82,68 +90,109 @@ impl Resource for Plan {
             ("metadata.annotations", &old.annotations, &new.annotations),
         ] {
             let is_taken_over = saved.outputs.server.is_empty() && !differences.is_unknown(path);
-            if is_taken_over && without_bookkeeping(old.clone(), new) == *new {
+            if is_taken_over && without_bookkeeping(old.clone(), |key| has_key(new, key)) == *new {
                 differences.ignore(path);
             }
         }
     }
 
+    async fn preview(&self, cx: &Context, saved: Option<&Saved<Self>>) -> Result<()> {
+        let (client, address) = (&self.client(cx)?, &address_of(cx, &self.id())?);
+        let from = saved.map(|saved| write::object(&saved.inputs)).unwrap_or_default();
+        let edit = Edit { from, to: write::object(self) };
+        preview::preview(Site { op: cx, client, address }, &edit, self.wait).await
+    }
+
     async fn create(&self, cx: &Context) -> Result<()> {
-        let client = self.client(cx)?;
         let id = self.id();
-        let address = address_of(cx, &id)?;
-        let home = Home::of(cx, &client).await?;
-        await_definition(cx, &client).await?;
-        if client.get(cx, &address).await?.is_some() {
+        let (client, address) = (&self.client(cx)?, &address_of(cx, &id)?);
+        let home = Home::of(cx, client).await?;
+        await_definition(cx, client).await?;
+        if client.get(cx, address).await?.is_some() {
             return Err(Error::new(format!("{address} already exists")).with_import_hint(format!(
                 "Choose another name, or run `pulumi import flotilla:upgrade:Plan NAME {id}`."
             )));
         }
-        let plan = client.create(cx, &address, &write::object(self), Mode::Real).await?;
+        // The Jobs of a Plan of this name that was just deleted may not have been collected yet.
+        let site = Site { op: cx, client, address };
+        let jobs = site.jobs_if_allowed().await?.unwrap_or_default();
+        let before = Snapshot { jobs, ..Snapshot::default() };
+        let edit = Edit { from: Json::Null, to: write::object(self) };
+        forget_earlier_runs(site, &before, &edit).await?;
+
+        let plan = &client.create(cx, address, &edit.to, Mode::Real).await?;
         cx.created(id);
         cx.record("server", home.server);
         cx.record("clusterUid", home.cluster_uid);
-
-        let (client, address, plan) = (&client, &address, &plan);
-        let rollout = Rollout { op: cx, client, address, plan, is_resumed: false };
-        if self.wait { rollout.follow(false).await } else { Ok(()) }
+        let earlier_jobs = &before.jobs;
+        let rollout = Rollout { site, plan, earlier_jobs, is_rewritten: false, is_resumed: false };
+        if self.wait { rollout.follow().await } else { Ok(()) }
     }
 
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
-        let client = saved.inputs.client(cx)?;
-        let Some(plan) = find(cx, &client, saved).await? else { return Ok(None) };
+        let (client, address) = (&saved.inputs.client(cx)?, &address_of(cx, &saved.id)?);
+        let Some(plan) = find(cx, client, saved).await? else { return Ok(None) };
         let home = match saved.outputs.server.is_empty() {
-            true => Home::of(cx, &client).await?,
+            true => Home::of(cx, client).await?,
             false => saved.outputs.clone(),
         };
         let mut inputs: Self = Case::Camel.read(&plan)?;
-        let annotations = inputs.metadata.annotations.take();
-        inputs.metadata.annotations =
-            without_bookkeeping(annotations, &saved.inputs.metadata.annotations);
-        let live = Live::new(inputs, home, Readiness::Ready);
+        let is_ours = |key: &str| {
+            has_key(&saved.inputs.metadata.annotations, key) || write::has_applied(&plan, key)
+        };
+        inputs.metadata.annotations = without_bookkeeping(inputs.metadata.annotations, is_ours);
+        let readiness = match saved.inputs.wait || saved.is_import {
+            true => readiness(Site { op: cx, client, address }, &plan).await?,
+            false => Readiness::Ready,
+        };
+        let live = Live::new(inputs, home, readiness);
         Ok(Some(live.with_created_at(&plan["metadata"]["creationTimestamp"]).with_raw(plan)))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
-        let (client, address) = (self.client(cx)?, address_of(cx, &change.id)?);
+        let (client, address) = (&self.client(cx)?, &address_of(cx, &change.id)?);
         if is_terminating(&change.raw) {
             return Err(Error::new(format!("{address} is being deleted"))
                 .with_hint("Once it is gone, run `pulumi up --refresh` to create it again."));
         }
-        let plan = write::update(cx, &client, &address, self, change).await?;
-        let (client, address, plan) = (&client, &address, &plan);
-        let rollout = Rollout { op: cx, client, address, plan, is_resumed: change.resumed };
-        rollout.retry_failed_nodes().await?;
+        let site = Site { op: cx, client, address };
+        let edit = Edit { from: write::object(&change.live), to: write::object(self) };
+        let before = self.make_way(site, &change.raw, &edit).await?;
+        forget_earlier_runs(site, &before, &edit).await?;
+
+        let mut plan = write::update(cx, client, address, self, change).await?;
+        // An apply does not undo a pause if the program leaves the concurrency to others.
+        let concurrency = &edit.to["spec"]["concurrency"];
+        if plan["spec"]["concurrency"] == 0 && *concurrency != 0 {
+            plan = set_concurrency(site, &plan, concurrency).await?;
+        }
+        retry_failed_nodes(site, &plan, change.resumed).await?;
         if self.spec.version.is_none() && self.spec.channel != change.live.spec.channel {
             cx.warn("the controller may follow the new channel only at its next poll, in up to 15 minutes");
         }
-        let is_rewritten = hashed_parts(plan) != hashed_parts(&change.raw);
-        if self.wait { rollout.follow(is_rewritten).await } else { Ok(()) }
+        let (is_rewritten, is_resumed) = (edit.may_rehash(), change.resumed);
+        let rollout =
+            Rollout { site, plan: &plan, earlier_jobs: &before.jobs, is_rewritten, is_resumed };
+        if self.wait { rollout.follow().await } else { Ok(()) }
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
-        let (client, address) = (saved.inputs.client(cx)?, address_of(cx, &saved.id)?);
-        let Some(plan) = find(cx, &client, saved).await? else { return Ok(()) };
+        let (client, address) = (&saved.inputs.client(cx)?, &address_of(cx, &saved.id)?);
+        let Some(mut plan) = find(cx, client, saved).await? else { return Ok(()) };
+        // The Plan owns its Jobs, so its deletion kills their pods.
+        let site = Site { op: cx, client, address };
+        let jobs = site.jobs_if_allowed().await?.unwrap_or_default();
+        if is_under_way(&plan, &jobs) && !is_terminating(&plan) {
+            let paused = pause(site, &plan, "is deleted").await;
+            // State does not record a failed delete, so no later `up` would undo the pause.
+            if paused.is_err() {
+                let site = Site { op: &cx.grace(UNDOING), ..site };
+                if set_concurrency(site, &plan, &plan["spec"]["concurrency"]).await.is_err() {
+                    cx.warn("the Plan may be left paused. `pulumi up --refresh` lets it go on");
+                }
+            }
+            plan = paused?;
+        }
         let midway: Vec<_> = items(&plan["status"]["applying"]).iter().map(text).collect();
         if !midway.is_empty() {
             let nodes = midway.join(", ");
@@ -151,8 +200,8 @@ impl Resource for Plan {
                 "the upgrade of {nodes} is unfinished, and may need `kubectl uncordon`"
             ));
         }
-        if !client.delete(cx, &address, uid(&plan)).await? {
-            client.wait_until_gone(cx, &address, uid(&plan)).await?;
+        if !client.delete(cx, address, uid(&plan)).await? {
+            client.wait_until_gone(cx, address, uid(&plan)).await?;
         }
         Ok(())
     }
@@ -183,6 +232,25 @@ impl Plan {
     fn client(&self, cx: &Context) -> Result<Client> {
         client(cx, &self.kubeconfig, &self.context)
     }
+
+    /// Lets the Jobs end that `edit` would cut short. Gives the Plan and its Jobs as they then are.
+    async fn make_way(&self, site: Site<'_>, plan: &Json, edit: &Edit) -> Result<Snapshot> {
+        let jobs = site.jobs_if_allowed().await?.unwrap_or_default();
+        let mut seen = Snapshot { plan: plan.clone(), jobs, ..Snapshot::default() };
+        if !self.wait {
+            // Without the right to list nodes, there is only no warning.
+            let disturbed = edit.disturbed(site, &seen.jobs).await.unwrap_or_default();
+            if !disturbed.is_empty() {
+                site.op.warn(preview::interruption(&disturbed, false));
+            }
+        } else if is_under_way(plan, &seen.jobs)
+            && (edit.disturbs_every_job() || !edit.disturbed(site, &seen.jobs).await?.is_empty())
+        {
+            seen.plan = pause(site, plan, "is changed").await?;
+            seen.jobs = site.jobs().await?;
+        }
+        Ok(seen)
+    }
 }
 
 /// The very Plan that state describes. Another of the same name is not it.
@@ -211,10 +279,13 @@ async fn await_definition(cx: &Context, client: &Client) -> Result<()> {
 
 type Marks = Option<BTreeMap<String, String>>;
 
-/// `marks` without the bookkeeping that the `program` does not set itself.
-fn without_bookkeeping(marks: Marks, program: &Marks) -> Marks {
+fn has_key(marks: &Marks, key: &str) -> bool {
+    marks.as_ref().is_some_and(|marks| marks.contains_key(key))
+}
+
+/// `marks` without the bookkeeping, unless the program sets that key or has set it.
+fn without_bookkeeping(marks: Marks, is_ours: impl Fn(&str) -> bool) -> Marks {
     let mut marks = marks?;
-    let is_set = |key: &str| program.as_ref().is_some_and(|program| program.contains_key(key));
-    marks.retain(|key, _| !BOOKKEEPING.contains(&key.as_str()) || is_set(key));
+    marks.retain(|key, _| !BOOKKEEPING.contains(&key.as_str()) || is_ours(key));
     Some(marks).filter(|marks| !marks.is_empty())
 }

@@ -27,6 +27,13 @@ pub fn object(plan: &Plan) -> Json {
     object
 }
 
+/// Whether one of our applies has set the annotation `key` on `plan`.
+pub fn has_applied(plan: &Json, key: &str) -> bool {
+    let is_ours =
+        |entry: &Json| entry["manager"] == "pulumi-flotilla" && entry["operation"] == "Apply";
+    !fields::owned(plan, is_ours)["metadata"]["annotations"][key].is_null()
+}
+
 /// Turns the live Plan into `target`, and returns the result. Writes nothing if it is so already.
 pub async fn update(
     op: &Operation,

@@ -1,6 +1,9 @@
 //! Mistakes that the API server accepts, and that the controller chokes on or passes over.
 
+mod job;
+
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use regex::Regex;
 
@@ -38,6 +41,7 @@ pub fn check(plan: &Plan, old: Option<&Plan>, findings: &mut Findings) {
         findings.fail("spec.window", "needs both `startTime` and `endTime`");
     }
     check_drain(spec, findings);
+    job::check(spec, old.map(|old| &old.spec), findings);
     if old.is_some_and(|old| changes_containers_only(plan, old)) {
         let reason =
             "has new containers, but nodes that are done run them only for a new `version`";
@@ -102,6 +106,17 @@ pub fn is_delay(text: &str) -> Result<(), String> {
         Regex::new(r"^\+?(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$").ok()
     });
     DURATION.as_ref().and_then(|it| it.find(text)).map(drop).ok_or_else(|| NOT_A_DELAY.into())
+}
+
+/// The length of a Go duration, or zero if `text` is none.
+pub fn delay_of(text: &str) -> Duration {
+    let numbers = text.split(char::is_alphabetic).filter(|number| !number.is_empty());
+    let units = text.split(|it: char| !it.is_alphabetic()).filter(|unit| !unit.is_empty());
+    let seconds = numbers.zip(units).map(|(number, unit)| {
+        let unit = humantime::parse_duration(&format!("1{unit}")).unwrap_or_default();
+        number.parse().unwrap_or(0.0) * unit.as_secs_f64()
+    });
+    Duration::try_from_secs_f64(seconds.sum()).unwrap_or_default()
 }
 
 pub fn is_day(text: &str) -> Result<(), String> {

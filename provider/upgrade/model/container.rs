@@ -11,17 +11,17 @@ use super::NumberOrText;
 pub struct PlanContainer {
     /// The image. Without a tag or digest, the Plan's version is its tag.
     #[schemars(length(min = 1))]
-    image: String,
+    pub image: String,
     /// What to run, in place of the image's entry point.
     command: Option<Vec<String>>,
     /// The arguments, in place of the image's.
     args: Option<Vec<String>>,
     /// Environment variables.
-    envs: Option<Vec<PlanEnv>>,
+    pub envs: Option<Vec<PlanEnv>>,
     /// ConfigMaps and Secrets whose every key becomes an environment variable.
     env_from: Option<Vec<PlanEnvSource>>,
     /// Paths on the node to mount.
-    volumes: Option<Vec<PlanVolume>>,
+    pub volumes: Option<Vec<PlanVolume>>,
     /// Its privileges. Setting this takes away those that the upgrade container has otherwise.
     security_context: Option<PlanSecurityContext>,
 }
@@ -29,19 +29,19 @@ pub struct PlanContainer {
 /// An environment variable.
 #[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct PlanEnv {
+pub struct PlanEnv {
     /// Its name.
-    name: String,
+    pub name: String,
     /// Its value.
-    value: Option<String>,
+    pub value: Option<String>,
     /// Where to get its value instead.
-    value_from: Option<PlanEnvValueSource>,
+    pub value_from: Option<PlanEnvValueSource>,
 }
 
 /// Where a variable's value comes from. Set one of these.
 #[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct PlanEnvValueSource {
+pub struct PlanEnvValueSource {
     /// A key of a ConfigMap.
     config_map_key_ref: Option<PlanKeyReference>,
     /// A key of a Secret.
@@ -125,13 +125,13 @@ struct PlanObjectReference {
 
 /// A path on the node, mounted in a container.
 #[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
-struct PlanVolume {
+pub struct PlanVolume {
     /// A name for the volume.
-    name: String,
+    pub name: String,
     /// The path on the node.
     source: String,
     /// The path in the container.
-    destination: String,
+    pub destination: String,
 }
 
 /// What a container is allowed to do.

@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::spec::{PlanLabelSelector, PlanSpec, SelectorOperator};
+pub use self::container::PlanContainer;
+pub use self::spec::{PlanLabelSelector, PlanSpec, PlanToleration, SelectorOperator};
 use super::clusters::is_kubeconfig_text;
 use crate::resource::Flag::*;
 use crate::resource::{NameStyle, flags};
@@ -37,12 +38,13 @@ pub struct Plan {
     pub status: Option<PlanStatus>,
     /// The cluster's kubeconfig, as text or a path, in place of the provider's. It can change as
     /// long as it leads to the same cluster.
-    #[schemars(transform = flags([Local, SecretWhen(is_kubeconfig_text)]))]
+    #[schemars(transform = flags([Local, SelectsTarget, SecretWhen(is_kubeconfig_text)]))]
     pub kubeconfig: Option<String>,
     /// The kubeconfig's context to use, in place of its current one.
-    #[schemars(transform = Local)]
+    #[schemars(transform = flags([Local, SelectsTarget]))]
     pub context: Option<String>,
-    /// Whether to wait until every selected node is upgraded.
+    /// Whether to wait until every selected node is upgraded, and to hold back a change that would
+    /// kill a running upgrade until that has ended.
     #[schemars(extend("default" = true), transform = Local)]
     pub wait: bool,
 }
@@ -72,7 +74,7 @@ pub struct PlanMetadata {
     #[schemars(transform = flags([KeyedBy(&["uid"]), Shared]))]
     owner_references: Option<Vec<PlanOwnerReference>>,
     /// What tells it from an earlier or later Plan of the same name.
-    #[schemars(transform = flags([Output, Stable]))]
+    #[schemars(transform = flags([Output, Stable, Identifies]))]
     pub uid: Option<String>,
     /// Changes at every write, the controller's included.
     #[schemars(transform = Output)]
@@ -141,9 +143,10 @@ pub struct Query {
     /// The namespace to look in. Without it, all are searched.
     pub namespace: Option<String>,
     /// The cluster's kubeconfig, as text or a path, in place of the provider's.
-    #[schemars(transform = SecretWhen(is_kubeconfig_text))]
+    #[schemars(transform = flags([SelectsTarget, SecretWhen(is_kubeconfig_text)]))]
     pub kubeconfig: Option<String>,
     /// The kubeconfig's context to use, in place of its current one.
+    #[schemars(transform = SelectsTarget)]
     pub context: Option<String>,
 }
 

@@ -41,7 +41,7 @@ pub struct PlanSpec {
     /// Secrets with credentials for the images' registries.
     image_pull_secrets: Option<Vec<PlanImagePullSecret>>,
     /// Taints that the Jobs put up with, besides that of a cordoned node.
-    tolerations: Option<Vec<PlanToleration>>,
+    pub tolerations: Option<Vec<PlanToleration>>,
     /// Whether to keep its Jobs off a node on which another exclusive Plan is running.
     exclusive: Option<bool>,
     /// The priority class of the Jobs' pods.
@@ -54,7 +54,7 @@ pub struct PlanSpec {
     #[schemars(transform = CheckedBy(is_delay))]
     post_complete_delay: Option<String>,
     /// Labels to put on each node once it is done.
-    post_complete_labels: Option<BTreeMap<String, String>>,
+    pub post_complete_labels: Option<BTreeMap<String, String>>,
 }
 
 /// Selects the objects whose labels meet every requirement.
@@ -124,7 +124,7 @@ pub struct PlanDrain {
 pub struct PlanSecret {
     /// The Secret's name.
     #[schemars(length(min = 1))]
-    name: String,
+    pub name: String,
     /// Where to mount it. Unless this is absolute, it goes under `/run/system-upgrade/secrets`.
     path: Option<String>,
     /// Whether a change to it is ignored. Otherwise a change runs the Plan again on every node.
@@ -143,17 +143,17 @@ struct PlanImagePullSecret {
 /// Lets the Jobs run on nodes with a matching taint.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct PlanToleration {
+pub struct PlanToleration {
     /// The taint's key. With the operator `Exists`, none matches every taint.
-    key: Option<String>,
+    pub key: Option<String>,
     /// `Equal`, as when unset, or `Exists`.
-    operator: Option<String>,
+    pub operator: Option<String>,
     /// The taint's value, for `Equal`.
-    value: Option<String>,
+    pub value: Option<String>,
     /// `NoSchedule`, `PreferNoSchedule` or `NoExecute`. None matches all three.
-    effect: Option<String>,
+    pub effect: Option<String>,
     /// For how many seconds a `NoExecute` taint is put up with, if not for ever.
-    toleration_seconds: Option<i64>,
+    pub toleration_seconds: Option<i64>,
 }
 
 /// A weekly period.
@@ -162,7 +162,7 @@ struct PlanToleration {
 pub struct PlanWindow {
     /// Its days in lower case, such as `mo`, `mon` or `monday`, or from `0` for Sunday to `6`.
     #[schemars(length(min = 1), transform = CheckedBy(is_day))]
-    days: Option<Vec<String>>,
+    pub days: Option<Vec<String>>,
     /// When it opens, as `HH:MM`.
     pub start_time: Option<String>,
     /// When it closes, as `HH:MM`.

@@ -54,3 +54,53 @@ fn check_knows_what_the_controller_would_choke_on_or_pass_over() {
         assert!(warnings.contains(phrase), "{warnings}");
     }
 }
+
+#[test]
+fn check_refuses_what_no_job_can_hold_unless_the_plan_has_it_already() {
+    let sandbox = Sandbox::without_kubernetes(&["outscale"]);
+    let mut resource = Plugin::start(&sandbox).resource("upgrade:Plan", "os");
+    let volume =
+        |name, destination| json!({ "name": name, "source": "/a", "destination": destination });
+    let spec = json!({
+        "version": "release/1.2",
+        "window": { "startTime": "01:00", "endTime": "02:00" },
+        "nodeSelector": { "matchLabels": { "k3s": "v1+k3s1" } },
+        "postCompleteLabels": { "a b": "$(LATEST_VERSION)" },
+        "secrets": [{ "name": "my.secret" }, { "name": "twice" }, { "name": "twice" }],
+        "tolerations": [
+            { "key": "a", "operator": "exists" }, { "key": "a", "effect": "noschedule" },
+            { "operator": "Exists", "value": "b" }, { "effect": "NoSchedule" },
+            { "key": "a", "tolerationSeconds": 1 },
+        ],
+        "upgrade": {
+            "volumes": [volume("Etc", "/etc"), volume("host-root", "/host")],
+            "envs": [{ "name": "A=1" }],
+        },
+        "prepare": { "image": "a ", "volumes": [volume("own", "/own")] },
+    });
+    let mut broken = plan("os", spec);
+    resource.check(&broken).unwrap().accepted().unwrap_err().mentions(&[
+        "`spec.version` becomes a label",
+        "`spec.window` needs `days`",
+        "`spec.nodeSelector.matchLabels` has a value that no label",
+        "`spec.postCompleteLabels` has a key that no label",
+        "`spec.secrets[0].name` also names a volume",
+        "`spec.secrets[2].name` is mounted already",
+        "`spec.tolerations[0]` must have the operator",
+        "`spec.tolerations[1]` must have the effect",
+        "`spec.tolerations[2]` takes no `value`",
+        "`spec.tolerations[3]` needs a `key`",
+        "`spec.tolerations[4]` can have `tolerationSeconds` only",
+        "`spec.upgrade.volumes[0].name` must be",
+        "`spec.upgrade.volumes[1].name` is the name of another",
+        "`spec.upgrade.volumes[1].destination` is where another",
+        "`spec.upgrade.envs[0].name` cannot be",
+        "`spec.prepare.image` cannot hold white space",
+        "`spec.prepare.volumes[0].name` must also be in",
+    ]);
+
+    resource.state = Some(State { inputs: broken.clone(), ..State::default() });
+    resource.check(&broken).unwrap().accepted().unwrap();
+    broken["spec"]["version"] = "release/1.3".into();
+    resource.check(&broken).unwrap().accepted().unwrap_err().mentions(&["`spec.version`"]);
+}

@@ -6,13 +6,24 @@ use serde_json::{Value as Json, json};
 
 use super::{Cluster, plan};
 
+const STORIES: &[fn(&Cluster)] = &[
+    a_plan_of_pulumi_kubernetes_is_taken_over,
+    a_plan_runs_on_a_cluster_made_in_the_same_run,
+    with_no_controller_in_the_namespace_the_error_says_so,
+];
+
 #[test]
-fn with_the_real_cli() {
-    let cluster = Cluster::start();
+fn with_the_real_cli_and_the_stand_ins() {
+    let cluster = Cluster::with_stand_ins();
     the_example_is_upgraded_through_a_failing_node_and_a_restart(&cluster);
-    with_no_controller_in_the_namespace_the_error_says_so(&cluster);
-    a_plan_of_pulumi_kubernetes_is_taken_over(&cluster);
-    a_plan_runs_on_a_cluster_made_in_the_same_run(&cluster);
+    cluster.tell(STORIES);
+}
+
+#[test]
+fn with_the_real_cli_and_the_real_controllers() {
+    let cluster = Cluster::with_real_controllers();
+    the_example_is_upgraded_through_a_failing_node_and_a_restart(&cluster);
+    cluster.tell(STORIES);
 }
 
 fn the_example_is_upgraded_through_a_failing_node_and_a_restart(cluster: &Cluster) {
@@ -24,21 +35,18 @@ fn the_example_is_upgraded_through_a_failing_node_and_a_restart(cluster: &Cluste
     stack.edit("v1.33.4+k3s1", "v1.34.1+k3s1");
     stack.edit("concurrency: 2", "concurrency: 1");
     cluster.script(json!({ "failingNodes": ["node-4"] }));
-    stack
-        .up()
-        .fails_with(&["stopped at 2/4 nodes: the node node-4 failed in the Job", "kubectl logs"]);
-    assert_eq!(upgraded(), [1, 2, 3]);
+    stack.up().fails_with(&["/4 nodes: the node node-4 failed in the Job", "kubectl logs"]);
+    assert!(upgraded().contains(&1) && !upgraded().contains(&4), "{:?}", upgraded());
     assert!(stack.resources()["agents"]["initErrors"].is_array());
 
-    cluster.script(json!({ "staleSeconds": 0 }));
-    cluster.sandbox.hold();
+    cluster.script(json!({ "heldNodes": ["node-4"] }));
     let mut resumed = stack.spawn_up();
-    resumed.wait_for("2/4 nodes, upgrading node-4");
+    resumed.wait_for("/4 nodes, upgrading node-4");
     let mark = cluster.sandbox.mark();
     cluster.sandbox.control("POST", "/platforms/kubernetes/restart", Json::Null);
     cluster.sandbox.wait_for_request(mark, |each| each.status == Some(502));
     assert!(!resumed.has_ended());
-    cluster.sandbox.resume();
+    cluster.script(json!({}));
     resumed.wait().succeeds();
     assert_eq!(stack.resources()["agents"]["outputs"]["status"]["latestVersion"], "v1.34.1-k3s1");
     assert_eq!(upgraded(), [1, 2, 3, 4, 5]);
@@ -51,12 +59,13 @@ fn the_example_is_upgraded_through_a_failing_node_and_a_restart(cluster: &Cluste
 fn with_no_controller_in_the_namespace_the_error_says_so(cluster: &Cluster) {
     let mut properties = plan("lost", json!({}));
     properties["metadata"]["namespace"] = "default".into();
-    let options = json!({ "customTimeouts": { "create": "5s" } });
-    let lost =
-        json!({ "type": "flotilla:upgrade:Plan", "properties": properties, "options": options });
+    let lost = json!({ "type": "flotilla:upgrade:Plan", "properties": properties });
     let stack = Stack::new(&cluster.sandbox, json!({ "resources": { "lost": lost } }));
-    let said = "last seen: no system-upgrade-controller in the namespace default has answered";
-    stack.up().fails_with(&[said]);
+    let said = "no system-upgrade-controller in the namespace default has answered";
+    let mut up = stack.spawn_up();
+    up.wait_for(said);
+    up.ctrl_c();
+    up.wait().fails_with(&[said]);
     assert_eq!(stack.resources()["lost"]["id"], "default/lost");
 }
 

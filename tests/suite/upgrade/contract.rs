@@ -62,7 +62,7 @@ fn the_provider_and_the_sandbox_declare_exactly_the_crds_fields() {
 fn a_plan_with_every_field_round_trips_through_the_real_crd() {
     let Some(specs) = specs() else { return };
     let real = load(specs.join("upgrade/plans.upgrade.cattle.io.yaml"));
-    let cluster = Cluster::start();
+    let cluster = Cluster::with_stand_ins();
     cluster.script(json!({ "absent": true }));
     cluster.call("PATCH", DEFINITION, json!({ "spec": real["spec"] }));
     // Only the real CRD limits a divisor to quantities.
@@ -78,13 +78,19 @@ fn a_plan_with_every_field_round_trips_through_the_real_crd() {
 
     let selector =
         json!({ "matchExpressions": [{ "key": "a", "operator": "In", "values": ["b"] }] });
-    let spec = merged(
+    let mut spec = merged(
         &sample(&schema_of(&real)["spec"]),
         &json!({
             "nodeSelector": selector, "postCompleteDelay": "90s",
+            "tolerations": [{ "key": "a", "operator": "Equal", "value": "b", "effect": "NoExecute", "tolerationSeconds": 1 }],
             "drain": { "podSelector": selector, "deleteLocalData": null },
         }),
     );
+    for container in ["prepare", "upgrade"] {
+        let variables = spec[container]["envs"].as_array_mut().unwrap();
+        let value = variables[0].as_object_mut().unwrap().remove("value");
+        variables.push(json!({ "name": "plain", "value": value }));
+    }
     let owner = json!({ "apiVersion": "v1", "kind": "ConfigMap", "name": "a", "uid": "1", "controller": true });
     let metadata =
         json!({ "name": "whole", "finalizers": ["example.com/keep"], "ownerReferences": [owner] });

@@ -52,8 +52,10 @@ pub fn new_credentials_write_nothing(cluster: &Cluster) {
         cluster.plugin.invoke("upgrade:getPlan", arguments).unwrap()["id"],
         "system-upgrade/moved"
     );
-    inputs["kubeconfig"] = "".into();
-    moved.up(&inputs).unwrap_err().mentions(&["`kubeconfig` is empty"]);
+    for target in ["context", "kubeconfig"] {
+        let empty = merged(&inputs, &json!({ target: "" }));
+        moved.up(&empty).unwrap_err().mentions(&[&format!("`{target}`"), "empty"]);
+    }
     moved.destroy().unwrap();
 }
 

@@ -1,9 +1,10 @@
 //! When a wait ends, and what it says.
 
-use harness::{Failure, Resource, Step, eventually};
+use harness::{Plugin, Step, eventually};
 use serde_json::{Value as Json, json};
 
-use super::{Cluster, DEFINITION, plan};
+use super::confinement::Trap;
+use super::{Cluster, JOBS, PLANS, plan};
 
 const SECRETS: &str = "/api/v1/namespaces/system-upgrade/secrets";
 
@@ -26,6 +27,8 @@ pub fn a_stale_status_is_never_taken_for_the_end(cluster: &Cluster) {
         assert_ne!(stale.outputs()["status"]["latestHash"], old_hash, "{field}");
         assert_eq!(cluster.upgraded("stale"), [2], "{field}");
     }
+    let statuses = cluster.plugin.statuses().join("\n");
+    assert!(!statuses.contains("no system-upgrade-controller"), "{statuses}");
     stale.destroy().unwrap();
 }
 
@@ -49,41 +52,25 @@ pub fn a_wider_selector_is_waited_for_and_disabled_nodes_are_not(cluster: &Clust
 }
 
 pub fn a_channel_is_followed(cluster: &Cluster) {
-    const CHANNEL: &str = "https://update.example.com/channels/stable";
-    cluster.script(json!({ "channels": { CHANNEL: null } }));
-    let (mut stable, inputs) =
-        (cluster.plan("stable"), plan("stable", json!({ "version": null, "channel": CHANNEL })));
-    let publish = || cluster.script(json!({ "channels": { CHANNEL: "v1.33.4+k3s1" } }));
-    let unresolved = "cannot resolve the channel: cannot reach";
-    cluster.plugin.when_showing(unresolved, || stable.up(&inputs), publish).unwrap();
-    assert_eq!(stable.outputs()["status"]["latestVersion"], "v1.33.4-k3s1");
-    assert_eq!(cluster.upgraded("stable"), [2]);
-    stable.destroy().unwrap();
-}
-
-pub fn each_standstill_is_named(cluster: &Cluster) {
-    for (spec, cause) in [
-        (json!({ "concurrency": 0 }), "stopped at 0/1 nodes: without `spec.concurrency`"),
-        (json!({ "secrets": [{ "name": "missing" }] }), "refuses the Plan: secret missing"),
-    ] {
-        let (mut stuck, mut inputs) = (cluster.plan("stuck"), plan("stuck", spec));
-        stuck.up(&inputs).unwrap_err().mentions(&[cause]);
-        inputs["wait"] = false.into();
-        assert_eq!(stuck.up(&inputs), Ok(Step::Update));
-        if inputs["spec"]["concurrency"] == 0 {
-            inputs["wait"] = true.into();
-            stuck.up(&inputs).unwrap_err().mentions(&[cause]);
+    let trap = Trap::new();
+    for scheme in ["https", "http"] {
+        let channel = &format!("{scheme}://{}/channels/stable", trap.address());
+        cluster.script(json!({ "channels": { channel: null } }));
+        let mut stable = cluster.plan(scheme);
+        let inputs = plan(scheme, json!({ "version": null, "channel": channel }));
+        let publish = || cluster.script(json!({ "channels": { channel: "v1.33.4+k3s1" } }));
+        if scheme == "https" {
+            let unresolved = "cannot resolve the channel (ResolveFailed: Failed to resolve";
+            cluster.plugin.when_showing(unresolved, || stable.up(&inputs), publish).unwrap();
+        } else {
+            publish();
+            stable.up(&inputs).unwrap();
         }
-        stuck.destroy().unwrap();
+        assert_eq!(stable.outputs()["status"]["latestVersion"], "v1.33.4-k3s1");
+        assert_eq!(cluster.pods(scheme), ["node-2 v1.33.4-k3s1 succeeded"]);
+        stable.destroy().unwrap();
     }
-
-    // Three days from now, which no run of this test reaches.
-    let day = (std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() / 86400 % 7).to_string();
-    let window = json!({ "days": [day], "startTime": "00:00", "endTime": "23:59" });
-    let mut later = cluster.plan("later");
-    let status = "0/1 nodes, until the Plan's window opens";
-    cancelled_at(cluster, status, &mut later, json!({ "window": window }));
-    later.destroy().unwrap();
+    trap.assert_untouched();
 }
 
 pub fn a_failed_node_is_tried_again_after_its_job_has_expired(cluster: &Cluster) {
@@ -96,9 +83,11 @@ pub fn a_failed_node_is_tried_again_after_its_job_has_expired(cluster: &Cluster)
             .mentions(&["the node node-2 failed in the Job apply-flaky-"]);
     }
     cluster.script(json!({}));
-    let jobs = "/apis/batch/v1/namespaces/system-upgrade/jobs";
-    cluster.call("DELETE", &format!("{jobs}?propagationPolicy=Background"), Json::Null);
+    // The controller's last word on the failure is itself a write to the Plan.
     let mut witness = cluster.plan("witness").created(plan("witness", json!({})));
+    let own = "labelSelector=upgrade.cattle.io/plan=flaky";
+    cluster.call("DELETE", &format!("{JOBS}?{own}&propagationPolicy=Background"), Json::Null);
+    witness.up(&plan("witness", json!({ "version": "v2" }))).unwrap();
     assert!(cluster.upgraded("flaky").is_empty(), "the controller must not retry by itself");
 
     assert_eq!(flaky.up(&inputs), Ok(Step::Update));
@@ -108,52 +97,43 @@ pub fn a_failed_node_is_tried_again_after_its_job_has_expired(cluster: &Cluster)
     witness.destroy().unwrap();
 }
 
-pub fn a_node_that_a_rollback_leaves_cordoned_is_named(cluster: &Cluster) {
-    let at = |version| plan("rollback", json!({ "version": version, "cordon": true }));
-    let mut rollback = cluster.plan("rollback").created(at("v1"));
-    cluster.script(json!({ "failingNodes": ["node-2"] }));
-    rollback.up(&at("v2")).unwrap_err().mentions(&["node-2 failed"]);
-    rollback.up(&at("v1")).unwrap();
-    cluster.plugin.wait_for_warning("kubectl uncordon node-2");
-    cluster.call("PATCH", "/api/v1/nodes/node-2", json!({ "spec": { "unschedulable": null } }));
-    rollback.destroy().unwrap();
+pub fn a_node_is_uncordoned_before_the_delay_and_labelled_after_it(cluster: &Cluster) {
+    let labels = json!({ "example.com/os": "is-$(LATEST_VERSION)" });
+    let at = |version, delay| {
+        let spec = json!({
+            "version": version, "cordon": true, "postCompleteDelay": delay, "postCompleteLabels": labels,
+        });
+        plan("delayed", spec)
+    };
+    let mut delayed = cluster.plan("delayed").created(at("v1", "1s"));
+    assert_eq!(cluster.node("node-2")["metadata"]["labels"]["example.com/os"], "is-v1");
+
+    let mut inputs = at("v2", "24h");
+    inputs["wait"] = false.into();
+    delayed.up(&inputs).unwrap();
+    eventually("the node to be upgraded and uncordoned", || {
+        let node = cluster.node("node-2");
+        let is_upgraded = node["status"]["nodeInfo"]["kubeletVersion"] == "v2";
+        (is_upgraded && node["spec"]["unschedulable"] != true).then_some(())
+    });
+    assert!(cluster.upgraded("delayed").is_empty());
+    cluster.call("DELETE", &format!("{PLANS}/delayed"), Json::Null);
 }
 
 pub fn a_hash_that_cannot_be_predicted_is_waited_for(cluster: &Cluster) {
     let mut inputs = plan("digest", json!({}));
     let mut digest = cluster.plan("digest").created(inputs.clone());
     let old_hash = digest.outputs()["status"]["latestHash"].take();
-    cluster.script(json!({ "staleSeconds": 8 }));
+    cluster.script(json!({ "absent": true }));
     inputs["metadata"]["annotations"] = json!({ "upgrade.cattle.io/digest": "spec.upgrade.image" });
-    cluster.sandbox.hold();
     // The second run has nothing to write, and must not trust the old status either.
-    digest.timeout = 3.0;
     for _ in 0..2 {
-        digest.up(&inputs).unwrap_err().mentions(&["giving the controller time"]);
+        digest.plugin = Plugin::start(&cluster.sandbox);
+        digest.plugin.clone().cancelled_at("giving the controller time", || digest.up(&inputs));
     }
-    digest.timeout = 0.0;
-    cluster.sandbox.resume();
+    cluster.script(json!({}));
     digest.up(&inputs).unwrap();
     assert_ne!(digest.outputs()["status"]["latestHash"], old_hash);
     assert_eq!(cluster.upgraded("digest"), [2]);
     digest.destroy().unwrap();
-}
-
-pub fn a_missing_crd_is_named(cluster: &Cluster) {
-    cluster.call("DELETE", DEFINITION, Json::Null);
-    let discover =
-        || cluster.sandbox.vendor("kubernetes", "GET", "/apis/upgrade.cattle.io/v1", Json::Null);
-    eventually("the CRD to go", || (discover().status == 404).then_some(()));
-    cluster.plugin.configure(&json!({}));
-    assert_eq!(cluster.plugin.list("upgrade:Plan", json!({})), Ok(vec![]));
-    let failure =
-        cancelled_at(cluster, "the cluster has no Plan CRD", &mut cluster.plan("early"), json!({}));
-    assert_eq!(failure.partial, None);
-}
-
-/// Creates a Plan with `spec`, and presses Ctrl-C once its row shows `status`.
-fn cancelled_at(cluster: &Cluster, status: &str, resource: &mut Resource, spec: Json) -> Failure {
-    let failure = cluster.plugin.cancelled_at(status, || resource.up(&plan("cancelled", spec)));
-    failure.mentions(&[status]);
-    failure
 }
