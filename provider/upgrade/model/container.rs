@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::NumberOrText;
+use crate::resource::Flag::SecretOnImport;
 
 /// A container of a Plan's Jobs.
 #[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -33,6 +34,7 @@ pub struct PlanEnv {
     /// Its name.
     pub name: String,
     /// Its value.
+    #[schemars(transform = SecretOnImport)]
     pub value: Option<String>,
     /// Where to get its value instead.
     pub value_from: Option<PlanEnvValueSource>,

@@ -138,6 +138,10 @@ pub fn a_node_that_leaves_the_selector_is_waited_for(cluster: &Cluster) {
     cluster.hold(&["node-2"]);
     let relabel_and_release = || {
         cluster.wait_until_running("leaving", "node-2");
+        // The controller would delete the Job if it saw that change only after the next.
+        let other = plan("meanwhile", json!({ "nodeSelector": on_nodes(&[3]) }));
+        let mut meanwhile = Plugin::start(&cluster.sandbox).resource("upgrade:Plan", "meanwhile");
+        meanwhile.up(&other).and_then(|_| meanwhile.destroy()).unwrap();
         cluster.label_node("node-2", json!({ "example.com/release": "v2" }));
         // A write makes the controller drop the node from `applying` at once.
         let touch = json!({ "metadata": { "annotations": { "example.cattle.io/a": "b" } } });
