@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::compare::{Members, identity, is_unidentified};
 use crate::resource::path::{Path, Step};
-use crate::resource::shape::{Kind, Shape, has};
+use crate::resource::shape::{Kind, Shape};
 use crate::resource::value::Value;
 
 /// Where the values come from.
@@ -74,8 +74,8 @@ fn restore(shape: &Shape, target: &mut Value, from: Sources, pattern: &[Step]) {
     }
 }
 
-/// Whether the engine, which copies ignored values from `old` to `new` by position, has given an
-/// item of a keyed set the value of another item.
+/// Whether the engine, which copies ignored values from `old` to `new` by position, may have given an
+/// item of a set the value of another item.
 pub fn misplaced_copies(shape: &Shape, old: &Value, new: &Value, pattern: &[Step]) -> bool {
     let Some((step, rest)) = pattern.split_first() else { return false };
     let pairs = old.items().iter().zip(new.items()).enumerate();
@@ -85,7 +85,8 @@ pub fn misplaced_copies(shape: &Shape, old: &Value, new: &Value, pattern: &[Step
         _ => *step == Step::Any,
     });
     items.any(|(_, (old, new))| {
-        let is_another = has!(shape, KeyedBy(_))
+        let is_another = shape.is_set()
+            && !rest.is_empty()
             && !is_unidentified(shape, new)
             && identity(shape, old) != identity(shape, new);
         (is_another && has_any(old, rest)) || misplaced_copies(shape.item(), old, new, rest)
