@@ -1,7 +1,7 @@
 //! The limit on an answer's size, and the retry policy.
 
 use std::io::{Read, Write};
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
 
 use super::*;
 
@@ -12,15 +12,19 @@ fn endless_server() -> String {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
     let origin = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let mut sent = stream.read(&mut [0; 1 << 16]).map(drop);
-            sent = sent.and_then(|()| stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n"));
-            while sent.is_ok() {
-                sent = stream.write_all(&[b' '; 1 << 16]);
-            }
+        for stream in listener.incoming().flatten() {
+            std::thread::spawn(move || answer_endlessly(stream));
         }
     });
     origin
+}
+
+fn answer_endlessly(mut stream: TcpStream) -> std::io::Result<()> {
+    stream.read_exact(&mut [0])?;
+    stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
+    loop {
+        stream.write_all(&[b' '; 1 << 16])?;
+    }
 }
 
 #[test]
