@@ -87,7 +87,9 @@ pub fn an_answer_off_the_contract_is_an_error(site: &Site) {
         doomed.timeout = 2.0;
         let deleted = doomed.destroy();
         site.reset();
-        assert!(listed.is_err(), "{status} {body} is listed as {listed:?}");
+        // Google leaves an empty list out of its answer.
+        let is_a_page = site.case.module == "gke" && body == json!({});
+        assert!(listed.is_err() || is_a_page, "{status} {body} is listed as {listed:?}");
         assert!(read.is_err(), "{status} {body} is read as {read:?}");
         let has_no_object = site.case.is_exempt(41) || site.case.existing.is_some();
         assert!(deleted.is_err() || has_no_object, "{status} {body} is taken for a deletion");
