@@ -2,6 +2,7 @@
 //! 404 means "gone" only to the account that made the object.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use http::HeaderMap;
@@ -14,10 +15,12 @@ use url::Url;
 use super::credentials::Credentials;
 use super::settings::Target;
 use crate::net::{Api, Http, Signer, Vendor, secret_header};
-use crate::operation::{Error, ErrorKind, Operation, Result};
+use crate::operation::{Error, Operation, Result};
 
 const CALL: [&str; 1] = ["ReadAccounts"];
 const BODY: &str = "{}";
+/// A firewall may let OKS through and drop this call.
+const PATIENCE: Duration = Duration::from_secs(15);
 /// Marks a digest of the access key or login, which stands in for an ID that Outscale withholds.
 const DIGEST: &str = "credentials:";
 
@@ -90,12 +93,11 @@ impl Account {
         let Some(api) = &self.api else { return Ok(None) };
         let id_in = |answer: &Json| answer["Accounts"][0]["AccountId"].as_str().map(str::to_owned);
         let request = api.post(&CALL).body("application/json", BODY.to_owned()).harmless();
-        match request.expecting("an account", move |it| id_in(it).is_some()).fetch(op).await {
+        let request = request.expecting("an account", move |answer| id_in(answer).is_some());
+        match request.fetch(&op.limited_to(PATIENCE)).await {
             Ok(answer) => Ok(id_in(&answer)),
-            Err(error) if matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::TimedOut) => {
-                Err(error)
-            }
             Err(error) => {
+                op.may_continue()?;
                 tracing::info!("the account's ID is not known: {}", error.message());
                 Ok(None)
             }

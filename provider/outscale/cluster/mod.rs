@@ -2,6 +2,7 @@
 
 mod model;
 mod upgrade;
+mod volumes;
 
 use std::net::Ipv4Addr;
 use std::time::Duration;
@@ -137,6 +138,10 @@ impl Resource for OksCluster {
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
         let clusters = CLUSTERS.open(cx, &saved.outputs.api_region)?;
         clusters.delete(cx, &saved.id, saved.outputs.account_id.as_deref()).await
+    }
+
+    async fn data_within(cx: &Context, saved: &Saved<Self>) -> Result<Vec<String>> {
+        volumes::claims_on(cx, &saved.id, &saved.outputs.api_region).await
     }
 
     async fn list(cx: &Context, query: &Query) -> Result<Vec<Listed>> {

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 pub(super) use self::access::Clients;
-use self::access::Cluster;
+pub(super) use self::access::Cluster;
 use self::documents::Documents;
 use self::inventory::{Inventory, OksManifestObject};
 use self::rollout::Rollout;

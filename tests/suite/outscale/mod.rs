@@ -8,6 +8,7 @@ mod lookups;
 mod take_over;
 mod upgrades;
 mod vendor_clients;
+mod volumes;
 
 use harness::values::merged;
 use harness::{Plugin, Resource, Sandbox};
