@@ -1,12 +1,15 @@
 //! Lets the upgrades under way end, and starts no more, before a write that would cut them short.
 
+use std::time::Duration;
+
 use serde_json::{Value as Json, json};
 use tokio::time::Instant;
 
+use super::edit::Edit;
 use super::job::{Job, nodes_of};
+use super::preview::interruption;
 use super::progress::{Activity, SILENCE};
 use super::snapshot::{Site, Snapshot};
-use crate::json::{items, text};
 use crate::kubernetes::uid;
 use crate::net::{Progress, wait};
 use crate::operation::Result;
@@ -14,17 +17,53 @@ use crate::operation::Result;
 /// A reboot costs a Job one pod. One that has lost more is taken for broken, and is waited for
 /// only while a pod of it runs.
 const FAILURES_BY_REBOOT: u64 = 1;
+/// How long an interrupted delete may take to undo its pause.
+const UNDOING: Duration = Duration::from_secs(4);
+
+/// Lets the Jobs end that `edit` would cut short. Gives the Plan and its Jobs as they then are.
+pub async fn make_way(site: Site<'_>, plan: &Json, edit: &Edit, waits: bool) -> Result<Snapshot> {
+    let seen = site.glance_at(plan).await?;
+    if !waits {
+        // Without the right to list nodes, there is only no warning.
+        let disturbed = edit.disturbed(site, &seen.jobs).await.unwrap_or_default();
+        if !disturbed.is_empty() {
+            site.op.warn(interruption(&disturbed, false));
+        }
+    } else if is_under_way(&seen)
+        && (edit.disturbs_every_job() || !edit.disturbed(site, &seen.jobs).await?.is_empty())
+    {
+        return pause(site, plan, "is changed").await;
+    }
+    Ok(seen)
+}
+
+/// Lets the Jobs of `plan` end. It owns them, so its deletion would kill their pods.
+pub async fn wind_down(site: Site<'_>, plan: &Json) -> Result<()> {
+    let mut seen = site.glance_at(plan).await?;
+    if is_under_way(&seen) {
+        let paused = pause(site, plan, "is deleted").await;
+        // State does not record a failed delete, so no later `up` would undo the pause.
+        if paused.is_err() {
+            let undoing = Site { op: &site.op.grace(UNDOING), ..site };
+            if set_concurrency(undoing, plan, &plan["spec"]["concurrency"]).await.is_err() {
+                site.op.warn("the Plan may be left paused. `pulumi up --refresh` lets it go on");
+            }
+        }
+        seen = paused?;
+    }
+    let is_done = |host: &str| seen.current_jobs().any(|it| it.node() == host && it.is_complete());
+    let midway = seen.applying().filter(|host| !is_done(host)).collect::<Vec<_>>().join(", ");
+    if !midway.is_empty() {
+        site.op.warn(format!(
+            "the upgrade of {midway} is unfinished, and may need `kubectl uncordon`"
+        ));
+    }
+    Ok(())
+}
 
 /// Whether a node is being upgraded, or the controller is about to go on to the next.
-pub fn is_under_way(plan: &Json, jobs: &[Json]) -> bool {
-    let applying = items(&plan["status"]["applying"]);
-    jobs.iter().map(Job).any(|job| match job.is_complete() {
-        true => {
-            job.hash() == text(&plan["status"]["latestHash"])
-                && applying.contains(&job.node().into())
-        }
-        false => !job.is_finished(),
-    })
+fn is_under_way(seen: &Snapshot) -> bool {
+    seen.unfinished_jobs().next().is_some() || awaits_controller(seen)
 }
 
 /// With a concurrency of 0 the controller picks no further node, and leaves running Jobs alone.
@@ -33,8 +72,8 @@ pub async fn set_concurrency(site: Site<'_>, plan: &Json, concurrency: &Json) ->
     site.client.merge_patch(site.op, site.address, &patch).await
 }
 
-/// Pauses `plan`, and returns it once no Job of it is at work. `then` completes "before the Plan…".
-pub async fn pause(site: Site<'_>, plan: &Json, then: &str) -> Result<Json> {
+/// Pauses `plan`, and returns once no Job of it is at work. `then` completes "before the Plan…".
+async fn pause(site: Site<'_>, plan: &Json, then: &str) -> Result<Snapshot> {
     set_concurrency(site, plan, &0.into()).await?;
     let observe = || async {
         let (plan, jobs) = (site.refetch(plan).await?, site.jobs().await?);
@@ -53,7 +92,7 @@ pub async fn pause(site: Site<'_>, plan: &Json, then: &str) -> Result<Json> {
         }
         match awaits_controller(&seen) && last_at_work.elapsed() < SILENCE {
             true => Progress::Waiting("the controller has yet to catch up".to_owned()),
-            false => Progress::Done(seen.plan),
+            false => Progress::Done(seen),
         }
     };
     wait(site.op, "the upgrades under way", observe, judge).await

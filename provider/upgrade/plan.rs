@@ -1,7 +1,6 @@
 //! The life cycle of a `Plan`.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::Value as Json;
@@ -10,13 +9,13 @@ use tokio::time::Instant;
 use super::clusters::{Home, client};
 use super::edit::Edit;
 use super::model::{Plan, Query};
-use super::pause::{is_under_way, pause, set_concurrency};
+use super::pause::{make_way, set_concurrency, wind_down};
 use super::progress::{INSTALL_HINT, SILENCE, readiness};
 use super::rerun::{RETRY_ANNOTATION, forget_earlier_runs, retry_failed_nodes};
 use super::rollout::Rollout;
-use super::snapshot::{Site, Snapshot};
+use super::snapshot::Site;
 use super::{check, preview, write};
-use crate::json::{items, text};
+use crate::json::text;
 use crate::kubernetes::{Address, Client, Kind, Mode, is_terminating, refusal, uid};
 use crate::net::{Progress, wait};
 use crate::operation::{Error, Result};
@@ -34,8 +33,6 @@ const BOOKKEEPING: [&str; 5] = [
     "pulumi.com/autonamed",
     "app.kubernetes.io/managed-by",
 ];
-/// How long an interrupted delete may take to undo its pause.
-const UNDOING: Duration = Duration::from_secs(4);
 const EXAMPLE: &str = "\
 metadata: {name: k3s-agents}
 spec:
@@ -98,7 +95,7 @@ impl Resource for Plan {
 
     async fn preview(&self, cx: &Context, saved: Option<&Saved<Self>>) -> Result<()> {
         let (client, address) = (&self.client(cx)?, &address_of(cx, &self.id())?);
-        let from = saved.map(|saved| write::object(&saved.inputs)).unwrap_or_default();
+        let from = saved.map(|saved| write::last_seen(saved, self)).unwrap_or_default();
         let edit = Edit { from, to: write::object(self) };
         preview::preview(Site { op: cx, client, address }, &edit, self.wait).await
     }
@@ -115,8 +112,7 @@ impl Resource for Plan {
         }
         // The Jobs of a Plan of this name that was just deleted may not have been collected yet.
         let site = Site { op: cx, client, address };
-        let jobs = site.jobs_if_allowed().await?.unwrap_or_default();
-        let before = Snapshot { jobs, ..Snapshot::default() };
+        let before = site.glance_at(&Json::Null).await?;
         let edit = Edit { from: Json::Null, to: write::object(self) };
         forget_earlier_runs(site, &before, &edit).await?;
 
@@ -157,7 +153,7 @@ impl Resource for Plan {
         }
         let site = Site { op: cx, client, address };
         let edit = Edit { from: write::object(&change.live), to: write::object(self) };
-        let before = self.make_way(site, &change.raw, &edit).await?;
+        let before = make_way(site, &change.raw, &edit, self.wait).await?;
         forget_earlier_runs(site, &before, &edit).await?;
 
         let mut plan = write::update(cx, client, address, self, change).await?;
@@ -178,27 +174,10 @@ impl Resource for Plan {
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
         let (client, address) = (&saved.inputs.client(cx)?, &address_of(cx, &saved.id)?);
-        let Some(mut plan) = find(cx, client, saved).await? else { return Ok(()) };
-        // The Plan owns its Jobs, so its deletion kills their pods.
+        let Some(plan) = find(cx, client, saved).await? else { return Ok(()) };
         let site = Site { op: cx, client, address };
-        let jobs = site.jobs_if_allowed().await?.unwrap_or_default();
-        if is_under_way(&plan, &jobs) && !is_terminating(&plan) {
-            let paused = pause(site, &plan, "is deleted").await;
-            // State does not record a failed delete, so no later `up` would undo the pause.
-            if paused.is_err() {
-                let site = Site { op: &cx.grace(UNDOING), ..site };
-                if set_concurrency(site, &plan, &plan["spec"]["concurrency"]).await.is_err() {
-                    cx.warn("the Plan may be left paused. `pulumi up --refresh` lets it go on");
-                }
-            }
-            plan = paused?;
-        }
-        let midway: Vec<_> = items(&plan["status"]["applying"]).iter().map(text).collect();
-        if !midway.is_empty() {
-            let nodes = midway.join(", ");
-            cx.warn(format!(
-                "the upgrade of {nodes} is unfinished, and may need `kubectl uncordon`"
-            ));
+        if !is_terminating(&plan) {
+            wind_down(site, &plan).await?;
         }
         if !client.delete(cx, address, uid(&plan)).await? {
             client.wait_until_gone(cx, address, uid(&plan)).await?;
@@ -231,25 +210,6 @@ impl Plan {
 
     fn client(&self, cx: &Context) -> Result<Client> {
         client(cx, &self.kubeconfig, &self.context)
-    }
-
-    /// Lets the Jobs end that `edit` would cut short. Gives the Plan and its Jobs as they then are.
-    async fn make_way(&self, site: Site<'_>, plan: &Json, edit: &Edit) -> Result<Snapshot> {
-        let jobs = site.jobs_if_allowed().await?.unwrap_or_default();
-        let mut seen = Snapshot { plan: plan.clone(), jobs, ..Snapshot::default() };
-        if !self.wait {
-            // Without the right to list nodes, there is only no warning.
-            let disturbed = edit.disturbed(site, &seen.jobs).await.unwrap_or_default();
-            if !disturbed.is_empty() {
-                site.op.warn(preview::interruption(&disturbed, false));
-            }
-        } else if is_under_way(plan, &seen.jobs)
-            && (edit.disturbs_every_job() || !edit.disturbed(site, &seen.jobs).await?.is_empty())
-        {
-            seen.plan = pause(site, plan, "is changed").await?;
-            seen.jobs = site.jobs().await?;
-        }
-        Ok(seen)
     }
 }
 

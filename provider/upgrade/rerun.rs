@@ -93,8 +93,7 @@ fn has_left(node: &str, hash: &str, seen: &Snapshot) -> bool {
 
 /// Removes the failed Jobs of `plan`, and has the controller start them again.
 pub async fn retry_failed_nodes(site: Site<'_>, plan: &Json, is_resumed: bool) -> Result<()> {
-    let jobs = site.jobs_if_allowed().await?.unwrap_or_default();
-    let mut seen = Snapshot { plan: plan.clone(), jobs, ..Snapshot::default() };
+    let mut seen = site.glance_at(plan).await?;
     let hash = match expected_hash(site.op, site.client, plan).await? {
         Expected::Hash(hash) => hash,
         _ => seen.hash().to_owned(),

@@ -144,12 +144,14 @@ impl Site<'_> {
         self.list(&jobs(), &self.own_objects()).await
     }
 
-    /// `None` without the right to list them, which only waiting needs.
-    pub async fn jobs_if_allowed(&self) -> Result<Option<Vec<Json>>> {
-        match self.jobs().await {
-            Err(error) if error.status() == Some(403) => Ok(None),
-            jobs => jobs.map(Some),
-        }
+    /// `plan` with its Jobs alone. It has none without the right to list them, which only waiting
+    /// needs.
+    pub async fn glance_at(&self, plan: &Json) -> Result<Snapshot> {
+        let jobs = match self.jobs().await {
+            Err(error) if error.status() == Some(403) => Vec::new(),
+            jobs => jobs?,
+        };
+        Ok(Snapshot { plan: plan.clone(), jobs, ..Snapshot::default() })
     }
 
     /// The nodes that the controller will upgrade.

@@ -3,10 +3,10 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::model::Plan;
-use crate::json::items_mut;
+use crate::json::{items_mut, merge};
 use crate::kubernetes::{Address, Client, Mode, Ownership, fields, uid};
 use crate::operation::{Operation, Result};
-use crate::resource::{Case, Change};
+use crate::resource::{Case, Change, Saved};
 
 /// The framework has shown any drift in the preview, so nobody's field is contested.
 const OWNERSHIP: Ownership = Ownership {
@@ -25,6 +25,14 @@ pub fn object(plan: &Plan) -> Json {
         secret["path"] = "".into();
     }
     object
+}
+
+/// The Plan as it was last read, as far as the `saved` or the `new` program manages it. Unlike the
+/// saved inputs, this holds what an interrupted update has written.
+pub fn last_seen(saved: &Saved<Plan>, new: &Plan) -> Json {
+    let mut managed = object(&saved.inputs);
+    merge(&mut managed, &object(new));
+    restricted(&object(&saved.last_seen), &managed)
 }
 
 /// Whether one of our applies has set the annotation `key` on `plan`.

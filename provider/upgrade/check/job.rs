@@ -42,6 +42,14 @@ impl Mistakes {
             let reason = format!("becomes a label, with `-` for `+`, so it must be {LABEL_VALUE}");
             found.add("spec.version", version, reason);
         }
+        for (path, name) in [
+            ("spec.serviceAccountName", &spec.service_account_name),
+            ("spec.priorityClassName", &spec.priority_class_name),
+        ] {
+            if let Some(name) = name.as_ref().filter(|name| !name.is_empty() && !is_domain(name)) {
+                found.add(path, name, "must be lower-case letters, digits and inner `-` or `.`");
+            }
+        }
         if let Some(window) = spec.window.as_ref().filter(|window| window.days.is_none()) {
             found.add("spec.window", &json!(window).to_string(), "needs `days`, or it never opens");
         }
@@ -197,13 +205,14 @@ fn is_label_value(text: &str) -> bool {
         && text.trim_matches(is_inner) == text
 }
 
-fn is_label_key(key: &str) -> bool {
-    let (domain, name) = key.split_once('/').unwrap_or(("a", key));
+fn is_domain(text: &str) -> bool {
     let is_part = |part: &str| {
         !part.is_empty() && part.bytes().all(is_dns_byte) && part.trim_matches('-') == part
     };
-    domain.len() <= 253
-        && domain.split('.').all(is_part)
-        && !name.is_empty()
-        && is_label_value(name)
+    text.len() <= 253 && text.split('.').all(is_part)
+}
+
+fn is_label_key(key: &str) -> bool {
+    let (domain, name) = key.split_once('/').unwrap_or(("a", key));
+    is_domain(domain) && !name.is_empty() && is_label_value(name)
 }

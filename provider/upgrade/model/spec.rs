@@ -45,7 +45,7 @@ pub struct PlanSpec {
     /// Whether to keep its Jobs off a node on which another exclusive Plan is running.
     exclusive: Option<bool>,
     /// The priority class of the Jobs' pods.
-    priority_class_name: Option<String>,
+    pub priority_class_name: Option<String>,
     /// The seconds after which a node's Job fails. 0 is no limit; unset is the controller's own.
     job_active_deadline_secs: Option<i64>,
     /// When a rollout may begin. One that has begun carries on past the window's end.

@@ -62,7 +62,7 @@ fn check_refuses_what_no_job_can_hold_unless_the_plan_has_it_already() {
     let volume =
         |name, destination| json!({ "name": name, "source": "/a", "destination": destination });
     let spec = json!({
-        "version": "release/1.2",
+        "version": "release/1.2", "serviceAccountName": "Upgrader", "priorityClassName": "a b",
         "window": { "startTime": "01:00", "endTime": "02:00" },
         "nodeSelector": { "matchLabels": { "k3s": "v1+k3s1" } },
         "postCompleteLabels": { "a b": "$(LATEST_VERSION)" },
@@ -81,6 +81,8 @@ fn check_refuses_what_no_job_can_hold_unless_the_plan_has_it_already() {
     let mut broken = plan("os", spec);
     resource.check(&broken).unwrap().accepted().unwrap_err().mentions(&[
         "`spec.version` becomes a label",
+        "`spec.serviceAccountName` must be lower-case",
+        "`spec.priorityClassName` must be lower-case",
         "`spec.window` needs `days`",
         "`spec.nodeSelector.matchLabels` has a value that no label",
         "`spec.postCompleteLabels` has a key that no label",
@@ -103,4 +105,14 @@ fn check_refuses_what_no_job_can_hold_unless_the_plan_has_it_already() {
     resource.check(&broken).unwrap().accepted().unwrap();
     broken["spec"]["version"] = "release/1.3".into();
     resource.check(&broken).unwrap().accepted().unwrap_err().mentions(&["`spec.version`"]);
+}
+
+#[test]
+fn an_empty_setting_does_not_choose_the_current_cluster() {
+    let sandbox = Sandbox::without_kubernetes(&["outscale"]);
+    let plugin = Plugin::start(&sandbox);
+    for setting in ["kubeconfig", "context"] {
+        let checked = plugin.check_config(&json!({ "kubernetes": { setting: "" } }));
+        checked.accepted().unwrap_err().mentions(&[setting, "empty"]);
+    }
 }

@@ -102,7 +102,14 @@ pub fn going_back_in_mid_upgrade_ends_on_the_old_version(cluster: &Cluster) {
         let mut back = cluster.plan(name).created(at("v1"));
         cluster.interrupt(name, &mut back, &at("v2"));
         let status = match wait {
-            true => "node-2 must end before the Plan is changed",
+            true => {
+                // State still has v1 as its inputs, but only going back to it is a change.
+                back.preview(&merged(&at("v2"), &json!({ "wait": false }))).unwrap();
+                back.preview(&at("v1")).unwrap();
+                let warning = cluster.plugin.wait_for_warning("lets that Job end first");
+                assert_eq!(cluster.plugin.warnings(), [warning]);
+                "node-2 must end before the Plan is changed"
+            }
             false => {
                 back.up(&merged(&at("v1"), &json!({ "wait": false }))).unwrap();
                 "node-2 (an earlier Job)"

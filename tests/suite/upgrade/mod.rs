@@ -163,6 +163,7 @@ const STORIES: &[fn(&Cluster)] = &[
     ownership::others_fields_survive_and_dropped_ones_go,
     ownership::new_credentials_write_nothing,
     ownership::another_cluster_or_plan_is_never_written_to,
+    ownership::a_run_spares_only_the_very_plan_that_it_keeps,
     ownership::discover_reads_from_the_cluster_that_it_lists,
     ownership::the_providers_settings_and_an_exec_plugin_sign_in,
     // Last, because it removes the CRD.

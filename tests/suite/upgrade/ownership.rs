@@ -83,6 +83,24 @@ pub fn another_cluster_or_plan_is_never_written_to(cluster: &Cluster) {
     assert_eq!(cluster.sandbox.writes_since(mark), [""; 0]);
 }
 
+pub fn a_run_spares_only_the_very_plan_that_it_keeps(cluster: &Cluster) {
+    let inputs = merged(&plan("namesake", json!({ "concurrency": 0 })), &json!({ "wait": false }));
+    let mut here = cluster.plan("here").created(inputs.clone());
+    here.clone().delete().unwrap();
+    assert_eq!(cluster.live("namesake")["metadata"]["uid"], here.outputs()["metadata"]["uid"]);
+
+    cluster.plugin.configure(&json!({}));
+    let mut elsewhere = cluster.plan("elsewhere");
+    let state = elsewhere.state.insert(here.saved().clone());
+    state.outputs["clusterUid"] = "another".into();
+    state.outputs["metadata"]["uid"] = "another".into();
+    assert_eq!(elsewhere.up(&inputs), Ok(Step::Same));
+    here.delete().unwrap();
+    let left =
+        cluster.sandbox.vendor("kubernetes", "GET", &format!("{PLANS}/namesake"), Json::Null);
+    assert_eq!(left.status, 404);
+}
+
 pub fn discover_reads_from_the_cluster_that_it_lists(cluster: &Cluster) {
     cluster.apply_as("somebody", &plan("stray", json!({})));
     let filter = format!("kubeconfig={}", cluster.sandbox.var("KUBECONFIG"));
