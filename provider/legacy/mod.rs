@@ -1,7 +1,7 @@
 //! Stands in for pulumi-qovery, whose SDKs then run unchanged. See `docs/migrating.md`.
 //!
-//! The properties and IDs are ours already, so only tokens, the one setting and two defaults are
-//! translated.
+//! The properties and IDs are ours already, so only tokens, the one setting and three defaults
+//! are translated.
 
 mod schema;
 
@@ -46,7 +46,9 @@ fn our_config(config: &Value) -> Value {
 }
 
 /// Fills in what pulumi-qovery did unasked and Flotilla does not.
-fn with_old_defaults(token: &str, is_new: bool, mut inputs: Value) -> Value {
+fn with_old_defaults(token: &str, old: &Value, mut inputs: Value) -> Value {
+    let is_new = old.entries().is_empty();
+    without_certificates(old, &mut inputs);
     let (key, default) = match token.strip_prefix(OUR_MODULE) {
         Some("Environment") => ("redeployOnChange", Value::Bool(true)),
         // Only a new one: a database that has since been made private must stay so.
@@ -57,6 +59,22 @@ fn with_old_defaults(token: &str, is_new: bool, mut inputs: Value) -> Value {
         inputs.set(key, Some(default));
     }
     inputs
+}
+
+/// A new domain gets no certificate unless the program asks for one. Others keep what they had.
+fn without_certificates(old: &Value, inputs: &mut Value) {
+    const DOMAINS: &str = "customDomains";
+    const KEY: &str = "generateCertificate";
+    let name = |domain: &Value| Some(domain.get("domain")?.text()?.to_lowercase());
+    let Some(mut domains) = inputs.get(DOMAINS).cloned() else { return };
+    let Value::List(items) = domains.peek_mut() else { return };
+    // A name that is not known yet may turn out to be one of the old ones.
+    for domain in items.iter_mut().filter(|it| it.get(KEY).is_none() && name(it).is_some()) {
+        let mut old = old.get(DOMAINS).into_iter().flat_map(Value::items);
+        let before = old.find(|old| name(old) == name(domain));
+        domain.set(KEY, before.map_or(Some(Value::Bool(false)), |old| old.get(KEY).cloned()));
+    }
+    inputs.set(DOMAINS, Some(domains));
 }
 
 /// Advice must name the setting that this package reads.
@@ -112,7 +130,7 @@ impl Service for StandIn {
 
     fn check(&self, call: Call, old: Value, new: Value, naming: Naming) -> Result<Checked> {
         let call = ours(call);
-        let new = with_old_defaults(&call.token, old.entries().is_empty(), new);
+        let new = with_old_defaults(&call.token, &old, new);
         self.0.check(call, old, new, naming)
     }
 

@@ -4,9 +4,9 @@
 
 use serde_json::{Map, Value as Json};
 
-use super::client::{Collection, Qovery};
+use super::client::{Collection, Qovery, off_contract};
 use crate::machine::tidy;
-use crate::operation::{During, Result};
+use crate::operation::{During, Error, Result};
 use crate::resource::{Context, Flag};
 
 pub const FLAGS: [Flag; 3] = [Flag::NotSent, Flag::ComparedBy(meaning), Flag::CheckedBy(is_object)];
@@ -78,17 +78,39 @@ impl<'a> AdvancedSettings<'a> {
         let qovery = self.cx.platform::<Qovery>()?;
         let saved = qovery.put(&self.path).json(&settings.into()).send(self.cx).await;
         let saved = saved.during("saving the advanced settings")?.json;
-        for key in changes.keys().filter(|key| saved.is_object() && saved.get(key).is_none()) {
+        let is_whole = saved.as_object().is_some_and(|saved| !saved.is_empty());
+        for key in changes.keys().filter(|key| is_whole && saved.get(key).is_none()) {
             self.cx.warn(format!("Qovery has no advanced setting `{key}`, and ignored it"));
         }
+        changes.retain(|key, _| dropped.contains_key(key));
+        self.verify_reset(&changes).await?;
         Ok(true)
+    }
+
+    /// A read shows only the keys that the program has, so it cannot verify those that it dropped.
+    async fn verify_reset(&self, defaults: &Settings) -> Result<()> {
+        if defaults.is_empty() {
+            return Ok(());
+        }
+        let live = self.fetch(&self.path).await?;
+        let is_left = |(key, default): &(&String, &Json)| {
+            live.get(*key).is_some_and(|value| !same(Some(value), default))
+        };
+        let Some((key, _)) = defaults.iter().find(is_left) else { return Ok(()) };
+        let flaw =
+            format!("Qovery accepted the write, but `advancedSettingsJson` still sets `{key}`");
+        if !self.cx.warns_of_mismatch()? {
+            return Err(Error::new(flaw).with_hint("The next `pulumi up` tries again."));
+        }
+        self.cx.warn(flaw);
+        Ok(())
     }
 
     async fn fetch(&self, path: &[&str]) -> Result<Settings> {
         let answer = self.cx.platform::<Qovery>()?.get(path).fetch(self.cx).await;
         match answer.during("reading the advanced settings")? {
-            Json::Object(settings) => Ok(settings),
-            _ => Ok(Settings::new()),
+            Json::Object(settings) if !settings.is_empty() => Ok(settings),
+            _ => Err(off_contract("advanced settings")),
         }
     }
 }
@@ -134,7 +156,7 @@ fn canonical(text: Option<&str>) -> Settings {
     settings
 }
 
-fn meaning(text: &str) -> String {
+pub fn meaning(text: &str) -> String {
     let settings = canonical(Some(text));
     if settings.is_empty() { String::new() } else { Json::Object(settings).to_string() }
 }

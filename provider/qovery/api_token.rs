@@ -9,7 +9,9 @@ use super::record::{Found, ID_FORMS};
 use crate::json::text;
 use crate::operation::{Error, Result};
 use crate::resource::Case::Snake;
-use crate::resource::Flag::{AutoNamed, NotSent, Recorded, Replaces, Secret, Stable};
+use crate::resource::Flag::{
+    AutoNamed, NotSent, Recorded, Replaces, Secret, SelectsTarget, Stable,
+};
 use crate::resource::{
     Change, Context, Description, Listed, Live, NameStyle, Readiness, Resource, Saved, flags,
 };
@@ -22,7 +24,7 @@ const MOST_ISSUES: u32 = 3;
 #[serde(rename_all = "camelCase")]
 pub struct ApiToken {
     /// The ID of the organization that the token gives access to.
-    #[schemars(transform = flags([Replaces, NotSent]))]
+    #[schemars(transform = flags([Replaces, NotSent, SelectsTarget]))]
     organization_id: String,
     /// The token's name.
     #[schemars(length(min = 1), transform = flags([Replaces, AutoNamed(NameStyle::Free)]))]

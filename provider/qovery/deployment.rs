@@ -1,12 +1,17 @@
+use std::time::Duration;
+
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::client::{Action, Collection, ENVIRONMENT, InProject, Qovery, State, Watch, own_id};
+use super::client::{
+    Action, Collection, ENVIRONMENT, Home, InProject, Qovery, State, Status, Watch, holding, own_id,
+};
+use super::revision;
 use crate::json::text;
 use crate::operation::{Result, lock};
-use crate::resource::Flag::{InId, Local, Replaces, Stable, Trigger};
+use crate::resource::Flag::{InId, Local, Replaces, SelectsTarget, Stable, Trigger};
 use crate::resource::{
     Change, Context, Description, Differences, Leftovers, Listed, Live, Readiness, Resource, Saved,
     choices, flags,
@@ -18,13 +23,13 @@ const DELETES_COME_LATER: &str = "If you have removed a failed service from the 
 /// Deploys or stops all the services of an environment, and waits for the outcome.
 ///
 /// Saving a service only stores its configuration. List each service's `revision` in `triggers`,
-/// and every change rolls out in the same `pulumi up`. Deleting a deployment never deletes the
-/// environment.
+/// and every change rolls out in the same `pulumi up`. A deploy also ships the newest commit of
+/// each service that is built from Git. Deleting a deployment never deletes the environment.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Deployment {
     /// The ID of the environment.
-    #[schemars(transform = flags([Replaces, InId]))]
+    #[schemars(transform = flags([Replaces, InId, SelectsTarget]))]
     environment_id: String,
     /// What the environment should be doing.
     desired_state: DeploymentDesiredState,
@@ -38,6 +43,10 @@ pub struct Deployment {
     /// What deleting this resource does to the environment. Unset, nothing.
     #[schemars(transform = Local)]
     on_delete: Option<DeploymentOnDelete>,
+    /// The seconds that an application or container may take to become healthy, if not an hour.
+    /// After that the deployment is cancelled, and fails.
+    #[schemars(range(min = 1), transform = Local)]
+    rollout_timeout_seconds: Option<u32>,
     /// A label of your own, kept for programs written for pulumi-qovery. It has no effect.
     #[schemars(transform = Local)]
     deployment_id: Option<String>,
@@ -50,7 +59,7 @@ choices! {
         Running = "RUNNING",
         /// Its services are stopped, or have never been deployed.
         Stopped = "STOPPED",
-        /// Like `RUNNING`, but each run also restarts the services that have not changed.
+        /// Like `RUNNING`, but each run also restarts the unchanged applications and containers.
         Restarted = "RESTARTED",
     }
 }
@@ -73,6 +82,8 @@ pub struct Outputs {
     /// The ID of the project that holds the environment.
     #[schemars(transform = Stable)]
     project_id: String,
+    #[serde(flatten)]
+    home: Home,
 }
 
 impl DeploymentDesiredState {
@@ -84,9 +95,11 @@ impl DeploymentDesiredState {
         }
     }
 
-    async fn reach(&self, cx: &Context, environment_id: &str) -> Result<()> {
-        let watch = Watch::environment(cx, environment_id)?.with_way_out(DELETES_COME_LATER);
-        watch.run(cx, |status| self.action(&status.state)).await
+    async fn reach(&self, cx: &Context, watch: &Watch) -> Result<()> {
+        match watch.run(cx, |status| self.action(&status.state)).await? {
+            Some(before) if *self == Self::Restarted => watch.restart_unchanged(cx, &before).await,
+            _ => Ok(()),
+        }
     }
 
     /// What a program would have to ask for to get `state`. That is `self` wherever it fits.
@@ -101,10 +114,33 @@ impl DeploymentDesiredState {
 }
 
 impl Deployment {
+    fn watch(&self, cx: &Context) -> Result<Watch> {
+        let limit = self.rollout_timeout_seconds.map(|seconds| Duration::from_secs(seconds.into()));
+        let watch = Watch::environment(cx, &self.environment_id)?;
+        Ok(watch.with_way_out(DELETES_COME_LATER).with_rollout_limit(limit))
+    }
+
     async fn apply(&self, cx: &Context) -> Result<()> {
         let qovery = cx.platform::<Qovery>()?;
         lock(&qovery.deployed).insert(self.environment_id.clone());
-        self.desired_state.reach(cx, &self.environment_id).await
+        self.desired_state.reach(cx, &self.watch(cx)?).await
+    }
+
+    fn asks_the_same_as(&self, other: &Self) -> bool {
+        (&self.desired_state, &self.triggers, &self.version)
+            == (&other.desired_state, &other.triggers, &other.version)
+    }
+
+    /// A service that is not among the triggers may be saved at any time, and is no concern here.
+    fn readiness(&self, status: &Status) -> Readiness {
+        let readiness = status.state.readiness(ENVIRONMENT.noun);
+        let triggers = Json::from(self.triggers.clone()).to_string();
+        match status.out_of_date().find(|id| revision::is_among(id, &triggers)) {
+            Some(id) if status.state.is_running() => Readiness::Failed(format!(
+                "the service {id} has a saved change that is not deployed"
+            )),
+            _ => readiness,
+        }
     }
 }
 
@@ -115,7 +151,7 @@ fn environment_id(cx: &Context, saved: &Saved<Deployment>) -> Result<String> {
 
 async fn environment(cx: &Context, saved: &Saved<Deployment>) -> Result<Option<Json>> {
     let environments = Collection::new(cx, &ENVIRONMENT, &saved.outputs.project_id)?;
-    environments.find(cx, &environment_id(cx, saved)?).await
+    environments.within(&saved.outputs.home).find(cx, &environment_id(cx, saved)?).await
 }
 
 #[async_trait]
@@ -139,14 +175,15 @@ impl Resource for Deployment {
     }
 
     fn diff(&self, saved: &Saved<Self>, differences: &mut Differences) {
-        if State::new(&saved.outputs.status).is_failed() {
+        // State from before readiness was recorded shows a failure only in `status`.
+        if State::new(&saved.outputs.status).is_failed() && !saved.outputs.home.is_known() {
             differences.force_update("desiredState");
         }
     }
 
     async fn create(&self, cx: &Context) -> Result<()> {
         let qovery = cx.platform::<Qovery>()?;
-        qovery.get(&["environment", &self.environment_id]).fetch(cx).await?;
+        holding(qovery.get(&["environment", &self.environment_id]).fetch(cx).await?, "id")?;
         cx.created(&self.environment_id);
         self.apply(cx).await
     }
@@ -154,33 +191,45 @@ impl Resource for Deployment {
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
         let Some(environment) = environment(cx, saved).await? else { return Ok(None) };
         let id = text(&environment["id"]);
+        // The queue comes first, so that an action which leaves it meanwhile shows in the status.
+        let is_queued = Watch::environment(cx, id)?.has_queued_action(cx).await?;
         let watch = Watch::environment(cx, id)?;
-        let status = watch.status(cx).await?;
+        let (status, cast) = tokio::try_join!(watch.status(cx), watch.cast(cx))?;
+        let status = cast.view(status);
         let asked = &saved.inputs.desired_state;
         let mut desired_state = asked.seen_in(&status.state);
-        if desired_state != *asked && !saved.is_import && !watch.has_work(cx).await? {
+        if (is_queued || !cast.has_work) && !saved.is_import {
             desired_state = asked.clone();
         }
+        let readiness = match (cast.has_work, is_queued) {
+            (false, _) => Readiness::Ready,
+            (true, true) => Readiness::Working("the environment has a queued action".to_owned()),
+            (true, false) => saved.inputs.readiness(&status),
+        };
         let inputs = Self {
             environment_id: id.to_owned(),
             desired_state,
             triggers: Vec::new(),
             version: None,
             on_delete: None,
+            rollout_timeout_seconds: None,
             deployment_id: None,
         };
         let project_id = text(&environment["project"]["id"]).to_owned();
-        let live = Live::new(
-            inputs,
-            Outputs { status: status.state.to_string(), project_id },
-            Readiness::Ready,
-        );
+        let outputs =
+            Outputs { status: status.state.to_string(), project_id, home: Home::of(&environment) };
+        let live = Live::new(inputs, outputs, readiness);
         Ok(Some(if saved.is_import { live.with_id(id) } else { live }))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
+        let is_as_before = change.earlier.iter().all(|old| old.asks_the_same_as(&change.program));
+        let is_drift = change.live.desired_state != self.desired_state;
         if change.resumed {
-            Watch::environment(cx, &self.environment_id)?.catch_up(cx).await?;
+            self.watch(cx)?.catch_up(cx).await?;
+        } else if is_as_before && !is_drift && !matches!(change.readiness, Readiness::Failed(_)) {
+            // A refresh found an action under way, which needs only to be waited for.
+            return Ok(());
         }
         self.apply(cx).await
     }
@@ -194,7 +243,7 @@ impl Resource for Deployment {
         let (qovery, id) = (cx.platform::<Qovery>()?, &saved.inputs.environment_id);
         let has_successor = lock(&qovery.deployed).contains(id);
         if !has_successor {
-            DeploymentDesiredState::Stopped.reach(cx, id).await?;
+            DeploymentDesiredState::Stopped.reach(cx, &saved.inputs.watch(cx)?).await?;
         }
         Ok(())
     }

@@ -6,15 +6,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::client::{
-    Collection, InEnvironment, Kind, Qovery, Watch, id_parts, own_id, parent_id, uuid,
+    Collection, Home, InEnvironment, Kind, Qovery, Watch, id_parts, own_id, parent_id, uuid,
 };
 use crate::json::text;
 use crate::operation::{During, Result};
 use crate::resource::Case::Snake;
-use crate::resource::Flag::{AutoNamed, NotSent, ReadFrom, Replaces};
+use crate::resource::Flag::{AutoNamed, NotSent, ReadFrom, Replaces, SelectsTarget};
 use crate::resource::{
-    Change, Context, Description, Listed, Live, NameStyle, Nothing, Readiness, Resource, Saved,
-    flags,
+    Change, Context, Description, Listed, Live, NameStyle, Readiness, Resource, Saved, flags,
 };
 
 const KIND: Kind = Kind::in_environment("deployment stage", &["deploymentStage"]);
@@ -27,7 +26,7 @@ const PAUSES_FOR_LEAVING_SERVICES: [u64; 6] = [250, 500, 1000, 2000, 4000, 8000]
 #[serde(rename_all = "camelCase")]
 pub struct DeploymentStage {
     /// The ID of the environment.
-    #[schemars(transform = flags([Replaces, NotSent, ReadFrom("environment.id")]))]
+    #[schemars(transform = flags([Replaces, NotSent, SelectsTarget, ReadFrom("environment.id")]))]
     environment_id: String,
     /// The stage's name.
     #[schemars(length(min = 1), transform = AutoNamed(NameStyle::Free))]
@@ -87,12 +86,12 @@ async fn find(cx: &Context, saved: &Saved<DeploymentStage>) -> Result<Option<Jso
             .find(|stage| text(&stage["name"]).eq_ignore_ascii_case(name)));
     }
     let stages = Collection::new(cx, &KIND, parent_id(saved, |stage| &stage.environment_id))?;
-    stages.find(cx, &own_id(cx, saved)?).await
+    stages.within(&saved.outputs).find(cx, &own_id(cx, saved)?).await
 }
 
 #[async_trait]
 impl Resource for DeploymentStage {
-    type Outputs = Nothing;
+    type Outputs = Home;
     type Query = InEnvironment;
 
     fn describe() -> Description {
@@ -113,7 +112,8 @@ impl Resource for DeploymentStage {
         let Some(object) = find(cx, saved).await? else { return Ok(None) };
         let (id, mut stage) = (text(&object["id"]), Snake.read::<Self>(&object)?);
         stage.confirm_position(cx, id, &saved.inputs).await?;
-        let live = Live::new(stage, Nothing {}, Readiness::Ready);
+        let home = saved.outputs.or_that_of(cx, &stage.environment_id).await?;
+        let live = Live::new(stage, home, Readiness::Ready);
         Ok(Some(live.with_id(id).with_created_at(&object["created_at"])))
     }
 
@@ -145,7 +145,7 @@ impl Resource for DeploymentStage {
             cx.status("waiting for the stage's services to leave it");
             cx.sleep(Duration::from_millis(pause)).await?;
         }
-        stages.wait_until_gone(cx, id).await
+        Ok(())
     }
 
     async fn list(cx: &Context, query: &InEnvironment) -> Result<Vec<Listed>> {

@@ -1,15 +1,16 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
 use super::client::{
-    Action, Collection, ENVIRONMENT, InProject, Qovery, Status, Watch, own_id, parent_id, results,
+    Action, Collection, ENVIRONMENT, Home, InProject, Status, Watch, own_id, parent_id,
 };
+use super::contents::{data_in, refuse_unless_empty, warn_of_unsaved_consent};
 use super::revision;
 use super::variables::{self, ExternalSecrets, Overrides, Owner, OwnerOutputs, Plan, Variables};
 use crate::json::{items, text};
-use crate::operation::{During, Error, Result};
+use crate::operation::{During, Result};
 use crate::resource::Flag::*;
 use crate::resource::{
     Case, Change, Context, Description, Findings, Listed, Live, NameStyle, Resource, Saved,
@@ -17,7 +18,6 @@ use crate::resource::{
 };
 
 const SCOPE: &str = "ENVIRONMENT";
-const MOST_SERVICES_NAMED: usize = 5;
 const SERVICES_COME_LATER: &str = "Services are updated after their environment. If the fix is an \
     edit to one, set `redeployOnChange: false` for one `up`, or run `pulumi up --target URN` with \
     that service's URN first.";
@@ -66,9 +66,22 @@ choices! {
     }
 }
 
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Outputs {
+    #[serde(flatten)]
+    owner: OwnerOutputs,
+    #[serde(flatten)]
+    home: Home,
+}
+
+fn siblings(cx: &Context, saved: &Saved<Environment>) -> Result<Collection> {
+    let project = parent_id(saved, |environment| &environment.project_id);
+    Ok(Collection::new(cx, &ENVIRONMENT, project)?.within(&saved.outputs.home))
+}
+
 #[async_trait]
 impl Resource for Environment {
-    type Outputs = OwnerOutputs;
+    type Outputs = Outputs;
     type Query = InProject;
 
     fn describe() -> Description {
@@ -112,21 +125,18 @@ environmentVariables:
     async fn create(&self, cx: &Context) -> Result<()> {
         let variables = Plan::new(self, None, &[])?;
         let environments = Collection::new(cx, &ENVIRONMENT, &self.project_id)?;
-        revision::renew(cx);
         let environment = environments.create(cx, &Case::Snake.body(self)).await?;
         variables.apply(cx, &Owner::new(cx, SCOPE, text(&environment["id"]))?).await
     }
 
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
-        let environments =
-            Collection::new(cx, &ENVIRONMENT, parent_id(saved, |it| &it.project_id))?;
-        Owner::new(cx, SCOPE, &own_id(cx, saved)?)?.read(cx, &environments).await
+        Owner::new(cx, SCOPE, &own_id(cx, saved)?)?.read(cx, &siblings(cx, saved)?).await
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
         let Change { id, live, raw, program, earlier, resumed, .. } = change;
         let variables = Plan::new(self, Some(live), items(raw))?;
-        revision::renew(cx);
+        revision::renew(cx, id);
         if (&self.name, &self.mode) != (&live.name, &live.mode) {
             let mut body = json!({ "name": self.name });
             if self.mode != EnvironmentMode::Preview {
@@ -147,18 +157,22 @@ environmentVariables:
         if *resumed {
             watch.catch_up(cx).await?;
         }
-        watch.run(cx, |status| is_meant_to_run(status, *resumed).then_some(Action::Deploy)).await
+        watch.run(cx, |status| is_meant_to_run(status, *resumed).then_some(Action::Deploy)).await?;
+        Ok(())
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
-        let environments =
-            Collection::new(cx, &ENVIRONMENT, parent_id(saved, |it| &it.project_id))?;
+        let environments = siblings(cx, saved)?;
         if saved.inputs.force_destroy != Some(true)
             && let Some(environment) = environments.find(cx, &saved.id).await?
         {
             refuse_unless_empty(cx, &environment, ENVIRONMENT.noun).await?;
         }
         environments.delete_and_wait(cx, &saved.id, &[]).await
+    }
+
+    async fn data_within(cx: &Context, saved: &Saved<Self>) -> Result<Vec<String>> {
+        data_in(cx, siblings(cx, saved)?.find(cx, &saved.id).await?.as_slice()).await
     }
 
     async fn list(cx: &Context, query: &InProject) -> Result<Vec<Listed>> {
@@ -173,47 +187,4 @@ fn is_meant_to_run(status: &Status, resumed: bool) -> bool {
         "CANCELED" => resumed,
         _ => status.state.is_running(),
     }
-}
-
-/// For a replacement, whose delete sees only the inputs that were saved before it.
-pub(super) fn warn_of_unsaved_consent(
-    given: Option<bool>,
-    saved: Option<bool>,
-    findings: &mut Findings,
-) {
-    if given == Some(true) && saved != Some(true) {
-        let reason = "is not saved yet, so a service that this program does not manage would stop \
-                      the replacement halfway. If there is one, run `pulumi up` with only \
-                      `forceDestroy` changed first";
-        findings.warn("forceDestroy", reason);
-    }
-}
-
-/// Qovery deletes an environment's services with it, also those that no program knows of.
-/// `doomed` is what is about to be deleted: the environment, or its project.
-pub(super) async fn refuse_unless_empty(
-    cx: &Context,
-    environment: &Json,
-    doomed: &str,
-) -> Result<()> {
-    let qovery = cx.platform::<Qovery>()?;
-    let answer = qovery.get(&["environment", text(&environment["id"]), "services"]).fetch(cx).await;
-    let answer = answer.during("looking for services that would be deleted with it")?;
-    let services = results(&answer);
-    if services.is_empty() {
-        return Ok(());
-    }
-    let named = services.iter().take(MOST_SERVICES_NAMED);
-    let mut names: Vec<_> = named.map(|service| format!("`{}`", text(&service["name"]))).collect();
-    if services.len() > names.len() {
-        names.push(format!("and {} more", services.len() - names.len()));
-    }
-    let (name, names) = (text(&environment["name"]), names.join(", "));
-    Err(Error::new(format!("the environment `{name}` still holds services: {names}")).with_hint(
-        format!(
-            "Delete them first. To delete them and their data with the {doomed}, set \
-             `forceDestroy: true` on it and run `pulumi up` before you delete it. If it is being \
-             replaced, undo the edit that replaces it for that one `up`."
-        ),
-    ))
 }

@@ -5,6 +5,7 @@ mod api_token;
 mod argocd;
 mod client;
 mod cluster;
+mod contents;
 mod credentials;
 mod custom_role;
 mod database;
@@ -13,6 +14,7 @@ mod deployment_stage;
 mod environment;
 mod git_token;
 mod groups;
+mod key_file;
 mod organization;
 mod organization_member;
 mod placement;
@@ -37,6 +39,7 @@ pub fn register(package: &mut Package) {
         .resource::<Stored<credentials::AzureCredentials>>()
         .resource::<Stored<credentials::EksAnywhereVsphereCredentials>>()
         .resource::<Stored<credentials::GcpCredentials>>()
+        .resource::<Stored<credentials::OnPremiseCredentials>>()
         .resource::<Stored<credentials::ScalewayCredentials>>()
         .resource::<Stored<registry::ContainerRegistry>>()
         .resource::<Stored<registry::HelmRepository>>()

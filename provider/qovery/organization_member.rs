@@ -8,12 +8,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::client::{Collection, InOrganization, Kind, Qovery, id_parts, uuid};
+use super::client::{Collection, InOrganization, Kind, Qovery, confirm_deleted, id_parts, uuid};
 use crate::json::text;
 use crate::net::{Progress, wait};
 use crate::operation::Result;
 use crate::resource::Case::Snake;
-use crate::resource::Flag::{IgnoresCase, InId, NotSent, Replaces};
+use crate::resource::Flag::{IgnoresCase, InId, NotSent, Replaces, SelectsTarget};
 use crate::resource::{
     Change, Context, Description, Leftovers, Listed, Live, Readiness, Resource, Saved, flags,
 };
@@ -23,6 +23,7 @@ const INVITATIONS: Kind =
 const MEMBERS: Kind = Kind::in_organization("member", &["member"]).list_only().named_by("email");
 /// The status while an invitation has been deleted to change its role, and not yet sent again.
 const WITHDRAWN: &str = "WITHDRAWN";
+const EXPIRED: &str = "EXPIRED";
 
 /// A person in an organization. Creating it sends an invitation by email; it does not wait for
 /// the person to accept.
@@ -30,7 +31,7 @@ const WITHDRAWN: &str = "WITHDRAWN";
 #[serde(rename_all = "camelCase")]
 pub struct OrganizationMember {
     /// The ID of the organization.
-    #[schemars(transform = flags([Replaces, InId, NotSent]))]
+    #[schemars(transform = flags([Replaces, InId, NotSent, SelectsTarget]))]
     organization_id: String,
     /// The address that the invitation goes to.
     #[schemars(pattern(r"^[^@\s]+@[^@\s]+$"), transform = flags([Replaces, InId, IgnoresCase]))]
@@ -63,8 +64,9 @@ impl Person {
         let email = email.to_lowercase();
         let is_them = |person: &Json| text(&person["email"]).to_lowercase() == email;
         // In this order, someone who accepts between the two calls is still found.
-        let invitations = Collection::new(cx, &INVITATIONS, organization)?.list(cx).await?;
-        let members = Collection::new(cx, &MEMBERS, organization)?.list(cx).await?;
+        let invitations =
+            Collection::new(cx, &INVITATIONS, organization)?.list_unless_gone(cx).await?;
+        let members = Collection::new(cx, &MEMBERS, organization)?.list_unless_gone(cx).await?;
         let member = members.into_iter().find(is_them).map(Self::Member);
         Ok(member.or_else(|| invitations.into_iter().find(is_them).map(Self::Invited)))
     }
@@ -138,7 +140,13 @@ impl Resource for OrganizationMember {
         };
         let id = id_of(&organization_id, email);
         let inputs = Self { organization_id, ..Snake.read(&object)? };
-        let live = Live::new(inputs, outputs, Readiness::Ready).with_id(id);
+        let readiness = match outputs.invitation_status.as_str() {
+            status @ (EXPIRED | WITHDRAWN) => {
+                Readiness::Failed(format!("the invitation is {status}"))
+            }
+            _ => Readiness::Ready,
+        };
+        let live = Live::new(inputs, outputs, readiness).with_id(id);
         Ok(Some(live.with_created_at(&object["created_at"]).with_raw(object)))
     }
 
@@ -146,13 +154,14 @@ impl Resource for OrganizationMember {
         let is_withdrawn = change.outputs.invitation_status == WITHDRAWN;
         // A role that an unfinished update gave a member may not show yet.
         let is_unsure = change.resumed && change.outputs.user_id.is_some();
-        if self.role_id == change.live.role_id && !is_withdrawn && !is_unsure {
+        if self.role_id == change.live.role_id && change.readiness == Readiness::Ready && !is_unsure
+        {
             return Ok(());
         }
         if let Some(user_id) = &change.outputs.user_id {
             return self.change_role(cx, user_id).await;
         }
-        // An invitation cannot be edited.
+        // An invitation can be neither edited nor renewed.
         let invitations = self.invitations(cx)?;
         let sent_again = async {
             if !is_withdrawn {
@@ -174,9 +183,11 @@ impl Resource for OrganizationMember {
         };
         let qovery = cx.platform::<Qovery>()?;
         let request = qovery.delete(&["organization", &person.organization_id, "member"]);
+        let is_there = || async { Ok(person.find(cx).await?.is_some()) };
         match request.json(&json!({ "user_id": member["id"] })).send(cx).await {
-            Err(error) if person.find(cx).await?.is_some() => Err(error),
-            _ => Ok(()),
+            Ok(_) => confirm_deleted(cx, MEMBERS.noun, is_there).await,
+            Err(error) if is_there().await? => Err(error),
+            Err(_) => Ok(()),
         }
     }
 

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::client::Qovery;
+use super::client::{Qovery, holding};
 use crate::json::{items, text};
 use crate::operation::{During, Result};
 use crate::resource::Flag::{NotSent, ServerFilled};
@@ -26,7 +26,8 @@ impl Placement {
     pub async fn read(cx: &Context, service_id: &str) -> Result<Self> {
         let qovery = cx.platform::<Qovery>()?;
         let stage = qovery.get(&["service", service_id, "deploymentStage"]).fetch(cx).await;
-        let stage = stage.during("reading the deployment stage")?;
+        let stage =
+            stage.and_then(|stage| holding(stage, "id")).during("reading the deployment stage")?;
         let entry = items(&stage["services"]).iter().find(|each| each["service_id"] == service_id);
         Ok(Self {
             deployment_stage_id: Some(text(&stage["id"]).to_owned()),

@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::client::{Collection, ENVIRONMENT, InOrganization, PROJECT, own_id, parent_id};
-use super::environment::{refuse_unless_empty, warn_of_unsaved_consent};
+use super::contents::{data_in, refuse_unless_empty, warn_of_unsaved_consent};
 use super::revision;
 use super::variables::{self, Owner, OwnerOutputs, Plan, Variables};
 use crate::json::{items, text};
@@ -75,7 +75,6 @@ environmentVariables:
     async fn create(&self, cx: &Context) -> Result<()> {
         let variables = Plan::new(self, None, &[])?;
         let projects = Collection::new(cx, &PROJECT, &self.organization_id)?;
-        revision::renew(cx);
         let project = projects.create(cx, &Case::Snake.body(self)).await?;
         variables.apply(cx, &Owner::new(cx, SCOPE, text(&project["id"]))?).await
     }
@@ -88,7 +87,7 @@ environmentVariables:
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
         let Change { id, live, raw, .. } = change;
         let variables = Plan::new(self, Some(live), items(raw))?;
-        revision::renew(cx);
+        revision::renew(cx, id);
         let body = Case::Snake.body(self);
         if body != Case::Snake.body(live) {
             let projects = Collection::new(cx, &PROJECT, &live.organization_id)?;
@@ -103,14 +102,26 @@ environmentVariables:
         if projects.find(cx, id).await?.is_none() {
             return Ok(());
         }
+        let environments = Collection::new(cx, &ENVIRONMENT, id)?.list(cx).await?;
+        if environments.is_empty() {
+            return projects.delete(cx, id).await;
+        }
         if saved.inputs.force_destroy != Some(true) {
-            for environment in Collection::new(cx, &ENVIRONMENT, id)?.list(cx).await? {
-                refuse_unless_empty(cx, &environment, PROJECT.noun).await?;
+            for environment in &environments {
+                refuse_unless_empty(cx, environment, PROJECT.noun).await?;
             }
         }
-        projects.delete(cx, id).await?;
+        projects.ask_to_delete(cx, id).await?;
         // Its environments are torn down first.
         projects.wait_until_gone(cx, id).await
+    }
+
+    async fn data_within(cx: &Context, saved: &Saved<Self>) -> Result<Vec<String>> {
+        let projects = Collection::new(cx, &PROJECT, parent_id(saved, |it| &it.organization_id))?;
+        if projects.find(cx, &saved.id).await?.is_none() {
+            return Ok(Vec::new());
+        }
+        data_in(cx, &Collection::new(cx, &ENVIRONMENT, &saved.id)?.list(cx).await?).await
     }
 
     async fn list(cx: &Context, query: &InOrganization) -> Result<Vec<Listed>> {

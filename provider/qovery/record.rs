@@ -12,7 +12,7 @@ use super::client::{Collection, InOrganization, Kind, parent_id};
 use crate::json::put;
 use crate::operation::Result;
 use crate::resource::Case::Snake;
-use crate::resource::Flag::{AutoNamed, NotSent, Replaces};
+use crate::resource::Flag::{AutoNamed, NotSent, Replaces, SelectsTarget};
 use crate::resource::{
     Change, Context, Description, Findings, Listed, Live, Model, NameStyle, Readiness, Resource,
     Saved, flags,
@@ -26,7 +26,7 @@ pub const ID_FORMS: &[&str] = &["ORGANIZATION_ID,ID", "ID"];
 #[serde(rename_all = "camelCase")]
 pub struct Identity {
     /// The ID of the organization that it belongs to.
-    #[schemars(transform = flags([Replaces, NotSent]))]
+    #[schemars(transform = flags([Replaces, NotSent, SelectsTarget]))]
     pub organization_id: String,
     /// Its name in Qovery.
     #[schemars(length(min = 1), transform = AutoNamed(NameStyle::Free))]

@@ -97,7 +97,7 @@ impl Context {
     }
 
     /// The setting `onMismatch` asks for a warning where an object is not ready, or not as asked.
-    pub(super) fn warns_of_mismatch(&self) -> Result<bool> {
+    pub fn warns_of_mismatch(&self) -> Result<bool> {
         self.platforms.warns_of_mismatch()
     }
 

@@ -7,10 +7,12 @@ use super::{exists_already, instance};
 use crate::json::text;
 use crate::net::write_once;
 use crate::operation::{Error, Result};
-use crate::qovery::client::{CLUSTER, Collection, InOrganization, Qovery};
+use crate::qovery::client::{CLUSTER, Collection, InOrganization, Qovery, confirm_deleted};
 use crate::qovery::cluster::{Host, PartOutputs};
 use crate::resource::Case::Snake;
-use crate::resource::Flag::{InId, NeededToCreate, NotSent, Replaces, Secret, WriteOnly};
+use crate::resource::Flag::{
+    InId, NeededToCreate, NotSent, Replaces, Secret, SelectsTarget, WriteOnly,
+};
 use crate::resource::{
     Change, Context, Description, Leftovers, Listed, Live, Resource, Saved, flags, needed,
 };
@@ -22,7 +24,7 @@ const CALL: &str = "argoCdConfig";
 #[serde(rename_all = "camelCase")]
 pub struct ArgocdCredentials {
     /// The ID of the cluster that Argo CD runs on.
-    #[schemars(transform = flags([Replaces, InId, NotSent]))]
+    #[schemars(transform = flags([Replaces, InId, NotSent, SelectsTarget]))]
     cluster_id: String,
     /// The address of Argo CD's API.
     #[schemars(length(min = 1))]
@@ -58,10 +60,11 @@ impl ArgocdCredentials {
 /// That list also lacks what Qovery has not indexed yet. So before credentials `in_state` count as
 /// gone, the token must show that it can read a part that every cluster has.
 async fn find(cx: &Context, host: &Host, in_state: bool) -> Result<Option<Json>> {
-    match host.part(cx, CALL).await {
+    match host.part(cx, CALL, "argocd_url").await {
+        Err(error) if error.is_absence() => Ok(None),
         Err(error) if error.status() == Some(403) => {
             let is_refusal = instance(cx, host.organization(), &host.id).await?.is_some()
-                || (in_state && host.part(cx, "dnsProvider").await.is_err());
+                || (in_state && host.part(cx, "dnsProvider", "dns_provider").await.is_err());
             if is_refusal { Err(error) } else { Ok(None) }
         }
         found => found,
@@ -114,9 +117,11 @@ impl Resource for ArgocdCredentials {
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
+        let is_there = || async { Ok(Self::read(cx, saved).await?.is_some()) };
         match cx.platform::<Qovery>()?.delete(&["cluster", &saved.id, CALL]).send(cx).await {
-            Err(error) if Self::read(cx, saved).await?.is_some() => Err(error),
-            _ => Ok(()),
+            Ok(_) => confirm_deleted(cx, "set of credentials", is_there).await,
+            Err(error) if is_there().await? => Err(error),
+            Err(_) => Ok(()),
         }
     }
 

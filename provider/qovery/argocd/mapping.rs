@@ -8,10 +8,10 @@ use crate::json::{items, text};
 use crate::net::write_once;
 use crate::operation::Result;
 use crate::qovery::client::{
-    CLUSTER, Collection, InOrganization, Qovery, id_parts, is_missing, uuid,
+    CLUSTER, Collection, InOrganization, Qovery, confirm_deleted, id_parts, uuid,
 };
 use crate::resource::Case::Snake;
-use crate::resource::Flag::{InId, NotSent, Replaces};
+use crate::resource::Flag::{InId, NotSent, Replaces, SelectsTarget};
 use crate::resource::{
     Change, Context, Description, Leftovers, Listed, Live, Nothing, Readiness, Resource, Saved,
     flags,
@@ -22,7 +22,7 @@ use crate::resource::{
 #[serde(rename_all = "camelCase")]
 pub struct ArgocdDestinationClusterMapping {
     /// The ID of the organization.
-    #[schemars(transform = flags([Replaces, InId, NotSent]))]
+    #[schemars(transform = flags([Replaces, InId, NotSent, SelectsTarget]))]
     organization_id: String,
     /// The ID of the cluster that Argo CD runs on. It needs `ArgocdCredentials`.
     #[schemars(transform = flags([Replaces, InId]))]
@@ -131,12 +131,14 @@ impl Resource for ArgocdDestinationClusterMapping {
             .delete(&["organization", &mapping.organization_id, MAPPINGS])
             .query("agentClusterId", &mapping.agent_cluster_id)
             .query("argocdClusterUrl", &mapping.argocd_cluster_url);
-        let Err(error) = request.send(cx).await else { return Ok(()) };
-        let is_there = match error.status() {
-            Some(404) => false,
-            // A refusal can be worded like a missing link, so the list has the last word.
-            _ if is_missing(&error) => matches!(mapping.link(cx).await?, Link::To(_)),
-            _ => Self::read(cx, saved).await?.is_some(),
+        let is_linked = || async { Ok(matches!(mapping.link(cx).await?, Link::To(_))) };
+        let Err(error) = request.send(cx).await else {
+            return confirm_deleted(cx, "mapping", is_linked).await;
+        };
+        // A refusal can be worded like a missing link, so the list has the last word.
+        let is_there = match error.is_absence() {
+            true => is_linked().await?,
+            false => Self::read(cx, saved).await?.is_some(),
         };
         if is_there { Err(error) } else { Ok(()) }
     }

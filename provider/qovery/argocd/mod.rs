@@ -17,7 +17,7 @@ const MAPPINGS: &str = "argoCdDestinationClusterMapping";
 const INSTANCES: Kind = Kind::in_organization("Argo CD", &[MAPPINGS]);
 
 async fn instance(cx: &Context, organization: &str, cluster_id: &str) -> Result<Option<Json>> {
-    let instances = Collection::new(cx, &INSTANCES, organization)?.list(cx).await?;
+    let instances = Collection::new(cx, &INSTANCES, organization)?.list_unless_gone(cx).await?;
     Ok(instances.into_iter().find(|instance| instance["agent_cluster_id"] == cluster_id))
 }
 

@@ -1,4 +1,4 @@
-//! The objects of one kind below one parent, and the question of whether one of them is gone.
+//! The objects of one kind below one parent.
 
 use std::sync::Arc;
 
@@ -7,37 +7,38 @@ use serde_json::Value as Json;
 use tokio::sync::RwLockReadGuard;
 use tokio::time::Instant;
 
-use super::kind::{Access, CLUSTER, Kind, PROJECT};
-use super::{Qovery, own_id, results, uuid};
+use super::kind::{Access, CLUSTER, Kind, ORGANIZATION, PROJECT};
+use super::{Home, Qovery, confirm_deleted, own_id, results, uuid};
 use crate::json::text;
-use crate::operation::{Error, Operation, Result, absent_if};
+use crate::operation::{During, Operation, Result};
 use crate::resource::{Context, Listed, Resource, Saved};
-
-/// Whether a GET was refused because there is no such object.
-pub fn is_missing(error: &Error) -> bool {
-    match error.status() {
-        Some(404) => true,
-        Some(400) => error.body().to_string().to_lowercase().contains("exist"),
-        _ => false,
-    }
-}
-
-/// Whether Qovery may answer so for a missing object, though also for other reasons.
-pub fn may_be_missing(error: &Error) -> bool {
-    matches!(error.status(), Some(400 | 403 | 404))
-}
 
 pub struct Collection {
     pub(super) qovery: Arc<Qovery>,
     pub(super) kind: &'static Kind,
     /// Empty when it is not known, as on an import.
     pub(super) parent: String,
+    /// The organization that the parent is in, if that is known.
+    pub(super) organization: String,
 }
 
 impl Collection {
     /// With an empty `parent`, lists cover everything that the token sees.
     pub fn new(cx: &Context, kind: &'static Kind, parent: &str) -> Result<Self> {
-        Ok(Self { qovery: cx.platform()?, kind, parent: parent.to_owned() })
+        let (parent, organization) = (parent.to_owned(), String::new());
+        Ok(Self { qovery: cx.platform()?, kind, parent, organization })
+    }
+
+    /// Tells where to look for the parent, should Qovery refuse its list.
+    pub fn within(self, home: &Home) -> Self {
+        Self { organization: home.organization().to_owned(), ..self }
+    }
+
+    /// Another collection in the same organization.
+    pub(super) fn at(&self, kind: &'static Kind, parent: &str) -> Self {
+        let is_implied = parent.is_empty() && kind.parent == Some(&ORGANIZATION);
+        let parent = if is_implied { &self.organization } else { parent }.to_owned();
+        Self { qovery: self.qovery.clone(), kind, parent, organization: self.organization.clone() }
     }
 
     /// The collection and bare ID of an organization's object, which is imported as
@@ -89,16 +90,11 @@ impl Collection {
 
     /// One collection for each parent that this one covers.
     pub async fn by_parent(&self, op: &Operation) -> Result<Vec<Self>> {
-        let at = |kind, parent: &str| Self {
-            qovery: self.qovery.clone(),
-            kind,
-            parent: parent.to_owned(),
-        };
         let Some(kind) = self.kind.parent.filter(|_| self.parent.is_empty()) else {
-            return Ok(vec![at(self.kind, &self.parent)]);
+            return Ok(vec![self.at(self.kind, &self.parent)]);
         };
-        let parents = at(kind, "").list(op).await?;
-        Ok(parents.iter().map(|parent| at(self.kind, text(&parent["id"]))).collect())
+        let parents = self.at(kind, "").list(op).await?;
+        Ok(parents.iter().map(|parent| self.at(self.kind, text(&parent["id"]))).collect())
     }
 
     /// Every object. Calls that ask at the same moment share one request.
@@ -109,8 +105,14 @@ impl Collection {
             let paths: Vec<_> = collections.iter().map(Self::list_path).collect();
             let reads: Vec<_> =
                 paths.iter().map(|path| qovery.reads.get(qovery, op, path, since)).collect();
-            let readings = try_join_all(reads).await?;
-            Ok(readings.iter().flat_map(|reading| results(&reading.answer)).cloned().collect())
+            let mut objects = Vec::new();
+            for reading in try_join_all(reads).await? {
+                let listed = results(&reading.answer);
+                objects.extend_from_slice(
+                    listed.during(format_args!("listing each {}", self.kind.noun))?,
+                );
+            }
+            Ok(objects)
         })
     }
 
@@ -130,44 +132,6 @@ impl Collection {
         Ok(object)
     }
 
-    /// The object, or `None` if it is certainly gone.
-    pub async fn find(&self, op: &Operation, id: &str) -> Result<Option<Json>> {
-        if self.kind.access == Access::ListOnly {
-            return self.search(op, id).await;
-        }
-        match self.qovery.get(&self.path(id, &[])).fetch(op).await {
-            Ok(object) => Ok(Some(object)),
-            Err(error) => self.confirm_gone(op, id, error).await.map(|()| None),
-        }
-    }
-
-    /// Succeeds if `error`, the answer to a GET of the object or a part of it, means that it is
-    /// gone. A weak token gets the same 403 as a missing ID, so the parent's list must agree.
-    pub async fn confirm_gone(&self, op: &Operation, id: &str, error: Error) -> Result<()> {
-        if is_missing(&error) {
-            return Ok(());
-        }
-        if error.status() != Some(403) || self.kind.parent.is_none() {
-            return Err(error);
-        }
-        match self.search(op, id).await {
-            Ok(None) => Ok(()),
-            Ok(Some(_)) => Err(error),
-            Err(look) if look.status() == Some(403) => Err(error.with_hint(format!(
-                "Either the token (`flotilla:qovery.token` or QOVERY_API_TOKEN) may not see this \
-                 {}, or it was deleted together with its parent. In that case only, remove it \
-                 with `pulumi state delete`.",
-                self.kind.noun
-            ))),
-            Err(look) => Err(look),
-        }
-    }
-
-    async fn search(&self, op: &Operation, id: &str) -> Result<Option<Json>> {
-        let objects = absent_if(self.list(op).await, is_missing)?.unwrap_or_default();
-        Ok(objects.into_iter().find(|object| object["id"] == id))
-    }
-
     /// Replaces the whole object: whatever `body` omits is reset.
     pub async fn put(&self, op: &Operation, id: &str, body: &Json) -> Result<Json> {
         Ok(self.qovery.put(&self.path(id, &[])).json(body).send(op).await?.json)
@@ -175,20 +139,18 @@ impl Collection {
 
     /// Deletes an object that goes at once. One that is gone already is a success.
     pub async fn delete(&self, op: &Operation, id: &str) -> Result<()> {
+        self.ask_to_delete(op, id).await?;
+        confirm_deleted(op, self.kind.noun, || async { Ok(self.find(op, id).await?.is_some()) })
+            .await
+    }
+
+    /// Sends the DELETE, and does not look at what becomes of the object.
+    pub async fn ask_to_delete(&self, op: &Operation, id: &str) -> Result<()> {
         let _rows = self.role_rows(op).await?;
         match self.qovery.delete(&self.path(id, &[])).send(op).await {
             Ok(_) => Ok(()),
             Err(error) => self.unless_gone(op, id, error).await,
         }
-    }
-
-    /// Fails with `error` if the object is still there. The text is no guide after a write:
-    /// "environments still exist" is a refusal.
-    pub(super) async fn unless_gone(&self, op: &Operation, id: &str, error: Error) -> Result<()> {
-        if may_be_missing(&error) && self.find(op, id).await?.is_none() {
-            return Ok(());
-        }
-        Err(error)
     }
 
     /// Keeps role writes away while a project or a cluster comes or goes.

@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::resource::Flag::Parent;
+use crate::resource::Flag::{Parent, SelectsTarget};
+use crate::resource::flags;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Kind {
@@ -71,7 +72,7 @@ macro_rules! query {
         pub struct $name {
             #[doc = $doc]
             #[doc = "Unset, all that the token sees are searched."]
-            #[schemars(transform = Parent($parent))]
+            #[schemars(transform = flags([Parent($parent), SelectsTarget]))]
             pub $field: Option<String>,
         }
 

@@ -3,12 +3,16 @@
 //! A [`Collection`] creates, finds and deletes the objects of one [`Kind`]. A [`Watch`] starts an
 //! action on an environment or a cluster and follows it to its end.
 
+mod absence;
 mod collection;
+mod home;
 mod id;
 mod json;
 mod kind;
+mod patience;
 mod removal;
 mod roster;
+mod run;
 mod shared;
 mod status;
 mod watch;
@@ -25,27 +29,33 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use tokio::sync::RwLock;
+use tokio::time::Instant;
 
-pub use self::collection::{Collection, is_missing, may_be_missing};
+pub use self::absence::{confirm_deleted, may_be_missing};
+pub use self::collection::Collection;
+pub use self::home::Home;
 pub use self::id::{id_parts, own_id, parent_id, uuid};
-pub use self::json::{ids_in, into_results, only, references, results};
+pub use self::json::{holding, ids_in, into_results, off_contract, only, references, results};
 pub use self::kind::{
     CLUSTER, ENVIRONMENT, InEnvironment, InOrganization, InProject, Kind, ORGANIZATION, PROJECT,
 };
 use self::roster::Rosters;
+pub use self::run::Action;
 use self::shared::{Keyed, SharedReads};
 pub use self::status::{State, Status};
-pub use self::watch::{Action, Watch};
+pub use self::watch::Watch;
 use crate::json::text;
-use crate::machine::tidy;
+use crate::machine::{tidy, variable};
 use crate::net::{Api, Budget, Endpoint, Http, Vendor, secret_header};
 use crate::operation::{Error, Operation, Result};
-use crate::resource::Flag::{Env, Secret};
-use crate::resource::{Platform, flags};
+use crate::resource::Flag::{Env, Secret, SelectsTarget};
+use crate::resource::{Identity, Platform, flags};
 
 const PUBLIC_API: &str = "https://api.qovery.com";
 const SET_THE_TOKEN: &str = "Set it with `pulumi config set --secret --path \
                              flotilla:qovery.token`, or in the variable QOVERY_API_TOKEN.";
+const CHECK_THE_ADDRESS: &str =
+    "Check `flotilla:qovery.apiUrl` (or QOVERY_API_URL), and any proxy on the way.";
 
 /// How to reach Qovery.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -56,13 +66,16 @@ pub struct Settings {
     #[schemars(transform = flags([Secret, Env(&["QOVERY_API_TOKEN"])]))]
     token: Option<String>,
     /// The API's address, if it is not `https://api.qovery.com`.
-    #[schemars(transform = Env(&["QOVERY_API_URL"]))]
+    #[schemars(transform = flags([SelectsTarget, Env(&["QOVERY_API_URL"])]))]
     api_url: Option<String>,
 }
 
 /// The client. All calls share one, and through it their polls and lists.
 pub struct Qovery {
     api: Api,
+    /// Where the token came from.
+    token_source: &'static str,
+    connected_at: Instant,
     reads: SharedReads,
     rosters: Rosters,
     /// Qovery runs one action at a time on an environment or a cluster.
@@ -74,6 +87,7 @@ pub struct Qovery {
     pub deployed: Mutex<HashSet<String>>,
 }
 
+#[async_trait]
 impl Platform for Qovery {
     const KEY: &'static str = "qovery";
     type Settings = Settings;
@@ -89,17 +103,35 @@ impl Platform for Qovery {
         let header = secret_header(scheme, token).map_err(|e| e.with_hint(SET_THE_TOKEN))?;
         let vendor = Manners(HeaderMap::from_iter([(AUTHORIZATION, header)]));
 
+        let is_from_variable = variable("QOVERY_API_TOKEN").is_some_and(|it| tidy(&it) == token);
+
         let url = settings.api_url.filter(|url| !url.trim().is_empty());
         let setting = "`flotilla:qovery.apiUrl` (or QOVERY_API_URL)";
         let endpoint = Endpoint::parse(url.as_deref().unwrap_or(PUBLIC_API), setting)?;
         Ok(Self {
             api: Api::new(http, endpoint, Arc::new(vendor))?,
+            token_source: if is_from_variable {
+                "QOVERY_API_TOKEN"
+            } else {
+                "flotilla:qovery.token"
+            },
+            connected_at: Instant::now(),
             reads: SharedReads::default(),
             rosters: Rosters::default(),
             turns: Keyed::default(),
             role_rows: RwLock::default(),
             deployed: Mutex::default(),
         })
+    }
+
+    /// An API token has no account of its own, so it is known by its organization.
+    async fn identity(&self, op: &Operation) -> Result<Identity> {
+        let answer = self.get(&["organization"]).fetch(op).await?;
+        let principal = match results(&answer)? {
+            [only] => format!("a token of the organization `{}`", text(&only["name"])),
+            all => format!("a token that sees {} organizations", all.len()),
+        };
+        Ok(Identity { principal, source: self.token_source.to_owned() })
     }
 }
 
@@ -129,8 +161,13 @@ impl Vendor for Manners {
         texts.into_iter().find(|text| !text.is_empty()).map(str::to_owned)
     }
 
-    fn hint(&self, status: u16, _: &Json) -> Option<String> {
+    fn is_absence(&self, status: u16, body: &Json) -> bool {
+        absence::is_said(status, body)
+    }
+
+    fn hint(&self, status: u16, body: &Json) -> Option<String> {
         match status {
+            404 if !self.is_absence(status, body) => Some(CHECK_THE_ADDRESS.to_owned()),
             401 => Some(format!("The API token is wrong or has been revoked. {SET_THE_TOKEN}")),
             403 => Some(
                 "Check the IDs, and that the token (`flotilla:qovery.token` or QOVERY_API_TOKEN) \

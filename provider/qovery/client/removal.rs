@@ -1,6 +1,8 @@
 //! Deletes what takes time to tear down: a cluster, an environment or a service.
 
+use super::absence::not_deleted;
 use super::kind::{CLUSTER, ENVIRONMENT};
+use super::patience::{Patience, TIME_TO_BEGIN};
 use super::{Collection, Status, Watch, may_be_missing};
 use crate::net::{Progress, wait};
 use crate::operation::{Error, Operation, Result};
@@ -32,34 +34,52 @@ impl Collection {
             (!is_deleted).then_some(((), request))
         };
         let before = match watch.start(cx, request).await {
-            Ok(Some(((), before))) => before,
+            Ok(Some(started)) => started.before,
             Ok(None) => return Ok(()),
             Err(error) => return self.unless_gone(cx, id, error).await,
         };
 
         let noun = self.kind.noun;
         let before = self.own_status(&before, id);
-        let mut has_begun = false;
+        // In a queue, what ends meanwhile may be somebody else's action.
+        let is_queued = *self.kind != CLUSTER;
+        let (mut has_begun, mut idle) = (false, Patience::new(TIME_TO_BEGIN));
         let judge = |status: Option<Status>| {
             let Some(status) = status else { return Progress::Done(()) };
             let Some(own) = self.own_status(&status, id) else {
                 return Progress::Waiting("still there".to_owned());
             };
-            has_begun |= before.is_none_or(|before| own.has_moved_on_from(before));
+            has_begun |= before.is_none_or(|before| own.has_moved_on_from(before))
+                && (own.state.is_about_deleting() || !is_queued);
             match &own.state {
                 state if state.is_deleted() => Progress::Done(()),
-                state if has_begun && (state.is_failed() || state.as_str() == "CANCELED") => {
+                state if has_begun && (state.is_failed() || state.is_cancelled()) => {
                     let error = Error::new(format!("the {noun} was not deleted: it is {state}"));
                     Progress::Failed(error.with_hint(
                         "The deployment logs in the Qovery console give the cause. Once it is \
                          fixed, run the same command again.",
                     ))
                 }
+                state if idle.runs_out(state.is_settled() && status.state.is_settled()) => {
+                    Progress::Failed(not_deleted(noun))
+                }
                 state => Progress::Waiting(state.to_string()),
             }
         };
         let goal = format!("the {noun} to be deleted");
         wait(cx, &goal, || self.status_unless_gone(cx, &watch, id), judge).await
+    }
+
+    /// For an update that follows a run which was killed, perhaps while it deleted this service.
+    pub async fn refuse_if_doomed(&self, cx: &Context, id: &str) -> Result<()> {
+        let status = Watch::environment(cx, &self.parent)?.status(cx).await?;
+        match self.own_status(&status, id).map(|own| &own.state) {
+            Some(state) if state.is_about_deleting() && state.is_busy() => {
+                Err(Error::new(format!("the {} is being deleted: it is {state}", self.kind.noun))
+                    .with_hint("Once it is gone, `pulumi up --refresh` creates it again."))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// For an object that has no status, but may linger after its DELETE.

@@ -7,8 +7,8 @@ use std::time::Duration;
 use serde_json::Value as Json;
 use tokio::time::Instant;
 
-use super::Collection;
 use super::shared::Keyed;
+use super::{Collection, holding};
 use crate::json::text;
 use crate::net::write_once;
 use crate::operation::{Error, Operation, Result};
@@ -40,7 +40,7 @@ impl Collection {
         let before = self.namesakes(op, &name).await?;
 
         let _rows = self.role_rows(op).await?;
-        let send = || self.qovery.post(&path).json(body).fetch(op);
+        let send = || async { holding(self.qovery.post(&path).json(body).fetch(op).await?, "id") };
         let find = |op: Operation| {
             let (name, before) = (&name, &before);
             async move {

@@ -1,13 +1,18 @@
 //! What Qovery says that an environment, a service or a cluster is doing.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use serde_json::Value as Json;
 
+use super::off_contract;
 use crate::json::{items, text};
+use crate::operation::Result;
+use crate::resource::{Readiness, not_understood};
 
 /// The lists in an environment's statuses, each with the path of its kind of service.
-const SERVICE_LISTS: [(&str, &str); 6] = [
+const SERVICE_LISTS: [(&str, &str); 7] = [
+    ("agentic_workflows", "agenticWorkflow"),
     ("applications", "application"),
     ("containers", "container"),
     ("databases", "database"),
@@ -54,10 +59,34 @@ impl State {
         self.0 == "DELETED"
     }
 
+    pub fn is_cancelled(&self) -> bool {
+        self.0 == "CANCELED"
+    }
+
+    /// Whether a deletion is under way, or has ended so.
+    pub fn is_about_deleting(&self) -> bool {
+        self.0.contains("DELET")
+    }
+
     pub fn is_settled(&self) -> bool {
         self.is_failed()
             || self.is_running()
-            || matches!(self.as_str(), "READY" | "STOPPED" | "DELETED" | "CANCELED")
+            || self.is_cancelled()
+            || matches!(self.as_str(), "READY" | "STOPPED" | "DELETED")
+    }
+
+    /// Whether it runs or is stopped is no matter here: that is an input.
+    pub fn readiness(&self, noun: &str) -> Readiness {
+        let seen = format!("the {noun} is {self}");
+        match self {
+            _ if self.is_failed() || self.is_cancelled() => Readiness::Failed(seen),
+            _ if self.is_settled() => Readiness::Ready,
+            _ if self.is_busy() => Readiness::Working(seen),
+            _ => {
+                not_understood("status");
+                Readiness::Working(seen)
+            }
+        }
     }
 }
 
@@ -70,9 +99,14 @@ impl fmt::Display for State {
 /// One look at a cluster, a service, or an environment with its services.
 #[derive(Clone, Debug)]
 pub struct Status {
+    /// For an environment, this sums up all its services, whichever action last touched each.
     pub state: State,
+    /// How the latest action has ended.
+    pub(super) outcome: State,
     /// The ID and date of the latest action.
     run: String,
+    /// Whether a change has been saved since it was last deployed.
+    pub(super) is_out_of_date: bool,
     pub(super) services: Vec<ServiceStatus>,
 }
 
@@ -85,11 +119,21 @@ pub(super) struct ServiceStatus {
     pub in_last_run: bool,
 }
 
+impl ServiceStatus {
+    /// Whether it is made of pods that keep running.
+    pub fn is_server(&self) -> bool {
+        matches!(self.kind, "application" | "container")
+    }
+}
+
 impl Status {
     /// Reads a cluster's status, or an environment's statuses.
-    pub(super) fn new(answer: &Json) -> Self {
-        if answer["environment"].is_null() {
-            return Self::of(answer, "status", "last_execution_id");
+    pub(super) fn new(answer: &Json) -> Result<Self> {
+        if answer["status"].is_string() {
+            return Ok(Self::of(answer, "status", "last_execution_id"));
+        }
+        if !answer["environment"]["state"].is_string() {
+            return Err(off_contract("state"));
         }
         let services = SERVICE_LISTS.iter().flat_map(|(list, kind)| {
             items(&answer[*list]).iter().map(|service| ServiceStatus {
@@ -100,12 +144,38 @@ impl Status {
             })
         });
         let environment = Self::of(&answer["environment"], "state", "last_deployment_id");
-        Self { services: services.collect(), ..environment }
+        Ok(Self { services: services.collect(), ..environment })
     }
 
     fn of(json: &Json, state_field: &str, run_field: &str) -> Self {
-        let run = format!("{} {}", json[run_field], json["last_deployment_date"]);
-        Self { state: State::new(text(&json[state_field])), run, services: Vec::new() }
+        let state = State::new(text(&json[state_field]));
+        Self {
+            outcome: json["last_deployment_state"].as_str().map_or(state.clone(), State::new),
+            state,
+            run: format!("{} {}", json[run_field], json["last_deployment_date"]),
+            is_out_of_date: json["service_deployment_status"] == "OUT_OF_DATE",
+            services: Vec::new(),
+        }
+    }
+
+    /// An environment as its actions see it. A skipped service that is broken keeps the whole in
+    /// error, though no action could mend it.
+    pub(super) fn without(mut self, skipped: &HashSet<String>) -> Self {
+        let is_failed = |service: &ServiceStatus| service.status.state.is_failed();
+        let had_culprit = self.services.iter().any(is_failed);
+        self.services.retain(|service| !skipped.contains(&service.id));
+        if self.state.is_failed() && had_culprit && !self.services.iter().any(is_failed) {
+            let states = self.services.iter().map(|service| &service.status.state);
+            let sum = states.max_by_key(|it| (!it.is_settled(), it.is_running(), !it.is_new()));
+            self.state = sum.cloned().unwrap_or_else(|| State::new("READY"));
+        }
+        self
+    }
+
+    /// The IDs of the services that have saved a change since they were last deployed.
+    pub fn out_of_date(&self) -> impl Iterator<Item = &str> {
+        let services = self.services.iter().filter(|service| service.status.is_out_of_date);
+        services.map(|service| service.id.as_str())
     }
 
     /// Whether an action has begun since `before`. Until then Qovery repeats the last outcome.

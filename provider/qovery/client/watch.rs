@@ -1,54 +1,59 @@
-//! Starts an action on an environment or a cluster, and follows it to its end.
+//! Looks at an environment or a cluster, and sends it a request once it is idle.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures::future::join_all;
+use serde_json::Value as Json;
 use tokio::time::Instant;
 
-use super::{CLUSTER, ENVIRONMENT, Qovery, State, Status, results};
+use super::status::ServiceStatus;
+use super::{CLUSTER, ENVIRONMENT, Qovery, Status, results};
 use crate::json::{items, text};
 use crate::net::{Progress, Request, wait};
-use crate::operation::{Error, Operation, Result, lock};
+use crate::operation::{During, Error, ErrorKind, Operation, Result, lock};
 use crate::resource::Context;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 /// How long Qovery's own Terraform provider gives an action to show in the status.
 const STATUS_LAG: Duration = Duration::from_secs(5);
-const MOST_CULPRITS_NAMED: usize = 5;
+const LAST_LOOK: Duration = Duration::from_secs(2);
+const MOST_SERVICES_NAMED: usize = 5;
+const ROLLOUT_LIMIT: Duration = Duration::from_secs(3600);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Action {
-    Deploy,
-    /// For environments only.
-    Redeploy,
-    Stop,
+/// Which services take part in an environment's actions.
+pub struct Cast {
+    /// If none does, Qovery accepts an action and never starts it.
+    pub has_work: bool,
+    skipped: HashSet<String>,
 }
 
-impl Action {
-    fn verb(self) -> &'static str {
-        match self {
-            Self::Deploy => "deploy",
-            Self::Redeploy => "redeploy",
-            Self::Stop => "stop",
-        }
+impl Cast {
+    /// `status` without the services that take no part.
+    pub fn view(&self, status: Status) -> Status {
+        status.without(&self.skipped)
     }
+}
 
-    fn has_succeeded(self, state: &State) -> bool {
-        if self == Self::Stop { state.is_stopped() } else { state.is_running() }
-    }
+/// A request that Qovery has accepted.
+pub(super) struct Started<T> {
+    pub chosen: T,
+    pub before: Status,
+    pub answer: Json,
 }
 
 /// One call's view of an environment or a cluster. All who watch the same one share their polls.
 pub struct Watch {
-    qovery: Arc<Qovery>,
-    noun: &'static str,
+    pub(super) qovery: Arc<Qovery>,
+    pub(super) noun: &'static str,
     path: Vec<String>,
     status_call: &'static str,
     /// Only what was asked for after this is news to us.
     seen_until: Mutex<Instant>,
-    way_out: &'static str,
+    pub(super) way_out: &'static str,
+    pub(super) rollout_limit: Duration,
 }
 
 impl Watch {
@@ -68,7 +73,15 @@ impl Watch {
     ) -> Result<Self> {
         let path = path.iter().map(|segment| (*segment).to_owned()).collect();
         let seen_until = Mutex::new(Instant::now());
-        Ok(Self { qovery: cx.platform()?, noun, path, status_call, seen_until, way_out: "" })
+        Ok(Self {
+            qovery: cx.platform()?,
+            noun,
+            path,
+            status_call,
+            seen_until,
+            way_out: "",
+            rollout_limit: ROLLOUT_LIMIT,
+        })
     }
 
     /// Advice for when a service fails, and this action keeps `up` from reaching the cure.
@@ -76,17 +89,22 @@ impl Watch {
         Self { way_out, ..self }
     }
 
-    fn path<'a>(&'a self, call: &'a str) -> Vec<&'a str> {
-        self.path.iter().map(String::as_str).chain([call]).collect()
+    /// How long an application or container may take to become healthy, if not an hour.
+    pub fn with_rollout_limit(self, limit: Option<Duration>) -> Self {
+        Self { rollout_limit: limit.unwrap_or(ROLLOUT_LIMIT), ..self }
+    }
+
+    pub(super) fn path<'a>(&'a self, call: &[&'a str]) -> Vec<&'a str> {
+        self.path.iter().map(String::as_str).chain(call.iter().copied()).collect()
     }
 
     /// A status that this watch has not seen yet.
     pub async fn status(&self, op: &Operation) -> Result<Status> {
         let since = *lock(&self.seen_until);
-        let path = self.path(self.status_call);
+        let path = self.path(&[self.status_call]);
         let reading = self.qovery.reads.get(&self.qovery, op, &path, since).await?;
         *lock(&self.seen_until) = reading.asked_at;
-        Ok(Status::new(&reading.answer))
+        Status::new(&reading.answer).during(format_args!("reading the {}'s status", self.noun))
     }
 
     /// For after an unfinished run: gives its action time to show, unless it has been seen to fail.
@@ -102,69 +120,43 @@ impl Watch {
     /// Waits until no action is under way.
     pub async fn settled(&self, op: &Operation) -> Result<Status> {
         let goal = format!("the {} to finish what it is doing", self.noun);
+        let mut last_seen = None;
         let judge = |status: Status| match status.state.is_settled() {
             true => Progress::Done(status),
-            false => Progress::Waiting(status.to_string()),
+            false => Progress::Waiting(last_seen.insert(status).to_string()),
         };
-        wait(op, &goal, || self.status(op), judge).await
+        match wait(op, &goal, || self.status(op), judge).await {
+            Ok(status) => Ok(status),
+            Err(error) => Err(self.explain(op, error, last_seen).await),
+        }
     }
 
-    /// Whether an action has anything to act on. If not, Qovery accepts it and never starts.
-    pub async fn has_work(&self, op: &Operation) -> Result<bool> {
+    /// Whether an environment has an action that has not begun, which its status does not show.
+    pub async fn has_queued_action(&self, op: &Operation) -> Result<bool> {
+        let queue = self.qovery.get(&self.path(&["deploymentQueue"])).fetch(op).await;
+        queue.and_then(|it| Ok(!results(&it)?.is_empty())).during("reading the deployment queue")
+    }
+
+    /// The services of an environment, by whether its actions leave them out.
+    pub async fn cast(&self, op: &Operation) -> Result<Cast> {
         if self.noun != ENVIRONMENT.noun {
-            return Ok(true);
+            return Ok(Cast { has_work: true, skipped: HashSet::new() });
         }
-        let path = self.path("deploymentStage");
+        let path = self.path(&["deploymentStage"]);
         let stages = self.qovery.reads.get(&self.qovery, op, &path, Instant::now()).await?.answer;
-        let mut services = results(&stages).iter().flat_map(|stage| items(&stage["services"]));
-        Ok(services.any(|service| service["is_skipped"] != true))
+        let stages = results(&stages).during("reading the deployment stages")?;
+        let services = stages.iter().flat_map(|stage| items(&stage["services"]));
+        let (skipped, active): (Vec<_>, _) = services.partition(|it| it["is_skipped"] == true);
+        let skipped = skipped.iter().map(|it| text(&it["service_id"]).to_owned()).collect();
+        Ok(Cast { has_work: !active.is_empty(), skipped })
     }
 
-    /// Once settled, runs the action that `choose` picks for that status, if any, to its end.
-    pub async fn run(
-        &self,
-        op: &Operation,
-        choose: impl Fn(&Status) -> Option<Action> + Send + Sync,
-    ) -> Result<()> {
-        let has_work = self.has_work(op).await?;
-        let request = |status: &Status| {
-            let action = choose(status)?;
-            if !has_work {
-                op.warn(format!(
-                    "there is nothing to {}: the environment has no services, or skips them all. \
-                     A `Deployment` waits for the services whose `revision` is in its `triggers`",
-                    action.verb()
-                ));
-                return None;
-            }
-            // Running an action twice does no harm.
-            Some((action, self.qovery.post(&self.path(action.verb())).repeatable(true)))
-        };
-        let Some((action, before)) = self.start(op, request).await? else { return Ok(()) };
-
-        let mut has_begun = false;
-        let judge = |status: Status| {
-            has_begun |= status.has_moved_on_from(&before);
-            match &status.state {
-                _ if !has_begun => Progress::Waiting("not started yet".to_owned()),
-                state if state.is_settled() && !state.is_new() => Progress::Done(status),
-                _ => Progress::Waiting(status.to_string()),
-            }
-        };
-        let goal = format!("the {} to {}", self.noun, action.verb());
-        let outcome = wait(op, &goal, || self.status(op), judge).await?;
-        if action.has_succeeded(&outcome.state) {
-            return Ok(());
-        }
-        Err(self.failure(op, action, &outcome).await)
-    }
-
-    /// Once settled, sends what `request` gives for that status, and returns the status too.
+    /// Once settled, sends what `request` gives for that status.
     pub(super) async fn start<'a, T: Send>(
         &self,
         op: &Operation,
         request: impl Fn(&Status) -> Option<(T, Request<'a>)> + Send + Sync,
-    ) -> Result<Option<(T, Status)>> {
+    ) -> Result<Option<Started<T>>> {
         let _turn = self.qovery.turns.lock(op, self.path.join("/")).await?;
         let mut pause = FIRST_PAUSE;
         loop {
@@ -172,11 +164,11 @@ impl Watch {
             let before = self.settled(op).await?;
             let Some((chosen, request)) = request(&before) else { return Ok(None) };
             match request.send(op).await {
-                Ok(_) => {
+                Ok(reply) => {
                     *lock(&self.seen_until) = Instant::now();
-                    return Ok(Some((chosen, before)));
+                    return Ok(Some(Started { chosen, before, answer: reply.json }));
                 }
-                // Somebody else's action had begun, and the status did not show it yet.
+                // Somebody else's action had begun unseen, and this one is not of a kind that is queued.
                 Err(busy) if busy.status() == Some(409) => {
                     let step = format!("waiting for the {}: {}", self.noun, busy.message());
                     op.status(&step);
@@ -188,26 +180,44 @@ impl Watch {
         }
     }
 
-    async fn failure(&self, op: &Operation, action: Action, outcome: &Status) -> Error {
-        let culprits = outcome.services.iter();
-        let culprits = culprits.filter(|each| each.status.state.is_failed() && each.in_last_run);
-        let culprits: Vec<_> = culprits.take(MOST_CULPRITS_NAMED).collect();
+    /// The services as a message names them, as in "the container `web` is DEPLOYING".
+    pub(super) async fn named(&self, op: &Operation, services: &[&ServiceStatus]) -> String {
+        let services = &services[..services.len().min(MOST_SERVICES_NAMED)];
         let mut lookups = Vec::new();
-        for service in &culprits {
+        for service in services {
             lookups.push(self.qovery.get(&[service.kind, &service.id]).fetch(op));
         }
-        let named = culprits.iter().zip(join_all(lookups).await).map(|(service, object)| {
+        let named = services.iter().zip(join_all(lookups).await).map(|(service, object)| {
             let name = object.as_ref().map_or(service.id.as_str(), |object| text(&object["name"]));
-            format!("; the {} `{name}` is {}", service.kind, service.status.state)
+            format!("the {} `{name}` is {}", service.kind, service.status.state)
         });
-        let (noun, verb, state) = (self.noun, action.verb(), &outcome.state);
-        let culprits: String = named.collect();
-        let way_out = if culprits.is_empty() { "" } else { self.way_out };
-        let hint = format!(
-            "The deployment logs in the Qovery console give the cause. Once it is fixed, \
-             `pulumi up` tries again. {way_out}"
-        );
-        Error::new(format!("the {noun} did not {verb}: it is {state}{culprits}"))
-            .with_hint(hint.trim_end())
+        named.collect::<Vec<_>>().join("; ")
     }
+
+    /// Adds to a time-out the services that `last_seen` shows rolling out, which may never end.
+    pub(super) async fn explain(
+        &self,
+        op: &Operation,
+        error: Error,
+        last_seen: Option<Status>,
+    ) -> Error {
+        let Some(status) = last_seen.filter(|_| error.kind() == ErrorKind::TimedOut) else {
+            return error;
+        };
+        let stuck: Vec<_> = status.services.iter().filter(|it| is_rolling_out(it)).collect();
+        if stuck.is_empty() {
+            return error;
+        }
+        let stuck = self.named(&op.grace(LAST_LOOK), &stuck).await;
+        Error::new(format!("{}; {stuck}", error.message())).with_kind(error.kind()).with_hint(
+            "A service that never becomes healthy stays DEPLOYING, and holds up every later \
+             action. If its logs show that, cancel the deployment in the Qovery console. To allow \
+             longer, set the resource option `customTimeouts`.",
+        )
+    }
+}
+
+/// Whether it is waiting for its new pods to pass their probes.
+pub(super) fn is_rolling_out(service: &ServiceStatus) -> bool {
+    service.is_server() && service.status.state.as_str() == "DEPLOYING"
 }

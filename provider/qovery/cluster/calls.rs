@@ -3,10 +3,13 @@
 use serde_json::{Value as Json, json};
 
 use super::inputs::{Cluster, ClusterDesiredState, plain_text};
-use crate::operation::{During, Result, absent_if};
+use crate::json::text;
+use crate::operation::{During, Error, Result, absent_if};
 use crate::qovery::advanced_settings::AdvancedSettings;
-use crate::qovery::client::{Action, Collection, Qovery, Status, Watch};
+use crate::qovery::client::{Action, Collection, ENVIRONMENT, PROJECT, Qovery, Status, Watch};
 use crate::resource::{Change, Context};
+
+pub const DELETE_ENVIRONMENTS: &str = "Delete the environments that run on it first.";
 
 pub struct Calls<'a> {
     pub cx: &'a Context,
@@ -24,7 +27,8 @@ impl Calls<'_> {
         let qovery = self.cx.platform::<Qovery>()?;
         let request = qovery.get(&self.clusters.path(self.id, &["kubeconfig"]));
         absent_if(request.fetch_text(self.cx).await, |error| {
-            matches!(error.status(), Some(400 | 404))
+            // A cluster that has none yet may also be refused as a bad request.
+            error.is_absence() || error.body()["status"] == 400
         })
     }
 
@@ -77,7 +81,26 @@ impl Calls<'_> {
         if *state == ClusterDesiredState::Ready {
             return Ok(());
         }
-        self.watch()?.run(self.cx, choose).await
+        self.watch()?.run(self.cx, choose).await.map(drop)
+    }
+
+    /// Deletes a cluster that Qovery does not run. The way to do that would also erase its
+    /// environments without a word, so it must have none.
+    pub async fn forget(&self) -> Result<()> {
+        let Self { cx, clusters, id } = *self;
+        if clusters.find(cx, id).await?.is_none() {
+            return Ok(());
+        }
+        for project in Collection::new(cx, &PROJECT, clusters.parent())?.list(cx).await? {
+            let environments = Collection::new(cx, &ENVIRONMENT, text(&project["id"]))?;
+            let environments = environments.list_unless_gone(cx).await?;
+            if let Some(environment) = environments.iter().find(|it| it["cluster_id"] == id) {
+                let name = text(&environment["name"]);
+                return Err(Error::new(format!("the cluster still has the environment `{name}`"))
+                    .with_hint(DELETE_ENVIRONMENTS));
+            }
+        }
+        clusters.delete_and_wait(cx, id, &[("deleteMode", "DELETE_QOVERY_CONFIG")]).await
     }
 
     pub fn watch(&self) -> Result<Watch> {

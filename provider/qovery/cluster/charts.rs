@@ -5,6 +5,7 @@ use std::net::Ipv4Addr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::eks_anywhere::ClusterEksAnywhereParameters;
 use crate::resource::Flag::CheckedBy;
 use crate::resource::rule;
 
@@ -18,6 +19,8 @@ pub struct ClusterInfrastructureChartsParameters {
     cert_manager_parameters: Option<ClusterCertManagerParameters>,
     /// The load balancer. Required.
     pub metal_lb_parameters: Option<ClusterMetalLbParameters>,
+    /// Where the cluster's EKS Anywhere definition is, and how it is backed up.
+    eks_anywhere_parameters: Option<ClusterEksAnywhereParameters>,
 }
 
 /// Settings for a cluster's NGINX ingress controller.

@@ -8,7 +8,7 @@ use crate::operation::Result;
 use crate::qovery::client::{InOrganization, Qovery};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{
-    AlwaysManaged, InId, NeededToCreate, NotSent, Replaces, Secret, Wire, WriteOnly,
+    AlwaysManaged, InId, NeededToCreate, NotSent, Replaces, Secret, SelectsTarget, Wire, WriteOnly,
 };
 use crate::resource::{
     Change, Context, Description, Findings, Leftovers, Listed, Live, Resource, Saved, choices,
@@ -25,7 +25,7 @@ const CALL: &str = "dnsProvider";
 #[serde(rename_all = "camelCase")]
 pub struct ClusterDnsProvider {
     /// The ID of the cluster.
-    #[schemars(transform = flags([Replaces, InId, NotSent]))]
+    #[schemars(transform = flags([Replaces, InId, NotSent, SelectsTarget]))]
     cluster_id: String,
     /// The service.
     #[schemars(transform = Wire("provider"))]
@@ -155,7 +155,7 @@ impl Resource for ClusterDnsProvider {
 
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
         let Some(host) = Host::of(cx, saved).await? else { return Ok(None) };
-        let Some(answer) = host.part(cx, CALL).await? else { return Ok(None) };
+        let Some(answer) = host.part(cx, CALL, "dns_provider").await? else { return Ok(None) };
         let provider = &answer["dns_provider"];
         let mut live = Self { cluster_id: host.id.clone(), ..Snake.read(provider)? };
         match live.provider_type {

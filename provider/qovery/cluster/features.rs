@@ -10,29 +10,38 @@ use super::inputs::{Cluster, ClusterCloudProvider};
 use super::karpenter::ClusterFeaturesKarpenter;
 use super::network::{
     ClusterFeaturesExistingVpc, ClusterFeaturesGcpExistingVpc, ClusterFeaturesNatGateways,
+    ClusterNatGatewayType,
 };
 use crate::json::{items, text};
 use crate::operation::Result;
 use crate::qovery::client::State;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{CheckedBy, Replaces, ServerFilled};
-use crate::resource::{Differences, flags, rule};
+use crate::resource::{Differences, choices, flags, rule};
 
 pub const DEFAULT_SUBNET: &str = "10.0.0.0/16";
+const CONTROL_PLANE: &str = "SCW_CONTROL_PLANE_TYPE";
 
 /// A cluster's network, and how its nodes are chosen.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ClusterFeatures {
     /// The address range of the VPC that Qovery creates; `10.0.0.0/16` for a new cluster. Not for
     /// Google Cloud.
     #[schemars(transform = flags([Replaces, ServerFilled, CheckedBy(is_range)]))]
     pub vpc_subnet: Option<String>,
-    /// Whether traffic leaves from fixed addresses. It cannot change once the cluster is deployed.
+    /// Whether traffic leaves from fixed addresses. Only on Scaleway can it change once the
+    /// cluster is deployed.
     #[schemars(extend("default" = false))]
     pub static_ip: bool,
     /// On Google Cloud with `staticIp`: the addresses of the NAT gateway.
     pub nat_gateways: Option<ClusterFeaturesNatGateways>,
+    /// On Scaleway with `staticIp`: the size of the gateway. A new one is `VPC-GW-S`.
+    #[schemars(transform = ServerFilled)]
+    pub nat_gateway_type: Option<ClusterNatGatewayType>,
+    /// On Scaleway: the size of the control plane. A new cluster has `KAPSULE`.
+    #[schemars(transform = ServerFilled)]
+    pub control_plane_type: Option<ClusterControlPlaneType>,
     /// On AWS: a VPC of your own to run in.
     #[schemars(transform = Replaces)]
     pub existing_vpc: Option<ClusterFeaturesExistingVpc>,
@@ -44,6 +53,20 @@ pub struct ClusterFeatures {
     pub gke_kms_key: Option<String>,
     /// On AWS: lets Karpenter choose the nodes, in place of `instanceType` and the node counts.
     pub karpenter: Option<ClusterFeaturesKarpenter>,
+}
+
+choices! {
+    /// The control plane of a Scaleway cluster.
+    pub open enum ClusterControlPlaneType {
+        /// Shared with other customers.
+        Kapsule = "KAPSULE",
+        /// Dedicated, with 4 GB.
+        KapsuleDedicated4 = "KAPSULE_DEDICATED4",
+        /// Dedicated, with 8 GB.
+        KapsuleDedicated8 = "KAPSULE_DEDICATED8",
+        /// Dedicated, with 16 GB.
+        KapsuleDedicated16 = "KAPSULE_DEDICATED16",
+    }
 }
 
 fn is_range(text: &str) -> Result<(), String> {
@@ -75,6 +98,7 @@ pub fn seen(features: &Json, asked: &Cluster) -> Result<ClusterFeatures> {
     let static_ip = *value("STATIC_IP") == true;
     // Qovery remembers the gateway's values after `staticIp` goes off.
     let gateway = &value("NAT_GATEWAY")["nat_gateway_type"];
+    let gateway_type = gateway["type"].as_str().filter(|_| static_ip);
     let gateway = if static_ip && gateway["provider"] == "gcp" { gateway } else { &Json::Null };
     let gateways: ClusterFeaturesNatGateways = Snake.read(gateway)?;
     let gateways_matter = asked.nat_gateways.is_some() || gateways != Default::default();
@@ -83,12 +107,16 @@ pub fn seen(features: &Json, asked: &Cluster) -> Result<ClusterFeatures> {
         vpc_subnet: Some(subnet.to_owned()),
         static_ip,
         nat_gateways: gateways_matter.then_some(gateways),
+        nat_gateway_type: gateway_type.map(|size| size.to_owned().into()),
+        control_plane_type: value(CONTROL_PLANE).as_str().map(|size| size.to_owned().into()),
         existing_vpc: network("AWS_USER_PROVIDED_NETWORK").map(|v| Snake.read(v)).transpose()?,
         gcp_existing_vpc: network("GCP_USER_PROVIDED_NETWORK")
             .map(|v| Snake.read(v))
             .transpose()?,
         gke_kms_key: value("GKE_KMS_KEY").as_str().map(str::to_owned),
-        karpenter: karpenter.map(ClusterFeaturesKarpenter::seen).transpose()?,
+        karpenter: karpenter
+            .map(|live| ClusterFeaturesKarpenter::seen(live, asked.karpenter.as_ref()))
+            .transpose()?,
     })
 }
 
@@ -96,8 +124,10 @@ pub fn seen(features: &Json, asked: &Cluster) -> Result<ClusterFeatures> {
 pub fn request(cluster: &Cluster, live: &Json) -> Json {
     let unset = ClusterFeatures::default();
     let wanted = cluster.features.as_ref().unwrap_or(&unset);
-    let values = by_id(&live["features"]).into_iter();
-    let mut values: BTreeMap<_, _> = values.map(|(id, it)| (id, it["value"].clone())).collect();
+    let mut values = values_in(live);
+    if cluster.cloud_provider == ClusterCloudProvider::Scw {
+        wanted.set_for_scaleway(&mut values, live.is_null());
+    }
     if live.is_null() {
         values.extend(wanted.fixed_at_creation(&cluster.cloud_provider));
     }
@@ -115,6 +145,19 @@ pub fn request(cluster: &Cluster, live: &Json) -> Json {
     }
     let live_karpenter = values.remove("KARPENTER").unwrap_or_default();
     values.extend(wanted.karpenter.as_ref().map(|it| ("KARPENTER", it.request(live_karpenter))));
+    listed(values)
+}
+
+/// The live features as a request spells them.
+pub fn unchanged(live: &Json) -> Json {
+    listed(values_in(live))
+}
+
+fn values_in(live: &Json) -> BTreeMap<&str, Json> {
+    by_id(&live["features"]).into_iter().map(|(id, it)| (id, it["value"].clone())).collect()
+}
+
+fn listed(values: BTreeMap<&str, Json>) -> Json {
     values.into_iter().map(|(id, value)| json!({ "id": id, "value": value })).collect()
 }
 
@@ -128,6 +171,22 @@ impl ClusterFeatures {
         let key = self.gke_kms_key.as_deref().map(Json::from);
         let features = [("VPC_SUBNET", subnet), ("EXISTING_VPC", network), ("GKE_KMS_KEY", key)];
         features.into_iter().filter_map(|(id, value)| Some((id, value?))).collect()
+    }
+
+    fn set_for_scaleway(&self, values: &mut BTreeMap<&str, Json>, is_new: bool) {
+        let plane = self.control_plane_type.clone();
+        let plane = plane.or(is_new.then_some(ClusterControlPlaneType::Kapsule));
+        values.extend(plane.map(|plane| (CONTROL_PLANE, plane.as_str().into())));
+
+        let had_static_ip = values.get("STATIC_IP") == Some(&true.into());
+        let size = self.nat_gateway_type.clone();
+        if !self.static_ip {
+            values.remove("NAT_GATEWAY");
+        } else if let Some(size) = size.or((!had_static_ip).then_some(ClusterNatGatewayType::Small))
+        {
+            let gateway = json!({ "provider": "scaleway", "type": size });
+            values.insert("NAT_GATEWAY", json!({ "nat_gateway_type": gateway }));
+        }
     }
 
     fn subnet(&self) -> &str {
@@ -145,7 +204,10 @@ pub fn diff(cluster: &Cluster, last_seen: &Cluster, status: &State, differences:
     if wanted.subnet() == live.subnet() && !differences.is_unknown("features.vpcSubnet") {
         differences.ignore("features.vpcSubnet");
     }
-    if wanted.static_ip != live.static_ip && !status.is_new() && !differences.replaces() {
+    let is_fixed = !status.is_new()
+        && cluster.cloud_provider != ClusterCloudProvider::Scw
+        && !cluster.is_self_managed();
+    if wanted.static_ip != live.static_ip && is_fixed && !differences.replaces() {
         let reason = "cannot change once the cluster has been deployed";
         let advice = format!("set it to {}, or create another cluster", live.static_ip);
         differences.refuse("features.staticIp", format!("{reason}: {advice}"));

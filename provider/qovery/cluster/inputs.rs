@@ -3,14 +3,15 @@ use serde::{Deserialize, Serialize};
 
 use super::charts::ClusterInfrastructureChartsParameters;
 use super::features::ClusterFeatures;
+use super::metrics::ClusterMetricsParameters;
 use super::secret_managers::ClusterSecretManagerAccess;
 use crate::machine::without_bom;
 use crate::qovery::advanced_settings;
 use crate::qovery::client::State;
 use crate::qovery::record::Identity;
 use crate::resource::Flag::{
-    AllowsReplacement, CheckedBy, ComparedBy, IgnoresCase, KeyedBy, Local, NotSent, Replaces,
-    Secret, ServerFilled, Set, Wire,
+    Adjusted, AllowsReplacement, CheckedBy, ComparedBy, IgnoresCase, KeyedBy, Local, NotSent,
+    Replaces, Secret, ServerFilled, Set, Wire,
 };
 use crate::resource::{choices, flags, rule};
 
@@ -48,6 +49,12 @@ pub struct Cluster {
     /// The size of each node's disk, in GB. Ignored with Karpenter.
     #[schemars(range(min = 1), transform = ServerFilled)]
     pub(super) disk_size: Option<u32>,
+    /// On AWS: the operations that each node's disk allows in a second. Karpenter has its own.
+    #[schemars(range(min = 3000, max = 16000), transform = ServerFilled)]
+    disk_iops: Option<u32>,
+    /// On AWS: the throughput of each node's disk, in MB/s. Karpenter has its own.
+    #[schemars(range(min = 125, max = 1000), transform = ServerFilled)]
+    disk_throughput: Option<u32>,
     /// The fewest nodes; 3 for a new cluster. Ignored with Karpenter and `AUTO_PILOT`.
     #[schemars(range(min = 1), transform = ServerFilled)]
     pub(super) min_running_nodes: Option<u32>,
@@ -55,9 +62,10 @@ pub struct Cluster {
     #[schemars(range(min = 1), transform = ServerFilled)]
     pub(super) max_running_nodes: Option<u32>,
     /// What the cluster should be doing.
+    // Each action's wait verifies it, and a cluster that was stopped in the console may stay so.
     #[schemars(
         extend("default" = "DEPLOYED"),
-        transform = flags([NotSent, CheckedBy(is_not_running)])
+        transform = flags([NotSent, Adjusted, CheckedBy(is_not_running)])
     )]
     pub(super) state: ClusterDesiredState,
     /// The network, and how nodes are chosen.
@@ -65,6 +73,8 @@ pub struct Cluster {
     pub(super) features: Option<ClusterFeatures>,
     /// KEDA, which services need for `autoscaling`.
     pub(super) keda: Option<ClusterKeda>,
+    /// The metrics that Qovery collects on the cluster.
+    pub(super) metrics_parameters: Option<ClusterMetricsParameters>,
     /// Extra routes for the cluster's network, in any order.
     #[serde(default)]
     #[schemars(transform = flags([KeyedBy(&["destination"]), NotSent]))]
@@ -112,7 +122,8 @@ choices! {
     pub enum ClusterKubernetesMode {
         /// Qovery creates, upgrades and deletes it.
         Managed = "MANAGED",
-        /// You do, and you install Qovery on it.
+        /// You do, and you install Qovery on it. It is never deployed, and deleting it only makes
+        /// Qovery forget it.
         SelfManaged = "SELF_MANAGED",
         /// You run it with EKS Anywhere, and Qovery installs its charts.
         PartiallyManaged = "PARTIALLY_MANAGED",

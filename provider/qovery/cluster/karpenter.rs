@@ -1,103 +1,47 @@
-//! The Karpenter feature. The console sets more of it than we declare, and all of that is kept.
+//! The Karpenter feature.
+//!
+//! Qovery keeps a spot flag for each node pool. Its own cluster-wide flag is their sum in answers,
+//! and alone in a request it would put the stable pool, and so databases, on spot instances. Our
+//! `spotEnabled` is instead the value for the other pools, wherever they have none of their own.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::json::{put, take};
+use super::node_pools::ClusterNodePools;
+use crate::json::{at, put, take};
 use crate::operation::Result;
 use crate::resource::Case::Snake;
-use crate::resource::Flag::{KeyedBy, ServerFilled, Set};
+use crate::resource::Flag::ServerFilled;
 use crate::resource::{Findings, choices};
 
-/// The pools whose own `spot_enabled` overrules the cluster's.
-const SPOT_POOLS: [&str; 3] = ["stable_override", "default_override", "cronjob_override"];
+const STABLE: &str = "qovery_node_pools.stable_override";
+const DEFAULT: &str = "qovery_node_pools.default_override";
+const CRONJOB: &str = "qovery_node_pools.cronjob_override";
+const GPU: &str = "qovery_node_pools.gpu_override";
 
 /// How Karpenter chooses a cluster's nodes.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ClusterFeaturesKarpenter {
-    /// Whether nodes may be spot instances.
+    /// Whether the default pool and the pool for jobs may use spot instances. A pool's own
+    /// `spotEnabled` goes first, and only that puts the stable pool on them.
+    #[schemars(extend("default" = false))]
     spot_enabled: bool,
     /// The size of each node's disk, in GiB.
     #[schemars(range(min = 1))]
     disk_size_in_gib: u32,
+    /// The operations that each node's disk allows in a second.
+    #[schemars(range(min = 3000, max = 16000), transform = ServerFilled)]
+    disk_iops: Option<u32>,
+    /// The throughput of each node's disk, in MB/s.
+    #[schemars(range(min = 125, max = 1000), transform = ServerFilled)]
+    disk_throughput: Option<u32>,
     /// The processor that services are built for, unless they choose one.
     default_service_architecture: ClusterArchitecture,
     /// Which machines may be used, and how many. Required for a new cluster.
     #[schemars(transform = ServerFilled)]
     qovery_node_pools: Option<ClusterNodePools>,
-}
-
-/// The node pools that Qovery defines for Karpenter.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct ClusterNodePools {
-    /// What a machine must be. Needs `InstanceFamily`, `InstanceSize` and `Arch`.
-    #[schemars(transform = KeyedBy(&["key"]))]
-    requirements: Vec<ClusterNodePoolRequirement>,
-    /// Settings of the pool for what must not be moved often, such as databases.
-    stable_override: Option<ClusterStableNodePool>,
-    /// Settings of the pool for everything else.
-    default_override: Option<ClusterDefaultNodePool>,
-}
-
-/// A condition on the machines of a node pool.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
-struct ClusterNodePoolRequirement {
-    /// The property of a machine: `InstanceFamily`, `InstanceSize` or `Arch`.
-    key: String,
-    /// How it is compared. Only `In` exists.
-    #[schemars(pattern("^In$"), extend("default" = "In"))]
-    operator: String,
-    /// The values that are allowed, such as `t3a`, `large` or `AMD64`.
-    #[schemars(length(min = 1), transform = Set)]
-    values: Vec<String>,
-}
-
-/// Settings of the stable node pool. Set at least one.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-struct ClusterStableNodePool {
-    /// When Karpenter may move pods to empty nodes.
-    consolidation: Option<ClusterNodePoolConsolidation>,
-    /// How large the pool may grow.
-    limits: Option<ClusterNodePoolLimits>,
-}
-
-/// Settings of the default node pool.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-struct ClusterDefaultNodePool {
-    /// How large the pool may grow. Required.
-    limits: Option<ClusterNodePoolLimits>,
-}
-
-/// The weekly window in which a node pool is packed onto fewer nodes.
-#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct ClusterNodePoolConsolidation {
-    /// Whether the window is in use.
-    enabled: bool,
-    /// The days on which it opens.
-    #[schemars(transform = Set)]
-    days: Vec<ClusterWeekday>,
-    /// When it opens, such as `PT02:00`.
-    #[schemars(pattern(r"^PT\d\d:\d\d$"))]
-    start_time: String,
-    /// How long it stays open, such as `PT04H00M`.
-    #[schemars(pattern(r"^PT(\d+H(\d+M)?|\d+M)$"))]
-    duration: String,
-}
-
-/// The most that a node pool may hold.
-#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct ClusterNodePoolLimits {
-    /// Whether the limits are in use.
-    enabled: bool,
-    /// The most virtual CPUs.
-    max_cpu_in_vcpu: u32,
-    /// The most memory, in GiB.
-    max_memory_in_gibibytes: u32,
 }
 
 choices! {
@@ -110,29 +54,46 @@ choices! {
     }
 }
 
-choices! {
-    /// A day of the week.
-    enum ClusterWeekday {
-        /// Monday.
-        Monday = "MONDAY",
-        /// Tuesday.
-        Tuesday = "TUESDAY",
-        /// Wednesday.
-        Wednesday = "WEDNESDAY",
-        /// Thursday.
-        Thursday = "THURSDAY",
-        /// Friday.
-        Friday = "FRIDAY",
-        /// Saturday.
-        Saturday = "SATURDAY",
-        /// Sunday.
-        Sunday = "SUNDAY",
+/// The pools that have a spot flag. The one for jobs exists only while it has settings.
+fn pools_of(karpenter: &Json) -> Vec<&'static str> {
+    let has_cronjobs = at(karpenter, CRONJOB).is_object();
+    [STABLE, DEFAULT].into_iter().chain(has_cronjobs.then_some(CRONJOB)).collect()
+}
+
+fn own_flag(karpenter: &Json, pool: &str) -> Option<bool> {
+    at(karpenter, pool)["spot_enabled"].as_bool()
+}
+
+/// An answer shows a pool's flag only where it differs from the cluster-wide one.
+fn is_on_spot(live: &Json, pool: &str) -> bool {
+    own_flag(live, pool).unwrap_or(live["spot_enabled"] == true)
+}
+
+/// What `spotEnabled` is in `live`, for a program whose request is `asked`.
+fn shared_flag(live: &Json, asked: &Json) -> bool {
+    let mut pools = pools_of(live);
+    pools.retain(|pool| own_flag(asked, pool).is_none());
+    if pools.iter().all(|pool| *pool == STABLE) {
+        return asked["spot_enabled"] == true;
     }
+    pools.iter().any(|pool| is_on_spot(live, pool))
 }
 
 impl ClusterFeaturesKarpenter {
-    pub fn seen(answer: &Json) -> Result<Self> {
-        let mut live: Self = Snake.read(answer)?;
+    /// A pool shows its flag if `asked` has it, or else could not lead to it.
+    pub fn seen(answer: &Json, asked: Option<&Self>) -> Result<Self> {
+        let asked = asked.map_or(Json::Null, |asked| Snake.body(asked));
+        let (mut shown, shared) = (answer.clone(), shared_flag(answer, &asked));
+        put(&mut shown, "spot_enabled", shared.into());
+        for pool in pools_of(answer) {
+            let (path, is_on) = (format!("{pool}.spot_enabled"), is_on_spot(answer, pool));
+            let is_implied = is_on == (shared && pool != STABLE);
+            take(&mut shown, &path);
+            if own_flag(&asked, pool).is_some() || (asked.is_null() && !is_implied) {
+                put(&mut shown, &path, is_on.into());
+            }
+        }
+        let mut live: Self = Snake.read(&shown)?;
         if let Some(pools) = &mut live.qovery_node_pools {
             pools.stable_override.take_if(|pool| *pool == Default::default());
             pools.default_override.take_if(|pool| *pool == Default::default());
@@ -142,30 +103,25 @@ impl ClusterFeaturesKarpenter {
 
     /// `live`, which is null for a new cluster, with our fields laid over it.
     pub fn request(&self, live: Json) -> Json {
-        // Pools that were told apart in the console stay so while their sum is as asked.
-        let mut own_flags = SPOT_POOLS.iter().map(|pool| &live["qovery_node_pools"][*pool]);
-        let is_mixed = own_flags.any(|pool| pool["spot_enabled"] == false);
-        let keeps_own_flags = is_mixed && self.spot_enabled && live["spot_enabled"] == true;
-        let mut whole = self.clone();
-        if let Some(pools) = &mut whole.qovery_node_pools {
-            // A pool that we have nothing to say about may still hold settings from the console.
-            let is_live = |pool: &str| live["qovery_node_pools"][pool].is_object();
-            if is_live("stable_override") {
-                pools.stable_override.get_or_insert_default();
-            }
-            if is_live("default_override") {
-                pools.default_override.get_or_insert_default();
-            }
+        let mut body = Snake.overlay(self, live.clone());
+        // Pools keep their flags until `spotEnabled` changes, so an older cluster stays as it is.
+        let is_as_before = !live.is_null() && shared_flag(&live, &body) == self.spot_enabled;
+        let mut is_any_on = false;
+        for pool in pools_of(&body) {
+            let is_on = own_flag(&body, pool).unwrap_or_else(|| {
+                match is_as_before && pools_of(&live).contains(&pool) {
+                    true => is_on_spot(&live, pool),
+                    false => self.spot_enabled && pool != STABLE,
+                }
+            });
+            put(&mut body, &format!("{pool}.spot_enabled"), is_on.into());
+            is_any_on |= is_on;
         }
-        let mut body = Snake.overlay(&whole, live);
-        for pool in SPOT_POOLS {
-            let path = |field| format!("qovery_node_pools.{pool}.{field}");
-            if !keeps_own_flags {
-                take(&mut body, &path("spot_enabled"));
-            }
-            let limits = &body["qovery_node_pools"][pool]["limits"];
+        put(&mut body, "spot_enabled", is_any_on.into());
+        for pool in [STABLE, DEFAULT, CRONJOB, GPU] {
+            let limits = &at(&body, pool)["limits"];
             if limits.is_object() && limits["max_gpu"].is_null() {
-                put(&mut body, &path("limits.max_gpu"), 0.into());
+                put(&mut body, &format!("{pool}.limits.max_gpu"), 0.into());
             }
         }
         body
@@ -186,10 +142,10 @@ impl ClusterFeaturesKarpenter {
             findings.fail(&path(".requirements"), format!("must cover {}", missing.join(" and ")));
         }
         if pools.stable_override == Some(Default::default()) {
-            findings.fail(&path(".stableOverride"), "needs `consolidation` or `limits`");
+            findings.fail(&path(".stableOverride"), "needs at least one setting");
         }
         if pools.default_override == Some(Default::default()) {
-            findings.fail(&path(".defaultOverride"), "needs `limits`");
+            findings.fail(&path(".defaultOverride"), "needs at least one setting");
         }
     }
 }

@@ -4,9 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::resource::Flag::{ServerFilled, Set};
+use crate::resource::choices;
 
 /// An AWS VPC that a cluster runs in. Qovery ignores later edits, so a change replaces the cluster.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ClusterFeaturesExistingVpc {
     /// The ID of the VPC.
@@ -63,7 +64,7 @@ pub struct ClusterFeaturesExistingVpc {
 
 /// A Google Cloud VPC that a cluster runs in. Qovery ignores later edits, so a change replaces the
 /// cluster.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ClusterFeaturesGcpExistingVpc {
     /// The name of the VPC.
@@ -98,5 +99,19 @@ pub struct ClusterFeaturesNatGateways {
 impl Default for ClusterFeaturesNatGateways {
     fn default() -> Self {
         Self { static_ips_enabled: false, static_ips_count: 1 }
+    }
+}
+
+choices! {
+    /// The size of a Scaleway cluster's public gateway.
+    pub open enum ClusterNatGatewayType {
+        /// 100 Mbit/s.
+        Small = "VPC-GW-S",
+        /// 1 Gbit/s.
+        Medium = "VPC-GW-M",
+        /// 3 Gbit/s.
+        Large = "VPC-GW-L",
+        /// 10 Gbit/s.
+        ExtraLarge = "VPC-GW-XL",
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::operation::Result;
-use crate::qovery::client::{CLUSTER, Collection, Qovery, own_id};
+use crate::qovery::client::{CLUSTER, Collection, Qovery, holding, own_id};
 use crate::resource::Flag::Stable;
 use crate::resource::{Context, Live, Readiness, Resource, Saved};
 
@@ -41,10 +41,10 @@ impl Host {
         self.clusters.parent()
     }
 
-    /// The part at `call`, or `None` if it or the cluster is certainly gone.
-    pub async fn part(&self, cx: &Context, call: &str) -> Result<Option<Json>> {
+    /// The part at `call`, whose answer has `field`, or `None` if the cluster is certainly gone.
+    pub async fn part(&self, cx: &Context, call: &str, field: &str) -> Result<Option<Json>> {
         match cx.platform::<Qovery>()?.get(&["cluster", &self.id, call]).fetch(cx).await {
-            Ok(answer) => Ok(Some(answer)),
+            Ok(answer) => holding(answer, field).map(Some),
             Err(error) => self.clusters.confirm_gone(cx, &self.id, error).await.map(|()| None),
         }
     }

@@ -1,8 +1,8 @@
 //! Which of a cluster's inputs go together.
 
 use super::features::{ClusterFeatures, DEFAULT_SUBNET};
-use super::inputs::ClusterCloudProvider::{Aws, Gcp};
-use super::inputs::{Cluster, ClusterKubernetesMode};
+use super::inputs::ClusterCloudProvider::{Aws, Gcp, Scw};
+use super::inputs::{Cluster, ClusterDesiredState, ClusterKubernetesMode};
 use crate::resource::Findings;
 
 pub fn check(cluster: &Cluster, old: Option<&Cluster>, findings: &mut Findings) {
@@ -17,6 +17,9 @@ pub fn check(cluster: &Cluster, old: Option<&Cluster>, findings: &mut Findings) 
         access.check(at, old.is_none(), findings);
     }
     check_mode(cluster, findings);
+    if cluster.is_self_managed() {
+        check_self_managed(cluster, old, findings);
+    }
     if let Some(features) = &cluster.features {
         check_features(cluster, features, findings);
         if let Some(karpenter) = &features.karpenter {
@@ -65,6 +68,23 @@ fn check_mode(cluster: &Cluster, findings: &mut Findings) {
     }
 }
 
+fn check_self_managed(cluster: &Cluster, old: Option<&Cluster>, findings: &mut Findings) {
+    if cluster.state == ClusterDesiredState::Stopped
+        && old.is_none_or(|it| it.state != cluster.state)
+    {
+        let reason = "cannot be STOPPED for a SELF_MANAGED cluster, which Qovery does not run";
+        findings.fail("state", reason).given(&["kubernetesMode"]);
+    }
+    let unused = [
+        ("features", cluster.features.is_some()),
+        ("minRunningNodes", cluster.min_running_nodes.is_some()),
+        ("maxRunningNodes", cluster.max_running_nodes.is_some()),
+    ];
+    for (path, _) in unused.into_iter().filter(|(_, is_set)| *is_set) {
+        findings.warn(path, "has no effect on a SELF_MANAGED cluster").given(&["kubernetesMode"]);
+    }
+}
+
 fn check_features(cluster: &Cluster, features: &ClusterFeatures, findings: &mut Findings) {
     let of_one_cloud = [
         ("features.existingVpc", features.existing_vpc.is_some(), Aws),
@@ -72,6 +92,8 @@ fn check_features(cluster: &Cluster, features: &ClusterFeatures, findings: &mut 
         ("features.gcpExistingVpc", features.gcp_existing_vpc.is_some(), Gcp),
         ("features.gkeKmsKey", features.gke_kms_key.is_some(), Gcp),
         ("features.natGateways", features.nat_gateways.is_some(), Gcp),
+        ("features.natGatewayType", features.nat_gateway_type.is_some(), Scw),
+        ("features.controlPlaneType", features.control_plane_type.is_some(), Scw),
     ];
     for (path, is_set, cloud) in of_one_cloud {
         if is_set && cluster.cloud_provider != cloud {
@@ -85,6 +107,9 @@ fn check_features(cluster: &Cluster, features: &ClusterFeatures, findings: &mut 
         } else if features.existing_vpc.is_some() {
             findings.fail("features.vpcSubnet", "cannot be set together with `existingVpc`");
         }
+    }
+    if features.nat_gateway_type.is_some() && !features.static_ip {
+        findings.fail("features.natGatewayType", "needs `staticIp`").given(&["features.staticIp"]);
     }
     let gateways = features.nat_gateways.clone().unwrap_or_default();
     if gateways != Default::default() && !features.static_ip {

@@ -1,13 +1,11 @@
 //! The secret managers that a cluster can read.
 
-use base64::prelude::{BASE64_STANDARD, Engine as _};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::inputs::plain_text;
 use crate::json::items_mut;
-use crate::operation::redact;
+use crate::qovery::key_file;
 use crate::resource::Flag::{AlwaysManaged, Output, Secret, Stable, Wire, WriteOnly};
 use crate::resource::{Findings, choices, flags};
 
@@ -122,15 +120,9 @@ impl ClusterSecretManagerAccess {
     }
 }
 
-/// Qovery takes a key file in base64 only. `body` is a cluster's request.
+/// `body` is a cluster's request.
 pub fn encode_key_files(body: &mut Json) {
     for access in items_mut(body, "secret_manager_accesses") {
-        if let Some(Json::String(key)) = access.pointer_mut("/authentication/json_credentials") {
-            *key = plain_text(key);
-            if key.trim_start().starts_with('{') {
-                redact::remember(key);
-                *key = BASE64_STANDARD.encode(key.as_bytes());
-            }
-        }
+        key_file::encode(access, "/authentication/json_credentials");
     }
 }

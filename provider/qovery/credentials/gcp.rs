@@ -2,9 +2,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::machine::without_bom;
 use crate::operation::Result;
 use crate::qovery::client::Kind;
+use crate::qovery::key_file;
 use crate::qovery::record::Record;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{AlwaysManaged, Secret, WriteOnly};
@@ -15,7 +15,8 @@ use crate::resource::{Description, Findings, Nothing, flags, needed};
 #[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GcpCredentials {
-    /// The contents of a service account's JSON key file. Set either this or the next two.
+    /// The contents of a service account's JSON key file, as they are or in base64. Set either
+    /// this or the next two.
     #[schemars(transform = flags([Secret, WriteOnly]))]
     gcp_credentials: Option<String>,
     /// The service account that Qovery impersonates through federation.
@@ -57,8 +58,8 @@ impl Record for GcpCredentials {
         body["credential_type"] = if self.service_account_email.is_some() {
             "WORKLOAD_IDENTITY_FEDERATION".into()
         } else {
-            let key = needed(&self.gcp_credentials, "gcpCredentials")?;
-            body["gcp_credentials"] = without_bom(key).into();
+            needed(&self.gcp_credentials, "gcpCredentials")?;
+            key_file::encode(&mut body, "/gcp_credentials");
             "SERVICE_ACCOUNT_KEY".into()
         };
         Ok(body)

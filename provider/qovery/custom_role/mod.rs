@@ -10,9 +10,9 @@ use serde_json::Value as Json;
 use self::rows::{
     CustomRoleClusterPermission, CustomRoleProjectPermission, add_filling, drop_filling,
 };
-use super::client::{Collection, InOrganization, Kind, Qovery, only};
+use super::client::{Collection, InOrganization, Kind, Qovery, holding, only};
 use super::record::{Found, ID_FORMS, Identity};
-use crate::json::text;
+use crate::json::{items_mut, remove, text};
 use crate::operation::{During, Error, Result};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::KeyedBy;
@@ -52,8 +52,10 @@ impl CustomRole {
         let mut whole = self.clone();
         add_filling(&mut whole.cluster_permissions, live.cluster_permissions);
         add_filling(&mut whole.project_permissions, live.project_permissions);
-        whole.drop_admins_permissions();
-        Snake.body(&whole)
+        let mut body = Snake.body(&whole);
+        let rows = items_mut(&mut body, "project_permissions").iter_mut();
+        rows.filter(|row| row["is_admin"] == true).for_each(|row| remove(row, &["permissions"]));
+        body
     }
 
     fn drop_admins_permissions(&mut self) {
@@ -66,7 +68,7 @@ impl CustomRole {
         let _alone = cx.interruptible(qovery.role_rows.write()).await?;
         let mut refused: Option<(Json, Error)> = None;
         for _ in 0..MOST_TRIES {
-            let live = qovery.get(&roles.path(id, &[])).fetch(cx).await?;
+            let live = holding(qovery.get(&roles.path(id, &[])).fetch(cx).await?, "id")?;
             let body = self.body(Snake.read(&live)?);
             // Another try helps only if somebody else has added or removed a row meanwhile.
             if refused.as_ref().is_some_and(|(sent, _)| *sent == body) {

@@ -5,6 +5,7 @@ use serde_json::Value as Json;
 use super::{SignIn, config_seen, refuse_digital_ocean, with_config};
 use crate::operation::Result;
 use crate::qovery::client::Kind;
+use crate::qovery::key_file;
 use crate::qovery::record::Record;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{ReadFrom, Secret, ServerFilled, WriteOnly};
@@ -59,7 +60,7 @@ choices! {
 struct ContainerRegistryConfig {
     #[serde(flatten)]
     sign_in: SignIn,
-    /// For Google: the contents of a service account's JSON key file.
+    /// For Google: the contents of a service account's JSON key file, as they are or in base64.
     #[schemars(transform = flags([Secret, WriteOnly]))]
     json_credentials: Option<String>,
     /// For Google: `workload_identity_federation`, to sign in without a key.
@@ -115,7 +116,9 @@ impl Record for ContainerRegistry {
         {
             needed(&config.json_credentials, "config.jsonCredentials")?;
         }
-        Ok(with_config(Snake.body(self)))
+        let mut body = with_config(Snake.body(self));
+        key_file::encode(&mut body, "/config/json_credentials");
+        Ok(body)
     }
 
     fn seen(answer: &Json, asked: &Self) -> Result<Self> {

@@ -28,7 +28,8 @@ pub struct Application {
     /// Has no effect.
     #[schemars(transform = flags([Local, Deprecated(NO_BUILDPACKS)]))]
     buildpack_language: Option<String>,
-    /// The Dockerfile's path, from the repository's `rootPath`.
+    /// The Dockerfile's path, from the repository's `rootPath`, if not `Dockerfile`.
+    #[schemars(transform = ResetsToVendorDefault)]
     dockerfile_path: Option<String>,
     /// The stage of the Dockerfile to build, if not the last.
     docker_target_build_stage: Option<String>,
@@ -86,8 +87,8 @@ healthchecks:
             )
     }
 
-    fn check(&self, _old: Option<&Self>, findings: &mut Findings) {
-        self.server.check(findings);
+    fn check(&self, old: Option<&Self>, findings: &mut Findings) {
+        self.server.check(old.map(|old| &old.server), findings);
         self.git_repository.branch.check("gitRepository", findings);
     }
 
@@ -119,6 +120,7 @@ healthchecks:
     fn to_request(body: &mut Json, live: &Json) {
         Server::to_request(body, live);
         git::to_request(body, GIT);
+        git::name_dockerfile(body);
     }
 
     fn stepping_stone(&self, live: &Self) -> Option<Self> {

@@ -145,7 +145,7 @@ impl Attachments<'_> {
     pub async fn list<A: Attachment>(&self, op: &Operation) -> Result<Vec<Json>> {
         let path = self.services.path(self.service_id, &[A::PATH]);
         let answer = self.qovery.get(&path).fetch(op).await;
-        answer.map(into_results).during(format_args!("reading the {}s", A::NOUN))
+        answer.and_then(into_results).during(format_args!("reading the {}s", A::NOUN))
     }
 
     pub async fn write<A: Attachment>(

@@ -65,8 +65,8 @@ environmentVariables:
             )
     }
 
-    fn check(&self, _old: Option<&Self>, findings: &mut Findings) {
-        self.server.check(findings);
+    fn check(&self, old: Option<&Self>, findings: &mut Findings) {
+        self.server.check(old.map(|old| &old.server), findings);
         if self.server.workload.memory < LEAST_MEMORY {
             findings.fail("memory", format!("must be at least {LEAST_MEMORY}"));
         }

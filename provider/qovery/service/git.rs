@@ -78,6 +78,14 @@ pub fn to_request(body: &mut Json, path: &str) {
     convert(body, path, path, |git| only(&git, &["url", "branch", "root_path", "git_token_id"]));
 }
 
+/// Qovery cannot build without a Dockerfile's path, and leaves the usual one to its clients.
+pub fn name_dockerfile(build: &mut Json) {
+    let is_unset = |field| text(&build[field]).is_empty();
+    if build.is_object() && is_unset("dockerfile_path") && is_unset("dockerfile_raw") {
+        put(build, "dockerfile_path", "Dockerfile".into());
+    }
+}
+
 /// Adds the `provider` that Qovery wants for the repository at `path`, and that no input holds.
 pub async fn add_provider(
     cx: &Context,

@@ -123,7 +123,8 @@ struct JobImage {
 struct JobBuild {
     /// Where the source is.
     git_repository: GitRepository,
-    /// The Dockerfile's path, from the repository's `rootPath`.
+    /// The Dockerfile's path, from the repository's `rootPath`, if not `Dockerfile`.
+    #[schemars(transform = ResetsToVendorDefault)]
     dockerfile_path: Option<String>,
     /// The text of a Dockerfile, for a repository that has none.
     dockerfile_raw: Option<String>,
@@ -203,9 +204,16 @@ healthchecks: {}",
         }
     }
 
+    fn as_asked(&mut self, asked: &Self) {
+        self.workload.as_asked(&asked.workload);
+    }
+
     fn to_request(body: &mut Json, _live: &Json) {
         Workload::to_request(body);
         git::to_request(body, GIT);
+        if let Some(build) = body.pointer_mut("/source/docker") {
+            git::name_dockerfile(build);
+        }
         for (theirs, ours) in CRON_COMMAND {
             rename(body, ours, theirs);
         }

@@ -24,7 +24,7 @@ use serde_json::Value as Json;
 use self::attachments::{Attachments, CustomDomain, DeploymentRestriction};
 use self::kind::ServiceKind;
 use super::advanced_settings::{self, AdvancedSettings};
-use super::client::{Collection, InEnvironment, Qovery, own_id, parent_id};
+use super::client::{Collection, Home, InEnvironment, Qovery, own_id, parent_id};
 use super::placement::Placement;
 use super::revision;
 use super::variables::{self, ExternalSecrets, Owner, Plan};
@@ -85,9 +85,17 @@ struct Service<K> {
     external_secrets: ExternalSecrets,
 }
 
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Outputs<O> {
+    #[serde(flatten)]
+    kind: O,
+    #[serde(flatten)]
+    home: Home,
+}
+
 #[async_trait]
 impl<K: ServiceKind> Resource for Service<K> {
-    type Outputs = K::Outputs;
+    type Outputs = Outputs<K::Outputs>;
     type Query = InEnvironment;
 
     fn describe() -> Description {
@@ -108,7 +116,6 @@ impl<K: ServiceKind> Resource for Service<K> {
         let variables = Plan::new(self, None, &[])?;
         let services = Collection::new(cx, K::KIND, &self.environment_id)?;
         let body = self.request(cx, &Json::Null).await?;
-        revision::renew(cx);
         let created = services.create(cx, &body).await?;
         self.write_parts(cx, &services, text(&created["id"]), &variables, None).await
     }
@@ -116,7 +123,7 @@ impl<K: ServiceKind> Resource for Service<K> {
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
         let (id, asked) = (&own_id(cx, saved)?, &saved.inputs);
         let qovery = &*cx.platform::<Qovery>()?;
-        let services = &Collection::new(cx, K::KIND, parent_id(saved, |it| &it.environment_id))?;
+        let services = &Self::siblings(cx, saved)?;
         let owner = Owner::new(cx, K::SCOPE, id)?;
         let attachments = Attachments { qovery, services, service_id: id };
         let settings = AdvancedSettings::of(cx, services, id, K::DEFAULT_SETTINGS);
@@ -144,9 +151,10 @@ impl<K: ServiceKind> Resource for Service<K> {
         let mut inputs =
             Self { placement, advanced_settings_json: settings?, ..Case::Snake.read(&whole)? };
         inputs.kind.as_asked(&asked.kind);
+        let home = saved.outputs.home.or_that_of(cx, &inputs.environment_id).await?;
         let raw = Json::from_iter([("object", object), ("variables", visible.into())]);
         Ok(Some(
-            Live::new(inputs, Case::Snake.read(&whole)?, Readiness::Ready)
+            Live::new(inputs, Outputs { home, ..Case::Snake.read(&whole)? }, Readiness::Ready)
                 .with_id(id)
                 .with_created_at(&whole["created_at"])
                 .with_raw(raw),
@@ -161,7 +169,10 @@ impl<K: ServiceKind> Resource for Service<K> {
         }
         let variables = Plan::new(self, Some(live), visible)?;
         let services = Collection::new(cx, K::KIND, &live.environment_id)?;
-        revision::renew(cx);
+        if change.resumed {
+            services.refuse_if_doomed(cx, id).await?;
+        }
+        revision::renew(cx, id);
 
         let is_hidden_change = earlier.iter().any(|old| self.kind.hides_a_change(&old.kind));
         if is_hidden_change || self.body(object) != live.body(object) {
@@ -176,7 +187,7 @@ impl<K: ServiceKind> Resource for Service<K> {
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
-        let services = Collection::new(cx, K::KIND, parent_id(saved, |it| &it.environment_id))?;
+        let services = Self::siblings(cx, saved)?;
         services.delete_and_wait(cx, &saved.id, saved.inputs.kind.delete_query()).await
     }
 
@@ -186,6 +197,11 @@ impl<K: ServiceKind> Resource for Service<K> {
 }
 
 impl<K: ServiceKind> Service<K> {
+    fn siblings(cx: &Context, saved: &Saved<Self>) -> Result<Collection> {
+        let environment = parent_id(saved, |service| &service.environment_id);
+        Ok(Collection::new(cx, K::KIND, environment)?.within(&saved.outputs.home))
+    }
+
     /// The live `object` with these inputs laid over it, because a PUT resets what it omits.
     fn body(&self, object: &Json) -> Json {
         let mut body = Case::Snake.overlay(self, object.clone());

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::json::{items, items_mut, put, take};
+use crate::json::{items, items_mut, put, take, text};
 use crate::resource::Flag::*;
 use crate::resource::{Findings, choices, flags};
 
@@ -23,7 +23,8 @@ pub struct Port {
     internal_port: u32,
     /// Whether it can be reached from the internet.
     publicly_accessible: bool,
-    /// The port on the internet, which is 443 for HTTP and gRPC. A private port has none.
+    /// The port on the internet. Unset, it is 443 for HTTP and gRPC, and otherwise `internalPort`.
+    /// A private port has none.
     #[schemars(range(min = 1, max = 65535), transform = ServerFilled)]
     external_port: Option<u32>,
     /// What is spoken on it.
@@ -32,6 +33,10 @@ pub struct Port {
     /// Whether the service's own domain leads here. Qovery picks a port when none has this set.
     #[schemars(extend("default" = false))]
     is_default: bool,
+    /// For a public HTTP or gRPC port: the path, or a regular expression, that requests must match.
+    public_path: Option<String>,
+    /// The path that the service gets in place of `publicPath`, such as `/api/$1`.
+    public_path_rewrite: Option<String>,
 }
 
 choices! {
@@ -87,13 +92,17 @@ pub fn to_request(body: &mut Json, live: &Json) {
         {
             let old = dropped.swap_remove(at);
             for field in ["id", "public_path", "public_path_rewrite"] {
-                if !old[field].is_null() {
+                if port[field].is_null() && !old[field].is_null() {
                     put(port, field, old[field].clone());
                 }
             }
         }
         if port["publicly_accessible"] != true {
             take(port, "external_port");
+        } else if port["external_port"].is_null() {
+            let is_web = matches!(text(&port["protocol"]), "HTTP" | "GRPC");
+            let external = if is_web { 443.into() } else { port["internal_port"].clone() };
+            put(port, "external_port", external);
         }
     }
     keep_default(body, items(&live["ports"]), "id");

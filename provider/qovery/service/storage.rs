@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::operation::{Error, Result};
 use crate::resource::Flag::*;
-use crate::resource::{Differences, choices, flags};
+use crate::resource::{Differences, Findings, choices, flags};
+
+const LEAST_SIZE: u32 = 4;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -29,7 +31,7 @@ struct Storage {
     id: Option<String>,
     /// The kind of disk.
     r#type: StorageType,
-    /// The size in GB, which can only grow.
+    /// The size in GB, which can only grow. A new volume needs 4.
     #[schemars(range(min = 1))]
     size: u32,
     /// Where it appears in the container.
@@ -45,8 +47,25 @@ choices! {
 }
 
 impl Volumes {
+    /// A smaller volume that the service has already may stay as it is.
+    pub fn check(&self, old: Option<&Self>, findings: &mut Findings) {
+        for (at, Storage { size, mount_point, .. }) in self.storages.iter().enumerate() {
+            let mut old = old.into_iter().flat_map(|old| &old.storages);
+            if *size < LEAST_SIZE
+                && !old.any(|it| (&it.mount_point, &it.size) == (mount_point, size))
+            {
+                findings
+                    .fail(&format!("storages[{at}].size"), format!("must be at least {LEAST_SIZE}"))
+                    .given(&[&format!("storages[{at}].mountPoint")]);
+            }
+        }
+    }
+
     /// Refuses to erase a volume that was `last_seen`, by dropping it or by moving the service.
     pub fn protect(&self, asked_before: &Self, last_seen: &Self, differences: &mut Differences) {
+        if let Some(shrinkage) = self.shrinkage(last_seen).filter(|_| !differences.replaces()) {
+            differences.refuse("storages", shrinkage);
+        }
         if self.force_destroy == Some(true) || differences.is_unknown("forceDestroy") {
             return;
         }
@@ -65,6 +84,9 @@ impl Volumes {
 
     /// For what no preview can see: a volume that a failed update added, and the program now lacks.
     pub fn spare(&self, live: &Self) -> Result<()> {
+        if let Some(shrinkage) = self.shrinkage(live) {
+            return Err(Error::new(format!("`storages` {shrinkage}")));
+        }
         let lost: Vec<_> = live.mount_points().filter(|path| !self.mounts(path)).collect();
         if lost.is_empty() || self.force_destroy == Some(true) {
             return Ok(());
@@ -72,6 +94,16 @@ impl Volumes {
         Err(Error::new(format!("saving it would erase the data at {}", lost.join(", "))).with_hint(
             "List the volume in `storages`. To erase it on purpose, set `forceDestroy: true`.",
         ))
+    }
+
+    /// Why Qovery would refuse to go from `live` to these sizes, if it would.
+    fn shrinkage(&self, live: &Self) -> Option<String> {
+        let Storage { mount_point, size, .. } = live.storages.iter().find(|old| {
+            self.storages
+                .iter()
+                .any(|new| new.mount_point == old.mount_point && new.size < old.size)
+        })?;
+        Some(format!("cannot shrink the volume at {mount_point}: set its `size` to {size} or more"))
     }
 
     fn mount_points(&self) -> impl Iterator<Item = &str> {

@@ -178,6 +178,13 @@ pub struct TerraformOutputs {
     revision: String,
 }
 
+impl TerraformBackend {
+    fn place(&self) -> (bool, bool, Option<&str>) {
+        let blueprint = self.blueprint.as_ref().map(|blueprint| blueprint.r#type.as_str());
+        (self.kubernetes.is_some(), self.user_provided.is_some(), blueprint)
+    }
+}
+
 impl TerraformService {
     fn secrets(&self) -> HashMap<&str, &str> {
         let secrets = self.variables.iter().filter(|variable| variable.is_secret);
@@ -219,6 +226,12 @@ variables:
 
     fn check(&self, old: Option<&Self>, findings: &mut Findings) {
         findings.exactly_one(&["backend.kubernetes", "backend.userProvided", "backend.blueprint"]);
+
+        if old.is_some_and(|old| old.backend.place() != self.backend.place()) {
+            let reason = "moves to another place. Move the state there yourself, or the next \
+                          deployment forgets what the configuration has made";
+            findings.warn("backend", reason);
+        }
 
         let root = &self.git_repository.root_path;
         let files = self.tfvars_files.iter().enumerate();

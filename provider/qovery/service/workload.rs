@@ -14,7 +14,7 @@ use crate::json::convert;
 use crate::qovery::client::{ids_in, references};
 use crate::qovery::variables::{Overrides, OwnerOutputs, Variables};
 use crate::resource::Flag::*;
-use crate::resource::{Differences, Findings, flags};
+use crate::resource::{Differences, Findings, choices, flags};
 
 /// Qovery's name for each list of groups, and ours.
 const GROUPS: [(&str, &str); 2] =
@@ -29,6 +29,10 @@ pub struct Workload {
     /// The memory of each instance, in MB.
     #[schemars(range(min = 1), extend("default" = 512))]
     pub memory: u32,
+    /// The number of GPUs of each instance. The cluster must have a node pool with some.
+    gpu: Option<u32>,
+    /// The processor that it runs on, if not the cluster's default one.
+    cpu_architecture: Option<CpuArchitecture>,
     /// The scratch disk of each instance, in GiB, if not the platform's default.
     #[schemars(transform = Wire("ephemeral_storage_in_gib"))]
     ephemeral_storage: Option<u32>,
@@ -51,6 +55,16 @@ pub struct Workload {
     overrides: Overrides,
 }
 
+choices! {
+    /// The processor that a service runs on.
+    enum CpuArchitecture {
+        /// 64-bit Intel and AMD.
+        Amd64 = "AMD64",
+        /// 64-bit Arm.
+        Arm64 = "ARM64",
+    }
+}
+
 impl Workload {
     pub fn check(&self, findings: &mut Findings) {
         self.healthchecks.check(findings);
@@ -60,6 +74,11 @@ impl Workload {
         for (theirs, ours) in GROUPS {
             convert(answer, theirs, ours, |groups| ids_in(&groups).into());
         }
+    }
+
+    /// Qovery spells an unset `gpu` as 0.
+    pub fn as_asked(&mut self, asked: &Self) {
+        self.gpu.take_if(|count| *count == 0 && asked.gpu.is_none());
     }
 
     pub fn to_request(body: &mut Json) {
@@ -112,8 +131,9 @@ pub struct ServerOutputs {
 }
 
 impl Server {
-    pub fn check(&self, findings: &mut Findings) {
+    pub fn check(&self, old: Option<&Self>, findings: &mut Findings) {
         self.workload.check(findings);
+        self.volumes.check(old.map(|old| &old.volumes), findings);
         self.scaling.check(findings);
         ports::check(&self.ports, findings);
     }
@@ -128,6 +148,7 @@ impl Server {
     }
 
     pub fn as_asked(&mut self, asked: &Self) {
+        self.workload.as_asked(&asked.workload);
         ports::as_asked(&mut self.ports, &asked.ports);
     }
 

@@ -66,6 +66,7 @@ pub struct ExternalSecrets {
 pub struct OwnerOutputs {
     /// The plain variables that Qovery defines, sorted by key. They change with neighbouring
     /// services, which is never a difference.
+    #[schemars(transform = KeyedBy(&["key"]))]
     built_in_environment_variables: Vec<BuiltInVariable>,
     /// Changes whenever Pulumi writes this resource. List it in a `Deployment`'s `triggers` to
     /// roll such changes out.
@@ -79,7 +80,7 @@ struct Heading {
     /// The variable's ID.
     #[schemars(transform = Output)]
     id: Option<String>,
-    /// The variable's name: letters, digits and `_`, with a letter first.
+    /// The variable's name: letters, digits and `_`, with no digit first.
     #[schemars(length(min = 1))]
     key: String,
     /// What it is for.
@@ -93,6 +94,7 @@ struct Variable {
     #[serde(flatten)]
     heading: Heading,
     /// The value. Qovery replaces `{{OTHER}}` with that variable's value when it deploys.
+    #[schemars(transform = SecretOnImport)]
     value: String,
 }
 

@@ -143,9 +143,12 @@ fn broken_rule(key: &str) -> Option<&'static str> {
     if key.starts_with("QOVERY_") {
         return Some("must not start with `QOVERY_`, which is kept for built-in variables");
     }
-    let is_identifier = key.starts_with(|first: char| first.is_ascii_alphabetic())
+    if key.starts_with("__") {
+        return Some("must not start with two underscores");
+    }
+    let is_identifier = !key.starts_with(|first: char| first.is_ascii_digit())
         && key.chars().all(|each| each.is_ascii_alphanumeric() || each == '_');
-    (!is_identifier).then_some("must hold only letters, digits and `_`, with a letter first")
+    (!is_identifier).then_some("must hold only letters, digits and `_`, with no digit first")
 }
 
 /// A project, an environment or a service.
@@ -182,7 +185,7 @@ impl Owner {
     pub async fn visible(&self, op: &Operation) -> Result<Vec<Json>> {
         let request = self.qovery.get(&["variable"]).query("parent_id", &self.id);
         let answer = request.query("scope", self.scope).fetch(op).await;
-        answer.map(into_results).during("reading the variables")
+        answer.and_then(into_results).during("reading the variables")
     }
 
     /// Adds the lists, the hosts and [`OwnerOutputs`] to its JSON, where declared fields find them.

@@ -185,7 +185,6 @@ async fn delete(op: &Operation, owner: &Owner, entry: &Entry) -> Result<()> {
     match owner.qovery.delete(&["variable", entry.id()]).send(op).await {
         Ok(_) => Ok(()),
         // It may have gone with its target.
-        Err(error) if error.status() == Some(404) => Ok(()),
         Err(error) if may_be_missing(&error) => {
             let is_there = owner.visible(op).await?.iter().any(|each| each["id"] == entry.id());
             if is_there { Err(error) } else { Ok(()) }

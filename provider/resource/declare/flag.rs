@@ -40,6 +40,9 @@ pub enum Flag {
     // Who owns the value.
     /// The server picks it when unset, and dropping it from the program keeps the live value.
     ServerFilled,
+    /// On a top-level input with a default: when it is unset, this picks one that depends on the
+    /// other inputs, given the old ones too. The declared default is that of state which lacks it.
+    DefaultedBy(fn(inputs: &Json, old: Option<&Json>) -> Json),
     /// The vendor may rightly keep another value than it was sent, so a write is not verified here.
     Adjusted,
     /// Dropping it leaves a default that only the vendor knows, so its removal is not verified.

@@ -4,7 +4,7 @@ use super::ResourceType;
 use super::record::Record;
 use crate::operation::{Operation, redact};
 use crate::resource::path::Path;
-use crate::resource::shape::{Field, Shape, has};
+use crate::resource::shape::{Field, Shape, flag_value, has};
 use crate::resource::value::Value;
 use crate::resource::walk::check::{check, closest};
 use crate::resource::walk::findings::Finding;
@@ -38,6 +38,7 @@ impl ResourceType {
         let unnamed = self
             .name_field()
             .and_then(|name| name.fill(&mut given, old, logical_name, &naming.seed, &naming.mode));
+        pick_defaults(shape, old, &mut given);
         let (mut inputs, mut found) = check(shape, &given);
         found.extend(unnamed);
 
@@ -127,6 +128,18 @@ impl Rejection {
         let property = if would_show_secret { String::new() } else { failure.path.to_string() };
         let is_ours = shape.declares(&failure.path);
         Self { property: if is_ours { property } else { redact::scrub(&property) }, reason }
+    }
+}
+
+/// Fills in the inputs with the flag `DefaultedBy`.
+fn pick_defaults(shape: &Shape, old: &Value, given: &mut Value) {
+    for field in shape.fields() {
+        if let (Some(pick), None) = (flag_value!(field.shape, DefaultedBy), given.get(&field.name))
+        {
+            let old = (!old.entries().is_empty()).then(|| old.to_json());
+            let picked = pick(&given.to_json(), old.as_ref());
+            given.set(&field.name, Some(picked.into()));
+        }
     }
 }
 

@@ -43,7 +43,8 @@ fn implied(Field { shape, default, .. }: &Field) -> impl Iterator<Item = String>
         Kind::Integer(bounds) | Kind::Number(bounds) => range(bounds),
         _ => None,
     };
-    let default = default.as_ref().filter(|default| default.text() != Some("")).map(|default| {
+    let default = default.as_ref().filter(|_| !has!(shape, DefaultedBy(_)));
+    let default = default.filter(|default| default.text() != Some("")).map(|default| {
         let spelt = Value::text(default).map_or_else(|| default.to_json().to_string(), Into::into);
         format!("Defaults to `{spelt}`.")
     });

@@ -84,6 +84,8 @@ impl Types {
         }
         if let Some(default @ (Value::Bool(_) | Value::Number(_) | Value::Text(_))) = &field.default
             && role == Role::Input
+            // An SDK would send it, and so leave nothing to pick.
+            && !has!(shape, DefaultedBy(_))
             && !matches!(shape.kind, Kind::Either(_) | Kind::Any)
         {
             property["default"] = default.to_json();

@@ -11,9 +11,17 @@ inputs:
   production: true
   instanceType: t3a.large
   diskSize: 50
+  diskIops: 4000
+  diskThroughput: 250
   minRunningNodes: 2
   maxRunningNodes: 5
   forceDestroy: true
+  metricsParameters:
+    enabled: true
+    configuration:
+      resourceProfile: LOW
+      cloudWatchExportConfig: { enabled: true }
+      alerting: { enabled: true, defaultRuleLabels: { team: platform } }
   keda: { enabled: true }
   labelsGroupIds: ["${labels.id}"]
   features: { vpcSubnet: 10.42.0.0/16, staticIp: true }

@@ -13,12 +13,14 @@ inputs:
   entrypoint: /bin/serve
   arguments: [--verbose, --port, "8080", --verbose]
   cpu: 250
+  gpu: 1
+  cpuArchitecture: ARM64
   ephemeralStorage: 2
   maxRunningInstances: 3
   labelsGroupIds: ["${labels.id}"]
   forceDestroy: true
   ports:
-    - { internalPort: 8080, publiclyAccessible: true }
+    - { internalPort: 8080, publiclyAccessible: true, publicPath: "/shop/(.*)", publicPathRewrite: "/pages/$1" }
     - { internalPort: 9090, publiclyAccessible: false, protocol: TCP, name: metrics }
   storages:
     - { type: FAST_SSD, size: 4, mountPoint: /data }

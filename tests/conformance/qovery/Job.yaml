@@ -15,6 +15,8 @@ inputs:
   maxDurationSeconds: 900
   maxNbRestart: 2
   port: 8080
+  gpu: 2
+  cpuArchitecture: AMD64
   healthchecks:
     livenessProbe:
       type: { tcp: { port: 8080 } }

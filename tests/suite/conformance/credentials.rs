@@ -42,6 +42,9 @@ fn marked_configurations(sandbox: &Sandbox) -> Vec<(&'static str, Json)> {
     vec![
         ("qovery:Organization", json!({ "qovery": { "token": marked("token") } })),
         outscale(json!({ "accessKeyId": marked("id"), "secretKeyId": marked("key") })),
+        outscale(
+            json!({ "accessKeyId": marked("id"), "secretKeyId": marked("key"), "otpCode": marked("code") }),
+        ),
         outscale(json!({ "login": "sandbox@example.com", "password": marked("password") })),
         azure(json!({ "clientSecret": marked("secret") })),
         azure(

@@ -1,7 +1,7 @@
 //! What differs when the binary is named `pulumi-resource-qovery`.
 
 use harness::values::{is_secret, merged};
-use harness::{Plugin, Sandbox, secret};
+use harness::{Plugin, Sandbox, State, secret};
 use serde_json::{Value as Json, json};
 
 use super::{old_token, stand_in};
@@ -45,4 +45,26 @@ fn the_old_defaults_hold_under_the_old_tokens_only() {
     assert_eq!(both("Database", &database, "accessibility"), [json!("PUBLIC"), Json::Null]);
     database["accessibility"] = "PRIVATE".into();
     assert_eq!(both("Database", &database, "accessibility"), ["PRIVATE", "PRIVATE"]);
+}
+
+#[test]
+fn only_a_new_domain_goes_without_a_certificate() {
+    let sandbox = Sandbox::start(&["qovery"]);
+    let program = |domains: Json| {
+        json!({
+            "environmentId": "e", "name": "web", "registryId": "r", "imageName": "shop", "tag": "1",
+            "healthchecks": {}, "customDomains": domains,
+        })
+    };
+    let mut container = stand_in(&sandbox, json!({})).resource(&old_token("Container"), "web");
+    let inputs = program(json!([{ "domain": "old.example" }]));
+    container.state =
+        Some(State { id: "id".into(), outputs: inputs.clone(), inputs, init_errors: Vec::new() });
+    let domains = json!([
+        { "domain": "old.example" }, { "domain": "new.example" },
+        { "domain": "asked.example", "generateCertificate": true },
+    ]);
+    let checked = container.check(&program(domains)).unwrap().accepted().unwrap();
+    let flags = [0, 1, 2].map(|at| checked["customDomains"][at]["generateCertificate"].as_bool());
+    assert_eq!(flags, [None, Some(false), Some(true)]);
 }

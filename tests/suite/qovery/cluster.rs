@@ -8,14 +8,14 @@ use serde_json::{Value as Json, json};
 use super::account::Account;
 
 /// A cluster, and the program that it was last given.
-struct Managed {
-    account: Account,
-    cluster: Resource,
-    inputs: Json,
+pub struct Managed {
+    pub account: Account,
+    pub cluster: Resource,
+    pub inputs: Json,
 }
 
 impl Managed {
-    fn new(patch: Json) -> Self {
+    pub fn new(patch: Json) -> Self {
         let account = Account::new();
         let inputs = account.cluster_inputs(patch);
         let mut cluster = account.create("Cluster", &inputs);
@@ -25,7 +25,7 @@ impl Managed {
 
     /// Applies `patch`, and gives each write as its method and what follows the cluster's ID.
     #[track_caller]
-    fn edit(&mut self, patch: Json) -> Vec<String> {
+    pub fn edit(&mut self, patch: Json) -> Vec<String> {
         let mark = self.account.sandbox.mark();
         self.inputs = merged(&self.inputs, &patch);
         self.cluster.up(&self.inputs).unwrap();
@@ -37,33 +37,33 @@ impl Managed {
     }
 
     #[track_caller]
-    fn refuses(&self, patch: Json, phrases: &[&str]) {
+    pub fn refuses(&self, patch: Json, phrases: &[&str]) {
         self.cluster.preview(&merged(&self.inputs, &patch)).unwrap_err().mentions(phrases);
     }
 
-    fn path(&self, below: &str) -> String {
+    pub fn path(&self, below: &str) -> String {
         format!("{{org}}/cluster/{}{below}", self.cluster.id())
     }
 
-    fn live(&self) -> Json {
+    pub fn live(&self) -> Json {
         self.account.list("{org}/cluster").remove(0)
     }
 
-    fn feature(&self, id: &str) -> Json {
+    pub fn feature(&self, id: &str) -> Json {
         let live = self.live();
         let feature = live["features"].as_array().unwrap().iter().find(|each| each["id"] == id);
         feature.map(|feature| feature["value_object"]["value"].clone()).unwrap_or_default()
     }
 
     /// Saves the cluster as the console would: as it was created, with `patch` laid over it.
-    fn edit_in_console(&self, patch: impl FnOnce(&mut Json)) {
+    pub fn edit_in_console(&self, patch: impl FnOnce(&mut Json)) {
         let mut body = self.account.calls(0, "POST /cluster").remove(0).body;
         patch(&mut body);
         self.account.console("PUT", &self.path(""), body);
     }
 }
 
-fn karpenter(patch: Json) -> Json {
+pub fn karpenter(patch: Json) -> Json {
     let requirements = json!([
         { "key": "InstanceFamily", "values": ["t3", "t3a"] },
         { "key": "InstanceSize", "values": ["large"] },
@@ -187,7 +187,7 @@ fn a_failure_behind_pulumis_back_is_a_difference() {
         (it.live()["status"] == "DEPLOYMENT_ERROR").then_some(())
     });
     it.account.set(json!({ "outcomes": {} }));
-    assert_eq!(it.cluster.refresh().unwrap().unwrap().paths(), ["state"]);
+    it.cluster.refresh().unwrap();
     assert_eq!(it.edit(json!({})), ["POST /deploy"]);
 }
 

@@ -53,6 +53,8 @@ Cluster:
             consolidation: { enabled: true, days: [SUNDAY], startTime: "PT02:00", duration: PT04H00M }
           defaultOverride:
             limits: { enabled: true, maxCpuInVcpu: 32, maxMemoryInGibibytes: 128 }
+          cronjobOverride: { spotEnabled: false, consolidateAfter: 10m }
+          gpuOverride: { diskSizeInGib: 200, requirements: [{ key: InstanceFamily, values: [g5] }] }
   - cloudProvider: GCP
     region: europe-west9
     instanceType: AUTO_PILOT
@@ -80,6 +82,15 @@ Cluster:
       metalLbParameters: { ipAddressPools: [10.0.0.10-10.0.0.20] }
       nginxParameters: { replicaCount: 2, annotationMetalLbLoadBalancerIps: 10.0.0.10 }
       certManagerParameters: { kubernetesNamespace: certificates }
+      eksAnywhereParameters:
+        gitRepository: { url: "https://github.com/example/clusters.git", gitTokenId: 0b1f6471-1bf0-4dda-aec3-cb9272f09590 }
+        yamlFilePath: /clusters/main.yaml
+        clusterBackup:
+          s3: { bucket: backups, region: eu-west-3, roleArn: "arn:aws:iam::123456789012:role/backup" }
+  - cloudProvider: SCW
+    region: fr-par-2
+    labelsGroupIds: null
+    features: { natGatewayType: VPC-GW-M }
 
 ClusterDnsProvider:
   - providerType: ROUTE53

@@ -62,6 +62,7 @@ fn growth_or_an_upgrade_in_the_console_is_not_undone_unseen() {
 #[test]
 fn sizes_that_mean_nothing_in_a_mode_give_no_drift() {
     let account = Account::new();
+    account.set(json!({ "managedDatabaseForgetsSizes": true }));
     let environment = account.environment("shop");
     let managed =
         json!({ "name": "a", "mode": "MANAGED", "instanceType": "db.t4g.small", "cpu": 500 });
@@ -82,4 +83,20 @@ fn changes_that_would_lose_data_fail_in_preview() {
     preview(json!({ "mode": "MANAGED" })).unwrap_err().mentions(&["`instanceType` is required"]);
     let on_purpose = json!({ "type": "MYSQL", "storage": 10, "forceDestroy": true });
     assert_eq!(preview(on_purpose).unwrap().0, Step::Replace);
+}
+
+#[test]
+fn a_version_never_goes_down() {
+    let account = Account::new();
+    let inputs = database_inputs(&account.environment("shop"), json!({ "forceDestroy": true }));
+    let mut database = account.create("Database", &inputs);
+    let at = |version| merged(&inputs, &json!({ "version": version }));
+    database.preview(&at("13")).unwrap_err().mentions(&["`version` cannot go down", "16"]);
+
+    let path = format!("/database/{}", database.id());
+    account.console("PUT", &path, json!({ "name": "orders", "version": "17", "memory": 256 }));
+    database.refresh().unwrap();
+    database.preview(&inputs).unwrap_err().mentions(&["`version` cannot go down", "17"]);
+    let another = merged(&inputs, &json!({ "type": "REDIS", "version": "7" }));
+    assert_eq!(database.preview(&another).unwrap().0, Step::Replace);
 }

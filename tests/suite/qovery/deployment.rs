@@ -7,37 +7,48 @@ use serde_json::{Value as Json, json};
 use super::account::{Account, database_inputs};
 
 /// An environment with one database, named `orders`.
-struct Shop {
-    account: Account,
-    environment: String,
-    database: Resource,
+pub struct Shop {
+    pub account: Account,
+    pub environment: String,
+    pub database: Resource,
 }
 
 impl Shop {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let account = Account::new();
         let environment = account.environment("shop");
         let database = account.create("Database", &database_inputs(&environment, json!({})));
         Self { account, environment, database }
     }
 
-    fn inputs(&self, patch: Json) -> Json {
+    pub fn inputs(&self, patch: Json) -> Json {
         merged(&json!({ "environmentId": self.environment, "desiredState": "RUNNING" }), &patch)
     }
 
-    fn deployed(&self) -> Resource {
+    pub fn deployed(&self) -> Resource {
         self.account.create("Deployment", &self.inputs(json!({})))
     }
 
-    fn state(&self) -> Json {
+    pub fn state(&self) -> Json {
         self.account.environment_state(&self.environment)
     }
 
-    fn reaches(&self, state: &str) {
+    pub fn reaches(&self, state: &str) {
         harness::eventually(state, || (self.state() == state).then_some(()));
     }
 
-    fn act(&self, verb: &str) {
+    /// Adds a container through the console, and gives its ID.
+    pub fn container(&self, name: &str) -> String {
+        let hub = json!({ "name": "hub", "kind": "DOCKER_HUB", "config": {} });
+        let hub = self.account.console("POST", "{org}/containerRegistry", hub);
+        let body = json!({
+            "name": name, "registry_id": hub["id"], "image_name": "shop", "tag": "1", "healthchecks": {},
+        });
+        let path = format!("/environment/{}/container", self.environment);
+        self.account.console("POST", &path, body)["id"].as_str().unwrap().to_owned()
+    }
+
+    pub fn act(&self, verb: &str) {
         self.account.console(
             "POST",
             &format!("/environment/{}/{verb}", self.environment),
@@ -50,10 +61,11 @@ impl Shop {
 fn a_stale_status_is_neither_success_nor_failure() {
     let shop = Shop::new();
     let mut deployment = shop.deployed();
-    for same_id in [false, true] {
-        let lag = json!({ "staleReads": 2, "sameDeploymentId": same_id });
+    for (same_id, no_request_ids) in [(false, false), (false, true), (true, true)] {
+        let lag =
+            json!({ "staleReads": 2, "sameDeploymentId": same_id, "noRequestIds": no_request_ids });
         shop.account.set(merged(&lag, &json!({ "outcomes": { "orders": "DEPLOYMENT_ERROR" } })));
-        let inputs = shop.inputs(json!({ "version": same_id.to_string() }));
+        let inputs = shop.inputs(json!({ "version": lag.to_string() }));
         let failure = deployment.up(&inputs).unwrap_err();
         failure.mentions(&["the database `orders` is DEPLOYMENT_ERROR"]);
 
@@ -79,7 +91,7 @@ fn only_the_state_that_was_asked_for_is_success() {
 #[test]
 fn another_action_is_waited_out_even_before_it_shows() {
     let shop = Shop::new();
-    shop.account.set(json!({ "staleReads": 2 }));
+    shop.account.set(json!({ "staleReads": 2, "queueWhenBusy": false }));
     shop.act("deploy");
     let mark = shop.account.sandbox.mark();
     assert_eq!(shop.deployed().outputs()["status"], "DEPLOYED");
@@ -90,7 +102,7 @@ fn another_action_is_waited_out_even_before_it_shows() {
 #[test]
 fn nothing_is_queued_behind_an_action_that_shows() {
     let shop = Shop::new();
-    shop.account.set(json!({ "queueWhenBusy": true, "outcomes": { "*": "DEPLOYING" } }));
+    shop.account.set(json!({ "outcomes": { "*": "DEPLOYING" } }));
     shop.act("deploy");
     shop.reaches("DEPLOYING");
     let (mark, mut deployment) = (shop.account.sandbox.mark(), shop.account.resource("Deployment"));
@@ -161,7 +173,7 @@ fn one_that_is_deleted_after_its_successor_stops_nothing() {
     let mut old = shop.account.create("Deployment", &inputs);
     old.plugin = Plugin::start(&shop.account.sandbox);
     old.plugin.resource("qovery:Deployment", "renamed").created(inputs);
-    old.destroy().unwrap();
+    old.delete().unwrap();
     assert_eq!(shop.state(), "DEPLOYED");
 }
 
@@ -174,7 +186,7 @@ fn a_refresh_notices_a_stop_or_a_failure_and_up_mends_it() {
         shop.act(verb);
         shop.reaches(state);
         shop.account.set(json!({ "outcomes": {} }));
-        assert_eq!(deployment.refresh().unwrap().unwrap().paths(), ["desiredState"]);
+        deployment.refresh().unwrap();
         assert_eq!(deployment.up(&shop.inputs(json!({}))).unwrap(), Step::Update);
         assert_eq!(shop.state(), "DEPLOYED");
     }

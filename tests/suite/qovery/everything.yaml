@@ -22,6 +22,9 @@ resources:
     type: flotilla:qovery:ApiToken
     properties: { organizationId: "${organizationId}", roleId: "${role.id}" }
 
+  onPremise:
+    type: flotilla:qovery:OnPremiseCredentials
+    properties: { organizationId: "${organizationId}" }
   aws:
     type: flotilla:qovery:AwsCredentials
     properties:

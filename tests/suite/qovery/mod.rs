@@ -1,5 +1,6 @@
 //! Qovery.
 
+mod absence;
 mod account;
 mod add_ons;
 mod client;
@@ -7,11 +8,17 @@ mod cluster;
 mod contract;
 mod database;
 mod deployment;
+mod karpenter;
 mod organization;
 mod parity;
+mod queue;
+mod readiness;
 mod services;
+mod side_doors;
 mod simulator;
 mod stages;
 mod stories;
+mod terraform_client;
+mod vendor_defaults;
 
 pub use account::deployed_cluster;

@@ -103,6 +103,7 @@ fn a_run_starts_stale_refuses_others_and_ends_as_scripted() {
         account.sandbox.advance(seconds);
         account.get("/environment/ENVIRONMENT_ID/status")["state"].take()
     };
+    account.set_options(json!({ "queueWhenBusy": false }));
     assert_eq!([deploy(), deploy()], [202, 409]);
     let states = [0.1, 0.2, 0.25, 0.25, 0.25].map(state_after);
     assert_eq!(states, ["READY", "QUEUED", "BUILDING", "DEPLOYING", "DEPLOYED"]);
@@ -112,6 +113,24 @@ fn a_run_starts_stale_refuses_others_and_ends_as_scripted() {
     assert_eq!([2.0, 0.0].map(state_after), ["DEPLOYED", "BUILD_ERROR"]);
     let statuses = account.get("/environment/ENVIRONMENT_ID/statuses");
     assert_eq!(statuses["containers"][0]["state"], "BUILD_ERROR");
+}
+
+#[test]
+fn an_action_during_another_is_queued_and_merged_with_its_like() {
+    let account = Account::new();
+    let [first, second, merged] = [(); 3].map(|()| {
+        let answer = account.call("POST", "/environment/ENVIRONMENT_ID/deploy", Json::Null).ok();
+        answer["deployment_request_id"].as_str().unwrap().to_owned()
+    });
+    assert!(first != second && second == merged);
+    account.sandbox.advance(1.1);
+    let state = |id| {
+        account.get(&format!("/environment/deploymentStatus?deploymentRequestId={id}"))["status"]
+            .take()
+    };
+    assert_eq!([&first, &second].map(state), ["DEPLOYED", "QUEUED"]);
+    let queue = account.get("/environment/ENVIRONMENT_ID/deploymentQueue");
+    assert_eq!(queue["results"][0]["identifier"]["deployment_request_id"], second);
 }
 
 #[test]

@@ -168,7 +168,7 @@ fn bad_inputs_fail_in_preview_all_at_once() {
     let bad = stack(&sandbox, EXAMPLE);
     bad.edit("mode: CONTAINER", "mode: MANAGED\n      cpu: 1\n      storage: 5");
     bad.preview().fails_with(&[
-        "`cpu` must be at least 250",
+        "`cpu` must be at least 10",
         "`storage` must be at least 10",
         "`instanceType` is required",
     ]);

@@ -26,12 +26,15 @@ const SETS: [&str; 3] =
 pub struct HelmValues {
     /// Single values, as for `--set`.
     #[serde(default)]
+    #[schemars(transform = SecretOnImport)]
     set: BTreeMap<String, String>,
     /// Single values that stay text, as for `--set-string`.
     #[serde(default)]
+    #[schemars(transform = SecretOnImport)]
     set_string: BTreeMap<String, String>,
     /// Single values in JSON, as for `--set-json`.
     #[serde(default)]
+    #[schemars(transform = SecretOnImport)]
     set_json: BTreeMap<String, String>,
     /// Whole files of values.
     file: Option<HelmValueFiles>,
@@ -53,6 +56,7 @@ struct HelmValueFiles {
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 struct HelmValueFile {
     /// Its YAML.
+    #[schemars(transform = SecretOnImport)]
     content: String,
 }
 

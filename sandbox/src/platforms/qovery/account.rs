@@ -34,7 +34,7 @@ pub fn organization(draft: &Draft) -> Result<Value> {
 }
 
 pub fn api_token(draft: &Draft) -> Result<Value> {
-    let fields = accept(draft.body, [filled("name"), description(), filled("role_id")])?;
+    let fields = accept(draft.body, [filled("name"), text("description"), filled("role_id")])?;
     let role = roles::assignment(draft.world, draft.parent, fields.text("role_id"))?;
     Ok(fields.with(role).with(json!({"token": format!("qov_{}", new_id().replace('-', ""))})))
 }

@@ -31,7 +31,7 @@ impl World {
             } else {
                 let variable = self.store.insert(Kind::BuiltIn, id, &new_id(), fields);
                 (variable.automatic, variable.extras) =
-                    (true, json!({"shared": !ends_in(&PRIVATE)}));
+                    (true, json!({"shared": owner.kind == Kind::Database || !ends_in(&PRIVATE)}));
             }
         }
         for variable in stale {
@@ -71,8 +71,7 @@ impl World {
         let mut entries = vec![("NAME", service.name().to_owned())];
         entries.extend(service.fields["tag"].as_str().map(|tag| ("TAG", tag.to_owned())));
         let stem = match service.kind {
-            Kind::Application => "app",
-            Kind::Container => "container",
+            Kind::Application | Kind::Container => "app",
             Kind::Helm => "helm",
             _ => return entries,
         };
@@ -101,6 +100,7 @@ fn connection(database: &Object) -> Vec<(&'static str, String)> {
         ("DATABASE_URL_INTERNAL", url(&internal)),
         ("HOST", account.text("host").into()),
         ("HOST_INTERNAL", internal),
+        ("DEFAULT_DATABASE_NAME", if scheme == "postgresql" { "postgres" } else { &scheme }.into()),
         ("PORT", port.to_string()),
         ("LOGIN", login.into()),
         ("PASSWORD", password.into()),

@@ -191,6 +191,12 @@ impl World {
         self.store.tie(&id, &cluster.id);
     }
 
+    pub fn check_run_by_qovery(&self, cluster: &Object) -> Result<()> {
+        let is_refused =
+            self.options.strict_self_managed && cluster.fields["kubernetes"] == "SELF_MANAGED";
+        require(!is_refused, "Qovery does not run a self-managed cluster")
+    }
+
     pub fn cluster_route(
         &mut self,
         call: &Call,
@@ -211,10 +217,15 @@ impl World {
                 let empty =
                     self.store.tied_to(id).all(|dependent| dependent.kind != Kind::Environment);
                 require(empty || drops_environments, "The cluster still has environments")?;
+                if call.parameter("deleteMode").is_ok_and(|mode| mode == "DELETE_QOVERY_CONFIG") {
+                    self.store.remove(id);
+                    return Ok(Reply::Empty(204));
+                }
+                self.check_run_by_qovery(cluster)?;
                 self.delete(kind, id)
             }
-            ("POST", ["deploy"]) => Ok(Reply::Json(201, self.start(kind, id, Action::Deploy)?)),
-            ("POST", ["stop"]) => Ok(Reply::Json(202, self.start(kind, id, Action::Stop)?)),
+            ("POST", ["deploy"]) => self.act_on_cluster(id, Action::Deploy, 201),
+            ("POST", ["stop"]) => self.act_on_cluster(id, Action::Stop, 202),
             (_, ["advancedSettings"]) => self.settings_route(call, kind, id),
             ("GET", ["cloudProviderInfo"]) => ok(cluster
                 .fields

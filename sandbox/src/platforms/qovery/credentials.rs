@@ -49,6 +49,12 @@ impl World {
         }
     }
 
+    /// The console sends a Google key file in base64, and Terraform as it is.
+    pub fn check_key_file(&self, key: &str) -> Result<()> {
+        let is_raw = key.trim_start().starts_with('{');
+        require(!(is_raw && self.options.key_files_in_base64), "The key file must be in base64")
+    }
+
     fn credentials(&self, cloud: &str, body: &Value, old: &Value) -> Result<Value> {
         // Qovery's own Terraform provider sends an empty `type`, so the fields decide when it is.
         let aws_type = |word: &str, field: &str| {
@@ -74,6 +80,7 @@ impl World {
                 "SCW",
                 "scaleway_access_key scaleway_secret_key scaleway_project_id scaleway_organization_id",
             ),
+            "onPremise" => ("OTHER", "name"),
             _ => ("AZURE", "azure_subscription_id azure_tenant_id"),
         };
         let fields = accept(body, required.split(' ').chain(["name"]).map(filled))?;
@@ -81,6 +88,7 @@ impl World {
             !self.options.reject_cloud_credentials,
             "The cloud provider rejected these credentials",
         )?;
+        self.check_key_file(fields.text("gcp_credentials"))?;
         let filled_in = match object_type {
             "AZURE" => {
                 json!({"azure_application_id": new_id(), "azure_application_object_id": new_id()})

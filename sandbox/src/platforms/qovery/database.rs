@@ -31,7 +31,7 @@ pub fn database(draft: &Draft) -> Result<Value> {
     let own = [
         filled("version"),
         choice("accessibility", "PRIVATE PUBLIC").or("PRIVATE"),
-        integer("cpu", 250).or(250),
+        integer("cpu", 10).or(250),
         integer("memory", 100).or(memory),
         integer("storage", 10).or(10),
         text("instance_type"),
@@ -53,10 +53,14 @@ pub fn database(draft: &Draft) -> Result<Value> {
         "instance_type is for managed databases, which all need one",
     )?;
 
-    let sizes = if managed {
-        json!({"cpu": 250, "memory": memory})
-    } else {
-        json!({"instance_type": "aws-ebs-gp3-0"})
+    if draft.world.options.enforce_minimums {
+        check_minimums(draft, &fields, managed && engine != "REDIS")?;
+    }
+
+    let sizes = match (managed, draft.world.options.managed_database_forgets_sizes) {
+        (true, true) => json!({"cpu": 250, "memory": memory}),
+        (true, false) => Value::Null,
+        (false, _) => json!({"instance_type": "aws-ebs-gp3-0"}),
     };
     let host = match fields.text("accessibility") {
         "PUBLIC" => format!(
@@ -71,6 +75,17 @@ pub fn database(draft: &Draft) -> Result<Value> {
         .with(fixed)
         .with(sizes)
         .with(json!({"host": host, "port": port, "disk_encrypted": managed})))
+}
+
+/// The console's minimums, which a database that is smaller already may stay below.
+fn check_minimums(draft: &Draft, fields: &Value, has_cloud_disk: bool) -> Result<()> {
+    let environment = draft.world.store.get(draft.parent);
+    let is_on_gcp = environment.is_some_and(|it| it.fields["cloud_provider"]["provider"] == "GCP");
+    for (field, least, applies) in [("storage", 20, has_cloud_disk), ("cpu", 250, is_on_gcp)] {
+        let is_enough = fields.number(field) >= least || fields[field] == draft.old[field];
+        require(is_enough || !applies, format!("{field} must be at least {least}"))?;
+    }
+    Ok(())
 }
 
 pub fn master_credentials(database: &Object) -> Value {

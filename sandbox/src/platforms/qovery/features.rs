@@ -7,7 +7,8 @@ use super::reply::{Result, require};
 use super::world::Draft;
 use crate::platforms::json::Fields;
 
-const IDS: &str = "VPC_SUBNET STATIC_IP NAT_GATEWAY EXISTING_VPC GKE_KMS_KEY KARPENTER";
+const IDS: &str =
+    "VPC_SUBNET STATIC_IP NAT_GATEWAY EXISTING_VPC GKE_KMS_KEY KARPENTER SCW_CONTROL_PLANE_TYPE";
 const FIXED_AT_CREATION: &str = "VPC_SUBNET EXISTING_VPC GKE_KMS_KEY";
 const NODE_POOLS: [&str; 3] = ["stable_override", "default_override", "cronjob_override"];
 
@@ -17,11 +18,16 @@ pub fn resolve(draft: &Draft, cluster: &Value) -> Result<Value> {
         [object("features", [choice("id", IDS).required(), any("value")]).list()],
     )?;
     let gcp = cluster["cloud_provider"] == "GCP";
+    let scaleway = cluster["cloud_provider"] == "SCW";
     let mut features = json!({});
     for feature in request.items("features").iter().filter(|feature| !feature["value"].is_null()) {
         let id = feature.text("id");
         require(gcp || id != "GKE_KMS_KEY", "GKE_KMS_KEY is for GCP clusters only")?;
         require(!gcp || id != "VPC_SUBNET", "VPC_SUBNET is not available on GCP")?;
+        require(
+            scaleway || id != "SCW_CONTROL_PLANE_TYPE",
+            "SCW_CONTROL_PLANE_TYPE is for Scaleway only",
+        )?;
         features[id] = accept(feature, [form(id, gcp)])?.remove("value");
     }
     if let Some(karpenter) = features.get_mut("KARPENTER") {
@@ -36,12 +42,19 @@ pub fn resolve(draft: &Draft, cluster: &Value) -> Result<Value> {
     if features.has("EXISTING_VPC") {
         features.remove("VPC_SUBNET");
     }
+    // An unset STATIC_IP is shown as false, and comes back so from a client that sends what it read.
+    if features["STATIC_IP"] == false {
+        features.remove("STATIC_IP");
+    }
     if !features.flag("STATIC_IP") {
         features = features.with(old.only("NAT_GATEWAY"));
     }
     let deployed = draft.world.store.get(draft.id).is_some_and(|cluster| cluster.status.deployed);
     let same_ip = features.flag("STATIC_IP") == old.flag("STATIC_IP");
-    require(same_ip || !deployed, "STATIC_IP cannot change once the cluster has been deployed")?;
+    require(
+        same_ip || !deployed || scaleway,
+        "STATIC_IP cannot change once the cluster has been deployed",
+    )?;
     if draft.world.options.enforce_karpenter
         && cluster["cloud_provider"] == "AWS"
         && cluster["kubernetes"] == "MANAGED"
@@ -58,7 +71,17 @@ pub fn resolve(draft: &Draft, cluster: &Value) -> Result<Value> {
 fn form(id: &str, gcp: bool) -> Field {
     match id {
         "STATIC_IP" => flag("value"),
-        "NAT_GATEWAY" => object("value", [map("nat_gateway_type")]),
+        "NAT_GATEWAY" if gcp => object("value", [map("nat_gateway_type")]),
+        "NAT_GATEWAY" => {
+            let size = choice("type", "VPC-GW-S VPC-GW-M VPC-GW-L VPC-GW-XL").required();
+            object(
+                "value",
+                [object("nat_gateway_type", [choice("provider", "scaleway").required(), size])],
+            )
+        }
+        "SCW_CONTROL_PLANE_TYPE" => {
+            choice("value", "KAPSULE KAPSULE_DEDICATED4 KAPSULE_DEDICATED8 KAPSULE_DEDICATED16")
+        }
         "EXISTING_VPC" if gcp => {
             let names = [
                 "vpc_project_id",
@@ -137,21 +160,21 @@ fn settle_karpenter(karpenter: &mut Value) -> Result<()> {
             .any(|it| it["key"] == key && !it.items("values").is_empty());
         require(covered, format!("Karpenter's requirements must give values for {key}"))?;
     }
-    // The cluster-wide flag counts only when no pool has one of its own, and reads back as their OR.
-    let own_flags: Vec<_> =
-        NODE_POOLS.iter().filter_map(|name| pools[name]["spot_enabled"].as_bool()).collect();
-    for name in NODE_POOLS {
-        if let Some(pool) =
-            pools.get_mut(name).filter(|pool| own_flags.is_empty() && **pool != json!({}))
-        {
-            pool["spot_enabled"] = spot.into();
+    // A pool without a flag inherits the cluster-wide one, which reads back as their OR. A pool
+    // shows its flag only where that differs.
+    let names = &NODE_POOLS[..if pools.has("cronjob_override") { 3 } else { 2 }];
+    let flags: Vec<_> =
+        names.iter().map(|name| pools[name]["spot_enabled"].as_bool().unwrap_or(spot)).collect();
+    let sum = flags.contains(&true);
+    for (name, flag) in names.iter().zip(flags) {
+        let mut pool = json!({}).with(pools.remove(name));
+        pool.remove("spot_enabled");
+        let pool = pool.with(json!({"spot_enabled": (flag != sum).then_some(flag)}));
+        if pool != json!({}) || *name != "default_override" {
+            pools[name] = pool;
         }
     }
-    if !pools.has("stable_override") {
-        pools["stable_override"] = json!({});
-    }
-    karpenter["spot_enabled"] =
-        if own_flags.is_empty() { spot } else { own_flags.contains(&true) }.into();
+    karpenter["spot_enabled"] = sum.into();
     Ok(())
 }
 
@@ -160,15 +183,17 @@ pub fn view(features: &Value) -> Value {
         let value = &features[id];
         let kind = match id {
             "STATIC_IP" => "BOOLEAN",
-            "VPC_SUBNET" | "GKE_KMS_KEY" => "STRING",
+            "VPC_SUBNET" | "GKE_KMS_KEY" | "SCW_CONTROL_PLANE_TYPE" => "STRING",
             "EXISTING_VPC" if value.has("vpc_name") => "GCP_USER_PROVIDED_NETWORK",
             "EXISTING_VPC" => "AWS_USER_PROVIDED_NETWORK",
             id => id,
         };
         // Of the features that are unset, some are listed without a value and the others are left out.
         match value {
-            Value::Null => matches!(id, "STATIC_IP" | "EXISTING_VPC")
-                .then(|| json!({"id": id, "value_object": null})),
+            Value::Null if id == "STATIC_IP" => {
+                Some(json!({"id": id, "value_object": {"type": kind, "value": false}}))
+            }
+            Value::Null => (id == "EXISTING_VPC").then(|| json!({"id": id, "value_object": null})),
             value => Some(json!({"id": id, "value_object": {"type": kind, "value": value}})),
         }
     };

@@ -47,6 +47,7 @@ impl Window {
 impl World {
     pub fn serve(&mut self, request: &Request, role: Role) -> Response {
         self.requests += 1;
+        self.caller = request.header("authorization").unwrap_or_default().to_owned();
         let weakness =
             match request.header("authorization").and_then(|header| header.split_once(' ')) {
                 Some(("Bearer", CONSOLE_SESSION)) => {
@@ -146,7 +147,8 @@ fn write_empties(document: &mut Value, form: Empty) {
                 *value = Value::Null;
             }
             write_empties(value, form);
-            !empty || form == Empty::Null
+            // Without `results`, nothing would tell an empty list from a proxy's `{}`.
+            !empty || form == Empty::Null || key == "results"
         }),
         _ => {}
     }

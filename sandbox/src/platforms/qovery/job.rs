@@ -6,7 +6,7 @@ use super::form::{accept, choice, filled, flag, integer, object, port, text};
 use super::git::{GitProvider, git_repository};
 use super::registries;
 use super::reply::{Result, require};
-use super::service::{accept_service, command_fields, pod_fields, pod_limits};
+use super::service::{accept_service, check_dockerfile, command_fields, pod_fields, pod_limits};
 use super::world::Draft;
 use crate::platforms::json::Fields;
 
@@ -57,12 +57,14 @@ fn source(draft: &Draft) -> Result<Value> {
     let source = &draft.body["source"];
     require(source.has("image") != source.has("docker"), "source needs either image or docker")?;
     if source.has("image") {
-        return Ok(json!({"image": registries::image(draft, &source["image"])?}));
+        let image = registries::image(draft, &source["image"])?;
+        return Ok(json!({"image": image.with(source["image"].only("registry_id"))}));
     }
     let docker = accept(
         &source["docker"],
         ["dockerfile_path", "dockerfile_raw", "docker_target_build_stage"].map(text),
     )?;
+    check_dockerfile(draft, &docker)?;
     let git = git_repository(draft, &source["docker"]["git_repository"], GitProvider::Stated)?;
     Ok(json!({"docker": docker.with(json!({"git_repository": git}))}))
 }

@@ -17,7 +17,8 @@ pub struct Options {
     /// By name of service or cluster, or `*` for all: the state that its runs end in, or hang in if it is a busy one.
     pub outcomes: BTreeMap<String, String>,
     pub stale_reads: u32,
-    pub queue_when_busy: bool,
+    pub queue_when_busy: On,
+    pub no_request_ids: bool,
     pub pass_through: Option<String>,
     pub same_deployment_id: bool,
     pub redeploy_ends_restarted: bool,
@@ -30,14 +31,30 @@ pub struct Options {
     pub settings_as_text: bool,
     pub names_unique_across_kinds: bool,
     pub refuse_job_kind_change: bool,
+    pub require_dockerfile_path: bool,
+    pub require_external_port: bool,
+    pub managed_database_forgets_sizes: bool,
     pub rewrite_git_urls: bool,
     pub default_branch: Option<String>,
 
+    pub enforce_minimums: bool,
+    pub key_files_in_base64: bool,
+    pub strict_self_managed: bool,
     pub enforce_karpenter: bool,
     pub reject_cloud_credentials: bool,
     pub invitations: Invitations,
     pub argocd_failure: Option<String>,
     pub argocd_not_indexed: bool,
+}
+
+/// A flag that is on by default.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub struct On(pub bool);
+
+impl Default for On {
+    fn default() -> Self {
+        Self(true)
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize)]

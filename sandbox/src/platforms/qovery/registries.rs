@@ -77,6 +77,7 @@ fn repository(
         _ if config.has("username") => "password",
         _ => "",
     };
+    draft.world.check_key_file(config.text("json_credentials"))?;
     for key in needed.split_whitespace() {
         require(config.has(key), format!("config.{key} is required for {kind}"))?;
     }

@@ -83,9 +83,14 @@ fn matrix(draft: &Draft) -> Result<Value> {
     for row in matrix.items("project_permissions") {
         let modes: BTreeSet<_> =
             row.items("permissions").iter().map(|it| it.text("environment_type")).collect();
-        let expected = if row.flag("is_admin") { 0 } else { 4 };
+        // An admin has no permissions from Terraform, and four as manager from the console.
+        let is_manager = row.items("permissions").iter().all(|it| it["permission"] == "MANAGER");
         require(
-            modes.len() == expected,
+            if row.flag("is_admin") {
+                is_manager && matches!(modes.len(), 0 | 4)
+            } else {
+                modes.len() == 4
+            },
             "A project row needs is_admin, or else a permission per environment type",
         )?;
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::reply::{Reply, Result, ok, refusal};
+use super::reply::{Result, ok, refusal};
 use super::runs::Action;
 use super::store::{Kind, Store};
 use super::world::World;
@@ -38,11 +38,8 @@ impl Call<'_> {
     }
 
     pub fn unknown(&self) -> Result {
-        // Not 404, which a client would take for a deleted object.
-        Err(refusal(
-            405,
-            format!("The sandbox does not serve {} /{}", self.method, self.path.join("/")),
-        ))
+        // The status is that of a deleted object, and only the words tell the two apart.
+        Err(refusal(404, format!("No static resource {}.", self.path.join("/"))))
     }
 }
 
@@ -58,10 +55,16 @@ impl World {
             (_, ["organization", id, rest @ ..]) => self.organization_route(call, id, rest),
             (_, ["cluster", id, "dnsProvider"]) => self.dns_route(call, id),
             (_, ["cluster", id, "argoCdConfig", rest @ ..]) => self.argocd_route(call, id, rest),
+            (_, [owner, id, list @ ("environmentVariable" | "secret"), rest @ ..]) => {
+                self.owned_variable_route(call, owner, id, *list == "secret", rest)
+            }
             (_, ["project", id]) => self.item(call, Kind::Project, id),
             (_, ["project", id, "environment"]) => {
                 self.find(Kind::Project, id)?;
                 self.collection(call, Kind::Environment, id, &[])
+            }
+            ("GET", ["environment", "deploymentStatus"]) => {
+                self.request_status(call.parameter("deploymentRequestId")?)
             }
             (_, ["environment", id, rest @ ..]) => self.environment_route(call, id, rest),
             (_, ["deploymentStage", id]) => self.item(call, Kind::DeploymentStage, id),
@@ -91,9 +94,14 @@ impl World {
             (_, ["cluster"]) => self.collection(call, Kind::Cluster, id, &[]),
             (_, ["cluster", cluster, rest @ ..]) => self.cluster_route(call, id, cluster, rest),
             ("GET", ["credentials"]) => credentials::list_with_clusters(self, id),
-            (_, [cloud @ ("aws" | "gcp" | "scaleway" | "azure"), "credentials", rest @ ..]) => {
-                self.credentials_route(call, id, cloud, rest)
-            }
+            (
+                _,
+                [
+                    cloud @ ("aws" | "gcp" | "scaleway" | "azure" | "onPremise"),
+                    "credentials",
+                    rest @ ..,
+                ],
+            ) => self.credentials_route(call, id, cloud, rest),
             (_, ["containerRegistry", rest @ ..]) => {
                 self.collection(call, Kind::ContainerRegistry, id, rest)
             }
@@ -130,15 +138,11 @@ impl World {
         match (call.method, rest) {
             (_, []) => self.item(call, kind, id),
             ("GET", ["statuses"]) => self.statuses(id),
-            ("POST", ["deploy"]) => {
-                self.start(kind, id, Action::Deploy).map(|status| Reply::Json(202, status))
-            }
-            ("POST", ["redeploy"]) => {
-                self.start(kind, id, Action::Redeploy).map(|status| Reply::Json(202, status))
-            }
-            ("POST", ["stop"]) => {
-                self.start(kind, id, Action::Stop).map(|status| Reply::Json(202, status))
-            }
+            ("POST", ["deploy"]) => self.act_on_environment(id, Action::Deploy),
+            ("POST", ["redeploy"]) => self.act_on_environment(id, Action::Redeploy),
+            ("POST", ["stop"]) => self.act_on_environment(id, Action::Stop),
+            ("POST", ["service", "restart-service"]) => self.restart(id, call.body),
+            ("GET", ["deploymentQueue"]) => self.queue(id),
             ("POST", ["cancelDeployment"]) => self.cancel(id),
             ("GET", ["services"]) => {
                 self.results(self.store.services(id).map(|service| self.view(service)))

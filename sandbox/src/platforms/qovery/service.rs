@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::form::{Field, accept, choice, description, filled, flag, integer, object, port, text};
 use super::groups;
-use super::reply::{Result, refusal};
+use super::reply::{Result, refusal, require};
 use super::store::short;
 use super::world::Draft;
 use crate::platforms::json::Fields;
@@ -42,6 +42,11 @@ pub fn pod_fields(least_memory: i64) -> impl Iterator<Item = Field> {
 
 pub fn pod_limits() -> Value {
     json!({"maximum_cpu": 32_000, "maximum_memory": 131_072, "maximum_gpu": 0})
+}
+
+pub fn check_dockerfile(draft: &Draft, build: &Value) -> Result<()> {
+    let has_one = build.has("dockerfile_path") || build.has("dockerfile_raw");
+    require(has_one || !draft.world.options.require_dockerfile_path, "dockerfile_path is required")
 }
 
 pub fn command_fields() -> [Field; 2] {

@@ -70,7 +70,7 @@ impl World {
     }
 
     /// An owner's own variables, the inherited ones and the built-in ones.
-    fn visible_to<'a>(&'a self, owner: &'a Object) -> impl Iterator<Item = &'a Object> {
+    pub fn visible_to<'a>(&'a self, owner: &'a Object) -> impl Iterator<Item = &'a Object> {
         self.store.lineage(owner).flat_map(move |holder| {
             let own_built_ins = self.store.children(&holder.id, Kind::BuiltIn);
             let others =
@@ -91,7 +91,8 @@ impl World {
     }
 
     fn check_key(&self, owner: &Object, key: &str) -> Result<()> {
-        let well_formed = key.starts_with(|c: char| c.is_ascii_alphabetic())
+        let well_formed = !key.starts_with(|c: char| c.is_ascii_digit())
+            && !key.starts_with("__")
             && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
             && !key.starts_with("QOVERY_");
         require(well_formed, format!("{key:?} is not a valid variable name"))?;

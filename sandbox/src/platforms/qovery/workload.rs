@@ -6,7 +6,7 @@ use super::form::{Field, accept, choice, filled, flag, integer, map, object, por
 use super::git::{GitProvider, git_repository};
 use super::registries;
 use super::reply::{Result, refusal, require};
-use super::service::{accept_service, command_fields, pod_fields, pod_limits};
+use super::service::{accept_service, check_dockerfile, command_fields, pod_fields, pod_limits};
 use super::store::stamp;
 use super::world::{Draft, World};
 use crate::platforms::json::Fields;
@@ -20,6 +20,7 @@ pub fn application(draft: &Draft) -> Result<Value> {
         flag("auto_preview").or(true),
     ];
     let mut fields = workload(draft, pod_fields(1).chain(own))?;
+    check_dockerfile(draft, &fields)?;
     require(draft.body.has("git_repository"), "body.git_repository is required")?;
     fields["git_repository"] =
         git_repository(draft, &draft.body["git_repository"], GitProvider::Stated)?;
@@ -91,6 +92,10 @@ fn ports(draft: &Draft) -> Result<Vec<Value>> {
         if !port.flag("publicly_accessible") {
             port.remove("external_port");
         } else if !port.has("external_port") {
+            require(
+                !draft.world.options.require_external_port,
+                "A public port needs external_port",
+            )?;
             port["external_port"] =
                 if matches!(port.text("protocol"), "HTTP" | "GRPC") { 443 } else { internal }
                     .into();
@@ -111,6 +116,12 @@ fn storage(draft: &Draft) -> Result<Vec<Value>> {
         filled("mount_point"),
     ];
     let volumes = identified(draft, "storage", form)?;
+    for new in &volumes {
+        let is_as_before = draft.old.items("storage").contains(new);
+        let is_enough =
+            new.number("size") >= 4 || is_as_before || !draft.world.options.enforce_minimums;
+        require(is_enough, "A volume needs at least 4 GB")?;
+    }
     for old in draft.old.items("storage") {
         let shrunk = volumes
             .iter()

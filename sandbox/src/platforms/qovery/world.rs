@@ -27,6 +27,8 @@ pub struct World {
     /// By member: when the role changed, and what reads show until they catch up.
     pub former_roles: HashMap<String, (f64, Value)>,
     pub requests: usize,
+    /// Who has signed the request that is being served.
+    pub caller: String,
 }
 
 /// An object on its way to being saved.

@@ -27,7 +27,7 @@ fn a_volume_keeps_its_id_through_an_update() {
     for kind in ["Container", "Application"] {
         let mut service = site.create(kind, json!({ "storages": [volume("/data", 4)] }));
         let id = service.live()["storage"][0]["id"].clone();
-        service.edit(json!({ "cpu": 750, "storages": [volume("/cache", 1), volume("/data", 8)] }));
+        service.edit(json!({ "cpu": 750, "storages": [volume("/cache", 4), volume("/data", 8)] }));
         let live = service.live();
         let data = item(&live["storage"], "mount_point", "/data");
         assert_eq!((&data["id"], &data["size"]), (&id, &json!(8)));

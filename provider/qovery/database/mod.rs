@@ -1,10 +1,16 @@
+mod sizes;
+mod version;
+
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use self::sizes::LEAST_MANAGED_STORAGE;
+use self::version::{is_older, no_downgrade};
 use super::client::{
-    Collection, InEnvironment, Kind, Qovery, ids_in, only, own_id, parent_id, references, results,
+    Collection, Home, InEnvironment, Kind, Qovery, holding, ids_in, only, own_id, parent_id,
+    references, results,
 };
 use super::placement::Placement;
 use super::revision;
@@ -12,8 +18,8 @@ use crate::json::{remove, text};
 use crate::operation::{During, Error, Result};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{
-    AllowsReplacement, AutoNamed, Local, NotSent, ReadFrom, Recorded, Replaces, Secret,
-    ServerFilled, Set, Stable,
+    AllowsReplacement, AutoNamed, DefaultedBy, Local, NotSent, ReadFrom, Recorded, Replaces,
+    Secret, SelectsTarget, ServerFilled, Set, Stable,
 };
 use crate::resource::{
     Change, Context, Description, Differences, Findings, Listed, Live, NameStyle, Readiness,
@@ -29,7 +35,7 @@ const KIND: Kind = Kind::in_environment("database", &["database"]);
 #[serde(rename_all = "camelCase")]
 pub struct Database {
     /// The ID of the environment that it runs in.
-    #[schemars(transform = flags([Replaces, NotSent, ReadFrom("environment.id")]))]
+    #[schemars(transform = flags([Replaces, NotSent, SelectsTarget, ReadFrom("environment.id")]))]
     environment_id: String,
     /// The database's name.
     #[schemars(length(min = 1), transform = AutoNamed(NameStyle::Free))]
@@ -39,7 +45,7 @@ pub struct Database {
     /// The database engine.
     #[schemars(transform = Replaces)]
     r#type: DatabaseType,
-    /// The engine's version, such as `"16"`.
+    /// The engine's version, such as `"16"`. It can only go up.
     #[schemars(length(min = 1))]
     version: String,
     /// Who runs it.
@@ -48,14 +54,15 @@ pub struct Database {
     /// Who can connect. A new database is `PRIVATE` unless this says otherwise.
     #[schemars(transform = ServerFilled)]
     accessibility: Option<DatabaseAccessibility>,
-    /// For `CONTAINER`: the CPU, in millicores.
-    #[schemars(range(min = 250), extend("default" = 250))]
+    /// For `CONTAINER`: the CPU, in millicores. Google Cloud needs 250.
+    #[schemars(range(min = 10), extend("default" = 250))]
     cpu: u32,
-    /// For `CONTAINER`: the memory, in MB.
-    #[schemars(range(min = 100), extend("default" = 256))]
+    /// For `CONTAINER`: the memory, in MB. Defaults to 256, and to 512 for a new MySQL.
+    #[schemars(range(min = 100), extend("default" = 256), transform = DefaultedBy(sizes::memory))]
     memory: u32,
-    /// The size of the disk, in GB. It can only grow.
-    #[schemars(range(min = 10), extend("default" = 10))]
+    /// The size of the disk, in GB. It can only grow. Defaults to 10, and to 20 for a new
+    /// `MANAGED` database.
+    #[schemars(range(min = 10), extend("default" = 10), transform = DefaultedBy(sizes::storage))]
     storage: u32,
     /// For `MANAGED`, which requires it: the cloud's instance type, such as `db.t4g.small`.
     #[schemars(transform = ServerFilled)]
@@ -132,6 +139,8 @@ pub struct Outputs {
     /// Changes whenever the database is written. List it in a `Deployment`'s `triggers`.
     #[schemars(transform = Recorded)]
     revision: String,
+    #[serde(flatten)]
+    home: Home,
 }
 
 impl Database {
@@ -167,15 +176,22 @@ impl Database {
             return Err(Error::new(format!("`storage` cannot shrink: the disk has {storage} GB"))
                 .with_hint(format!("Set it to {storage} or more.")));
         }
-        let numbers = |text: &str| Vec::from_iter(text.split('.').map(|it| it.parse::<u32>().ok()));
+        if is_older(&self.version, version) {
+            return Err(Error::new(format!("`version` {}", no_downgrade(version))));
+        }
         let is_unseen = earlier.iter().chain([self]).all(|asked| asked.version != *version);
         let is_unedited = earlier.iter().all(|old| old.version == self.version);
-        if is_unseen && (is_unedited || numbers(&self.version) < numbers(version)) {
+        if is_unseen && is_unedited {
             return Err(Error::new(format!("`version` was changed to {version} outside Pulumi"))
                 .with_hint("Put that in the program, or undo it with `pulumi up --refresh`."));
         }
         Ok(())
     }
+}
+
+fn siblings(cx: &Context, saved: &Saved<Database>) -> Result<Collection> {
+    let environment = parent_id(saved, |database| &database.environment_id);
+    Ok(Collection::new(cx, &KIND, environment)?.within(&saved.outputs.home))
 }
 
 /// The internal host is no field, but one of the environment's built-in variables.
@@ -185,7 +201,7 @@ async fn internal_host(cx: &Context, environment_id: &str, id: &str) -> Result<S
     let variables = request.query("scope", "ENVIRONMENT").fetch(cx).await;
     let variables = variables.during("reading the database's host")?;
     let ending = format!("_Z{id:.8}_HOST_INTERNAL").to_uppercase();
-    let mut built_ins = results(&variables).iter().filter(|each| each["scope"] == "BUILT_IN");
+    let mut built_ins = results(&variables)?.iter().filter(|each| each["scope"] == "BUILT_IN");
     let host = built_ins.find(|each| text(&each["key"]).ends_with(&ending));
     Ok(host.map(|host| text(&host["value"]).to_owned()).unwrap_or_default())
 }
@@ -219,7 +235,23 @@ impl Resource for Database {
             )
     }
 
-    fn check(&self, _: Option<&Self>, findings: &mut Findings) {
+    fn check(&self, old: Option<&Self>, findings: &mut Findings) {
+        let is_as_before =
+            old.is_some_and(|old| (&old.mode, old.storage) == (&self.mode, self.storage));
+        if self.mode == DatabaseMode::Managed
+            && self.storage < LEAST_MANAGED_STORAGE
+            && !is_as_before
+        {
+            let reason = format!("must be at least {LEAST_MANAGED_STORAGE} for a MANAGED database");
+            match self.r#type {
+                DatabaseType::Postgresql => {
+                    findings.fail("storage", reason).given(&["mode", "type"])
+                }
+                // It has no disk.
+                DatabaseType::Redis => {}
+                _ => findings.warn("storage", format!("{reason} on AWS")).given(&["mode", "type"]),
+            }
+        }
         if self.mode == DatabaseMode::Managed && self.instance_type.is_none() {
             findings.fail("instanceType", "is required for a MANAGED database").given(&["mode"]);
         }
@@ -230,18 +262,20 @@ impl Resource for Database {
         if self.storage < size && !differences.replaces() {
             differences.refuse("storage", format!("cannot shrink: set it to {size} or more"));
         }
+        let version = &saved.last_seen.version;
+        if is_older(&self.version, version) && !differences.replaces() {
+            differences.refuse("version", no_downgrade(version));
+        }
     }
 
     async fn create(&self, cx: &Context) -> Result<()> {
-        revision::renew(cx);
         let database = self.databases(cx)?.create(cx, &self.body(Json::Null)).await?;
         self.placement.write(cx, text(&database["id"]), &Placement::default()).await
     }
 
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
         let (id, qovery) = (own_id(cx, saved)?, cx.platform::<Qovery>()?);
-        let databases = Collection::new(cx, &KIND, parent_id(saved, |db| &db.environment_id))?;
-        let Some(object) = databases.find(cx, &id).await? else { return Ok(None) };
+        let Some(object) = siblings(cx, saved)?.find(cx, &id).await? else { return Ok(None) };
         let mut live: Self = Snake.read(&object)?;
 
         let host = async {
@@ -251,8 +285,10 @@ impl Resource for Database {
             }
         };
         let credentials = qovery.get(&["database", &id, "masterCredentials"]).fetch(cx);
-        let (internal_host, credentials, placement) =
-            tokio::try_join!(host, credentials, Placement::read(cx, &id))?;
+        let home = saved.outputs.home.or_that_of(cx, &live.environment_id);
+        let (internal_host, credentials, placement, home) =
+            tokio::try_join!(host, credentials, Placement::read(cx, &id), home)?;
+        let credentials = holding(credentials, "port").during("reading the database's password")?;
 
         live.placement = placement;
         live.annotations_group_ids = ids_in(&object["annotations_groups"]);
@@ -265,6 +301,7 @@ impl Resource for Database {
         let outputs = Outputs {
             external_host: text(&object["host"]).to_owned(),
             internal_host,
+            home,
             revision: revision::initial(&object),
             ..Snake.read(&credentials)?
         };
@@ -274,7 +311,10 @@ impl Resource for Database {
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
         self.refuse_to_undo(change)?;
-        revision::renew(cx);
+        if change.resumed {
+            change.live.databases(cx)?.refuse_if_doomed(cx, &change.id).await?;
+        }
+        revision::renew(cx, &change.id);
         let body = self.edit_body(&change.raw);
         if body != change.live.edit_body(&change.raw) {
             self.databases(cx)?.put(cx, &change.id, &body).await?;
@@ -283,8 +323,7 @@ impl Resource for Database {
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
-        let databases = Collection::new(cx, &KIND, parent_id(saved, |db| &db.environment_id))?;
-        databases.delete_and_wait(cx, &saved.id, &[]).await
+        siblings(cx, saved)?.delete_and_wait(cx, &saved.id, &[]).await
     }
 
     async fn list(cx: &Context, query: &InEnvironment) -> Result<Vec<Listed>> {

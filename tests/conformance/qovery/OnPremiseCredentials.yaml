@@ -1,0 +1,11 @@
+setup:
+  - { method: PUT, path: /platforms/qovery/organizations/5a4db0c5-0000-4000-8000-000000000002 }
+inputs:
+  organizationId: ${env.FLOTILLA_SANDBOX_QOVERY_ORG}
+  name: ${name}
+change:
+  name: ${name}-renamed
+replace:
+  organizationId: 5a4db0c5-0000-4000-8000-000000000002
+list:
+  organizationId: ${env.FLOTILLA_SANDBOX_QOVERY_ORG}
