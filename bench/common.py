@@ -15,7 +15,7 @@ from pulumi.runtime.proto import provider_pb2 as protocol
 from pulumi.runtime.proto.provider_pb2_grpc import ResourceProviderStub
 
 ROOT = Path(__file__).parent.parent
-PLUGIN = ROOT / "target/release/pulumi-resource-flotilla"
+PLUGIN = ROOT / "target" / os.environ.get("BENCH_PROFILE", "release") / "pulumi-resource-flotilla"
 INSTANT = 1_000_000
 MB = 1e6
 
@@ -117,6 +117,18 @@ class Plugin:
         }
         assert self.rpc.Diff(ParseDict(request, protocol.DiffRequest())).diffs
         self.rpc.Update(ParseDict(request, protocol.UpdateRequest()))
+
+    def oks_cluster(self) -> str:
+        """Makes a project and a cluster, and gives the cluster's ID."""
+        project = {"cidr": "10.50.0.0/16", "region": "eu-west-2"}
+        cluster = {
+            "projectId": self.create("outscale:OksProject", project)["id"],
+            "version": "1.33",
+            "cidrPods": "10.91.0.0/16",
+            "cidrService": "10.92.0.0/16",
+            "adminWhitelists": ["203.0.113.7"],
+        }
+        return str(self.create("outscale:OksCluster", cluster)["id"])
 
     def qovery_environment(self, organization: str) -> Json:
         """Makes what a container needs, and gives a container's inputs."""

@@ -34,17 +34,7 @@ def variables(count: int) -> float:
 
 def manifest(size: int) -> float:
     with sandbox("outscale") as box, plugin(box) as ours:
-        project = ours.create(
-            "outscale:OksProject", {"cidr": "10.50.0.0/16", "region": "eu-west-2"}
-        )
-        cluster = {
-            "projectId": project["id"],
-            "version": "1.33",
-            "cidrPods": "10.91.0.0/16",
-            "cidrService": "10.92.0.0/16",
-            "adminWhitelists": ["203.0.113.7"],
-        }
-        cluster_id = ours.create("outscale:OksCluster", cluster)["id"]
+        cluster_id = ours.oks_cluster()
         fixed = {f"key-{number:05}": "x" * 180 for number in range(size // 200)}
 
         def inputs(value: str) -> Json:

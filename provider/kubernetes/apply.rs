@@ -1,20 +1,26 @@
 //! Server-side apply, split into a create that never adopts and an update that never creates.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
 use http::Method;
+use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use super::client::{Call, Client};
+use super::call::Call;
+use super::client::Client;
 use super::discovery::Address;
 use super::objects::uid;
 use super::{claims, fields, refusal};
-use crate::json::{merge, text};
+use crate::json::{entries, put, text};
 use crate::net::write_once;
-use crate::operation::{Error, Operation, Result};
+use crate::operation::{Error, Operation, Result, redact};
 
 /// The name under which the API server records the fields that we set.
 pub const FIELD_MANAGER: &str = "pulumi-flotilla";
 /// How often a controller may write between our read and our rewrite of `managedFields`.
 const TAKE_OVER_TRIES: u32 = 5;
+const LONGEST_FIELD: usize = 500;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -38,7 +44,7 @@ pub struct Ownership<'a> {
 impl Ownership<'_> {
     pub const FORCED: Self = Self { force: true, saved: None, is_predecessor: |_| false };
 
-    fn may_take_from(&self, manager: &str) -> bool {
+    pub(super) fn may_take_from(&self, manager: &str) -> bool {
         // The API server credits `before-first-apply` with fields that nobody had claimed.
         self.force
             || fields::is_kubectl(manager)
@@ -47,18 +53,23 @@ impl Ownership<'_> {
     }
 }
 
-fn apply(address: &Address, body: &Json, mode: Mode) -> Result<Call> {
-    let call = Call::new(Method::PATCH, address.path()?)
+fn apply(address: &Address, body: &impl Serialize, mode: Mode) -> Result<Call> {
+    let call = Call::on(Method::PATCH, address)?
         .query("fieldManager", FIELD_MANAGER)
         .body("application/apply-patch+yaml", body);
     Ok(if mode == Mode::DryRun { call.dry_run() } else { call })
 }
 
-/// `object` with the metadata field that makes an apply conditional.
-fn pinned(object: &Json, field: &str, value: &str) -> Json {
-    let mut body = object.clone();
-    merge(&mut body, &json!({ "metadata": { field: value } }));
-    body
+/// `object` with the metadata field that makes a write conditional. Only the metadata is copied.
+pub(super) fn pinned<'a>(
+    object: &'a Json,
+    field: &str,
+    value: &str,
+) -> BTreeMap<&'a str, Cow<'a, Json>> {
+    let mut metadata = object["metadata"].clone();
+    put(&mut metadata, field, value.into());
+    let fields = entries(object).map(|(key, field)| (key.as_str(), Cow::Borrowed(field)));
+    fields.chain([("metadata", Cow::Owned(metadata))]).collect()
 }
 
 impl Client {
@@ -78,26 +89,11 @@ impl Client {
             return self.send(op, apply(address, body, mode)?).await;
         }
         let send = || async move { self.send(op, apply(address, body, mode)?.once()).await };
-        let find = |op| async move { Ok(self.get(&op, address).await?.filter(fields::has_ours)) };
-        write_once(op, send, find).await
-    }
-
-    /// Fails if the cluster's policies would not let `object` be created once its name is free.
-    pub async fn check_admission(
-        &self,
-        op: &Operation,
-        address: &Address,
-        object: &Json,
-    ) -> Result<()> {
-        // A POST passes through admission before the name is found to be taken. Any other
-        // rejection may be the present object's doing, as with a node port or a quota.
-        let call = Call::new(Method::POST, address.kind.path(address.namespace.as_deref())?);
-        match self.send(op, call.body("application/json", object).dry_run()).await {
-            Err(error) if refusal::is_denial(&error) || !refusal::is_rejection(&error) => {
-                Err(error)
-            }
-            _ => Ok(()),
-        }
+        let find =
+            |op| async move { Ok(self.get(&op, address).await?.filter(fields::may_be_ours)) };
+        let created = write_once(op, send, find).await?;
+        self.receipts.keep(object, None, &created);
+        Ok(created)
     }
 
     /// Applies `object` over `live`. Fails if that is gone, or another object has taken its name.
@@ -111,42 +107,43 @@ impl Client {
         ownership: &Ownership<'_>,
         mode: Mode,
     ) -> Result<Json> {
-        let body = pinned(object, "uid", uid(live));
+        let update = Update { client: self, op, address, uid: uid(live), ownership, mode };
+        let inherit = |live: &Json| claims::before_applying(object, live, ownership);
         let inherited = match mode {
-            Mode::Real => self.take_over(op, address, live, object, ownership).await?,
+            Mode::Real => update.rewrite_claims(live, inherit).await?,
             Mode::DryRun => None,
         };
         let live = inherited.as_ref().unwrap_or(live);
-        let error = match self.settle(op, address, &body, ownership, mode).await {
-            Err(error) if error.status() == Some(422) => error,
-            outcome => return outcome,
+        let updated = match update.settle(object, mode).await {
+            Err(error) if error.status() == Some(422) => {
+                update.with_removals(live, object, error).await?
+            }
+            outcome => outcome?,
         };
-
-        // A custom resource's map cannot be emptied by an apply: the server turns it into null.
-        let ours = fields::owned(live, |entry| entry["manager"] == FIELD_MANAGER);
-        let Some(kept) = fields::emptied(&body, &ours, &Json::clone) else { return Err(error) };
-        let mut trial = body.clone();
-        merge(&mut trial, &kept);
-        let tried = self.settle(op, address, &trial, ownership, Mode::DryRun).await?;
-        if mode == Mode::DryRun {
-            return Ok(tried);
+        if mode == Mode::Real {
+            self.receipts.keep(object, Some(live), &updated);
         }
-        let removal = fields::emptied(&body, &ours, &|_| Json::Null).unwrap_or_default();
-        self.merge_patch(op, address, &pinned(&removal, "uid", uid(live))).await?;
-        self.settle(op, address, &body, ownership, mode).await
+        Ok(updated)
     }
+}
 
-    /// Applies `body`, with force only if every conflict is with a manager that we may overrule.
-    async fn settle(
-        &self,
-        op: &Operation,
-        address: &Address,
-        body: &Json,
-        ownership: &Ownership<'_>,
-        mode: Mode,
-    ) -> Result<Json> {
+/// What the steps of one update share.
+pub(super) struct Update<'a> {
+    pub client: &'a Client,
+    pub op: &'a Operation,
+    pub address: &'a Address,
+    pub uid: &'a str,
+    pub ownership: &'a Ownership<'a>,
+    pub mode: Mode,
+}
+
+impl Update<'_> {
+    /// Applies `object`, with force only if every conflict is with a manager that we may overrule.
+    pub async fn settle(&self, object: &Json, mode: Mode) -> Result<Json> {
+        let Self { client, op, address, ownership, .. } = self;
+        let body = pinned(object, "uid", self.uid);
         if !ownership.force {
-            let error = match self.send(op, apply(address, body, mode)?).await {
+            let error = match client.send(op, apply(address, &body, mode)?).await {
                 Err(error) if !refusal::conflicts(&error).is_empty() => error,
                 outcome => return outcome,
             };
@@ -154,6 +151,7 @@ impl Client {
                 .into_iter()
                 .filter(|(_, manager)| !ownership.may_take_from(manager))
                 .map(|(field, manager)| {
+                    let field = redact::quote(&client.discreetly(field, object), LONGEST_FIELD);
                     format!("`{field}` belongs to the field manager {manager:?}")
                 })
                 .collect();
@@ -161,33 +159,29 @@ impl Client {
                 return Err(Error::new(contested.join("; ")).with_answer(409, error.body().clone()));
             }
         }
-        self.send(op, apply(address, body, mode)?.query("force", "true")).await
+        client.send(op, apply(address, &body, mode)?.query("force", "true")).await
     }
 
-    /// Rewrites `managedFields` so that applying `object` removes what it should, as kubectl does
-    /// when it moves an object to server-side apply. Returns the object if that changed it.
-    async fn take_over(
+    /// Gives `live` the `managedFields` that `claims` makes for it, as kubectl does when it moves
+    /// an object to server-side apply. Returns the object if that changed it.
+    pub async fn rewrite_claims(
         &self,
-        op: &Operation,
-        address: &Address,
         live: &Json,
-        object: &Json,
-        ownership: &Ownership<'_>,
+        claims: impl Fn(&Json) -> Option<Vec<Json>>,
     ) -> Result<Option<Json>> {
+        let Self { client, op, address, uid, .. } = self;
         let (mut latest, mut tries) = (None, 0);
         loop {
             let seen = latest.as_ref().unwrap_or(live);
-            let Some(entries) = claims::before_applying(object, seen, ownership) else {
-                return Ok(latest);
-            };
+            let Some(entries) = claims(seen) else { return Ok(latest) };
             let version = text(&seen["metadata"]["resourceVersion"]);
             let patch = json!({ "metadata": {
-                "uid": uid(live), "resourceVersion": version, "managedFields": entries,
+                "uid": uid, "resourceVersion": version, "managedFields": entries,
             }});
             tries += 1;
-            match self.merge_patch(op, address, &patch).await {
+            match client.merge_patch(op, address, &patch).await {
                 Err(error) if error.status() == Some(409) && tries < TAKE_OVER_TRIES => {
-                    latest = Some(self.get(op, address).await?.ok_or(error)?);
+                    latest = Some(client.get(op, address).await?.ok_or(error)?);
                 }
                 outcome => return outcome.map(Some),
             }

@@ -11,6 +11,9 @@ const KUBECTL_AUTHORS: [&str; 2] = ["kubectl-client-side-apply", "kubectl-create
 
 /// The entries that `live` needs before `wanted` is applied. `None` if it has them.
 pub fn before_applying(wanted: &Json, live: &Json, ownership: &Ownership) -> Option<Vec<Json>> {
+    if has_ours(live) && !has_edits(live) {
+        return None;
+    }
     let mut claimed =
         inherited(live, ownership.is_predecessor).unwrap_or_else(|| entries(live).to_vec());
     if let Some(saved) = ownership.saved {
@@ -19,16 +22,46 @@ pub fn before_applying(wanted: &Json, live: &Json, ownership: &Ownership) -> Opt
     (claimed != entries(live)).then_some(claimed)
 }
 
+/// The entries of `live` with the fields at these dotted `paths` made ours alone. `None` if one of
+/// them has a manager that we may not overrule.
+pub fn taking(paths: &[&str], live: &Json, ownership: &Ownership) -> Option<Vec<Json>> {
+    let (mut claimed, mut taken) = (entries(live).to_vec(), json!({}));
+    for path in paths {
+        let in_set = format!("f:{}", path.replace('.', ".f:"));
+        for entry in claimed.iter_mut().filter(|entry| !is_ours(entry)) {
+            let had_it = !json::take(entry, &format!("fieldsV1.{in_set}")).is_null();
+            if had_it && !ownership.may_take_from(text(&entry["manager"])) {
+                return None;
+            }
+        }
+        json::put(&mut taken, &in_set, set_of_all(json::at(live, path)));
+    }
+    add_to_ours(&mut claimed, &live["apiVersion"], taken);
+    Some(claimed)
+}
+
+/// The field set that selects all of `value`.
+fn set_of_all(value: &Json) -> Json {
+    let fields = json::entries(value).map(|(name, field)| (format!("f:{name}"), set_of_all(field)));
+    fields.chain(value.is_object().then(|| (".".to_owned(), json!({})))).collect()
+}
+
+/// Whether kubectl owns any part of `live`.
+pub fn has_edits(live: &Json) -> bool {
+    entries(live).iter().any(is_an_edit)
+}
+
 /// Whether kubectl owns a part of `live` that `old` has and `new` has not.
 pub fn keeps_dropped(live: &Json, old: &Json, new: &Json) -> bool {
-    fn has_dropped(set: &Json, old: &Json, new: &Json) -> bool {
-        json::entries(set).any(|(selector, inner)| {
-            let kept = select(new, selector);
-            select(old, selector)
-                .is_some_and(|old| kept.is_none_or(|new| has_dropped(inner, old, new)))
-        })
-    }
     entries(live).iter().any(|entry| is_an_edit(entry) && has_dropped(&entry["fieldsV1"], old, new))
+}
+
+/// Whether the field `set` selects something in `old` but not in `new`.
+pub fn has_dropped(set: &Json, old: &Json, new: &Json) -> bool {
+    json::entries(set).any(|(selector, inner)| {
+        let kept = select(new, selector);
+        select(old, selector).is_some_and(|old| kept.is_none_or(|new| has_dropped(inner, old, new)))
+    })
 }
 
 fn is_an_edit(entry: &Json) -> bool {
@@ -70,10 +103,14 @@ fn reclaim_dropped(entries: &mut Vec<Json>, old: &Json, new: &Json) {
         !is_whole(&entry["fieldsV1"])
     });
     if !is_whole(&reclaimed) {
-        match entries.iter_mut().find(|entry| is_ours(entry)) {
-            Some(ours) => merge(ours, &json!({ "fieldsV1": reclaimed })),
-            None => entries.push(our_entry(&old["apiVersion"], reclaimed)),
-        }
+        add_to_ours(entries, &old["apiVersion"], reclaimed);
+    }
+}
+
+fn add_to_ours(entries: &mut Vec<Json>, version: &Json, fields: Json) {
+    match entries.iter_mut().find(|entry| is_ours(entry)) {
+        Some(ours) => merge(ours, &json!({ "fieldsV1": fields })),
+        None => entries.push(our_entry(version, fields)),
     }
 }
 

@@ -4,20 +4,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use http::Method;
 use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
 use serde_json::Value as Json;
 use tokio::sync::Mutex;
 
+use super::call::Call;
 use super::discovery::KnownKinds;
 use super::kubeconfig::{Connection, Kubeconfig, sign_in_failure};
-use super::refusal;
+use super::receipts::Receipts;
+use super::{discretion, refusal};
 use crate::net::{self, Retries};
 use crate::operation::{Error, ErrorKind, Operation, Result};
 
 /// Longer than the API server's own limit of 60 s.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(75);
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const OFF_CONTRACT: &str = "Check the kubeconfig's server, and any proxy on the way.";
 
 /// Where a client gets its kubeconfig: on first use, and again whenever the cluster answers 401.
 #[async_trait]
@@ -43,44 +44,8 @@ pub struct Client {
     credentials: Arc<dyn Credentials>,
     connection: Arc<Mutex<Option<Arc<Connection>>>>,
     pub(super) kinds: Arc<KnownKinds>,
-}
-
-pub(super) struct Call {
-    method: Method,
-    target: String,
-    body: Option<(&'static str, Vec<u8>)>,
-    is_write: bool,
-    repeatable: bool,
-}
-
-impl Call {
-    pub fn new(method: Method, path: String) -> Self {
-        Self { is_write: method != Method::GET, method, target: path, body: None, repeatable: true }
-    }
-
-    pub fn query(mut self, name: &str, value: &str) -> Self {
-        self.target.push(if self.target.contains('?') { '&' } else { '?' });
-        self.target.extend([name, "="]);
-        self.target.extend(url::form_urlencoded::byte_serialize(value.as_bytes()));
-        self
-    }
-
-    pub fn body(self, content_type: &'static str, body: &Json) -> Self {
-        Self { body: Some((content_type, body.to_string().into_bytes())), ..self }
-    }
-
-    pub fn dry_run(self) -> Self {
-        Self { is_write: false, ..self.query("dryRun", "All") }
-    }
-
-    /// A lost answer fails with [`ErrorKind::Uncertain`] and is not sent again.
-    pub fn once(self) -> Self {
-        Self { repeatable: false, ..self }
-    }
-
-    fn summary(&self) -> String {
-        format!("{} {}", self.method, self.target.split('?').next().unwrap_or_default())
-    }
+    pub receipts: Arc<Receipts>,
+    sends_secrets: bool,
 }
 
 impl Client {
@@ -89,7 +54,19 @@ impl Client {
             credentials: Arc::new(credentials),
             connection: Arc::default(),
             kinds: Arc::default(),
+            receipts: Arc::default(),
+            sends_secrets: false,
         }
+    }
+
+    /// The same client, for objects of which any value may be secret. Its errors quote none.
+    pub fn for_secrets(self) -> Self {
+        Self { sends_secrets: true, ..self }
+    }
+
+    /// What the cluster `said` about `object`, without that object's values if they may be secret.
+    pub fn discreetly(&self, said: &str, object: &Json) -> String {
+        if self.sends_secrets { discretion::masked(said, object) } else { said.to_owned() }
     }
 
     /// The API server's origin, such as `https://10.0.0.1:6443`.
@@ -142,12 +119,25 @@ impl Client {
                     connection = self.connection(op, Some(&connection)).await?;
                     continue;
                 }
-                match (retries.after(&error, call.repeatable), retry_after) {
-                    (None, _) => return Err(error),
-                    (Some(_), Some(asked)) => op.sleep_throttled(asked).await?,
-                    (Some(delay), None) => op.sleep(delay).await?,
-                }
+                let error = self.with_route_checked(op, &call, error).await?;
+                retries.pause(op, error, call.repeatable, retry_after).await?;
             }
+        })
+    }
+
+    /// A gateway's 404 looks just like the API server's for a kind that it does not serve. So it
+    /// means absence only if discovery agrees, which may lag a moment behind a definition.
+    async fn with_route_checked(&self, op: &Operation, call: &Call, error: Error) -> Result<Error> {
+        if error.status() != Some(404) || error.is_absence() {
+            return Ok(error);
+        }
+        Ok(match &call.route {
+            Some(route) if refusal::is_unknown_route(&error) => match self.serves(op, route).await?
+            {
+                true => error.with_kind(ErrorKind::Passing).with_hint(OFF_CONTRACT),
+                false => error.absence_if(true),
+            },
+            _ => error.with_hint(OFF_CONTRACT),
         })
     }
 
@@ -161,7 +151,7 @@ impl Client {
             .method(call.method.clone())
             .uri(&call.target)
             .header(USER_AGENT, net::USER_AGENT)
-            .header(ACCEPT, "application/json");
+            .header(ACCEPT, call.accept);
         let mut body = Vec::new();
         if let Some((content_type, bytes)) = &call.body {
             request = request.header(CONTENT_TYPE, *content_type);
@@ -171,7 +161,7 @@ impl Client {
 
         let exchange = async {
             let (head, body) = connection.http.send(request).await?.into_parts();
-            Ok((head, body.collect_bytes().await?))
+            Ok((head, net::read_answer(body).await))
         };
         let unanswered = |error: Error| {
             let server = &connection.server;
@@ -182,7 +172,12 @@ impl Client {
             }
         };
         let (head, body) = match tokio::time::timeout(REQUEST_TIMEOUT, exchange).await {
-            Ok(Ok(answer)) => answer,
+            Ok(Ok((head, Ok(body)))) => (head, body),
+            // The write may have taken effect, whatever is wrong with its answer.
+            Ok(Ok((_, Err(error)))) if !call.repeatable => {
+                return Err(unanswered(error).with_kind(ErrorKind::Uncertain));
+            }
+            Ok(Ok((_, Err(error)))) => return Err(unanswered(error)),
             Ok(Err(kube::Error::Auth(error))) => return Err(sign_in_failure(&error)),
             Ok(Err(error)) => return Err(unanswered(transport_failure(&error))),
             Err(_) => {
@@ -193,18 +188,22 @@ impl Client {
         let status = head.status.as_u16();
         tracing::debug!("Kubernetes: {} -> {status}", call.summary());
         if !head.status.is_success() {
-            *retry_after = net::retry_after(&head.headers).map(|asked| asked.min(LONGEST_PAUSE));
-            return Err(refusal::to_error(
-                &call.summary(),
-                status,
-                &String::from_utf8_lossy(&body),
-            ));
+            *retry_after = net::retry_after(&head.headers);
+            let secret = call.body.as_ref().filter(|_| self.sends_secrets);
+            let secret = secret.and_then(|(_, sent)| serde_json::from_slice(sent).ok());
+            let answer = String::from_utf8_lossy(&body);
+            return Err(refusal::to_error(&call.summary(), status, &answer, secret.as_ref()));
         }
-        serde_json::from_slice(&body).ok().filter(Json::is_object).ok_or_else(|| {
-            Error::new(format!("Kubernetes answered {} with no JSON object", call.summary()))
+        serde_json::from_slice(&body).ok().filter(|json| call.is_answered_by(json)).ok_or_else(
+            || {
+                Error::new(format!(
+                    "the answer to {} is not one that Kubernetes gives",
+                    call.summary()
+                ))
                 .with_kind(ErrorKind::Uncertain)
-                .with_hint("Check the kubeconfig's server, and any proxy on the way.")
-        })
+                .with_hint(OFF_CONTRACT)
+            },
+        )
     }
 }
 

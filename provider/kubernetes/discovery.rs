@@ -4,10 +4,15 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::Mutex;
 
+use super::call::Call;
 use super::client::Client;
 use crate::json::{items, text};
 use crate::net::encode_segment;
-use crate::operation::{Operation, Result, lock};
+use crate::operation::{Error, Operation, Result, absent_if, lock};
+
+/// Asks for the kinds of all groups in one document.
+const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
+                          application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList";
 
 /// A kind of object, as one API version serves it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,6 +30,18 @@ pub struct Address {
     /// `None` exactly when the kind is cluster-scoped.
     pub namespace: Option<String>,
     pub name: String,
+}
+
+/// An API version, or one kind in it.
+pub(super) struct Route {
+    api_version: String,
+    kind: Option<String>,
+}
+
+impl Route {
+    pub fn of(kind: &Kind) -> Self {
+        Self { api_version: kind.api_version.clone(), kind: Some(kind.name.clone()) }
+    }
 }
 
 /// By API version and kind. A miss is never kept: the kind's definition may be on its way.
@@ -102,7 +119,9 @@ impl Client {
         if let Some(known) = lock(&self.kinds).get(&key) {
             return Ok(Some(known.clone()));
         }
-        let served = self.fetch(op, version_path(api_version)?).await?.unwrap_or_default();
+        let route = Route { api_version: api_version.to_owned(), kind: None };
+        let call = Call::discovering(version_path(api_version)?, Some(route), "resources");
+        let served = absent_if(self.send(op, call).await, Error::is_absence)?.unwrap_or_default();
         let mut kinds = lock(&self.kinds);
         for resource in items(&served["resources"]) {
             let (name, plural) = (text(&resource["kind"]), text(&resource["name"]));
@@ -123,17 +142,72 @@ impl Client {
         api_version: &str,
         kind: &str,
     ) -> Result<Option<Kind>> {
-        let (found, group) = (self.discover(op, api_version, kind).await?, group_of(api_version));
-        if found.is_some() || group.is_empty() {
-            return Ok(found);
+        if let Some(found) = self.discover(op, api_version, kind).await? {
+            return Ok(Some(found));
         }
-        let group = self.fetch(op, format!("/apis/{}", encode_segment(group)?)).await?;
-        for version in items(&group.unwrap_or_default()["versions"]) {
-            if let Some(found) = self.discover(op, text(&version["groupVersion"]), kind).await? {
+        for version in self.versions(op, group_of(api_version)).await? {
+            if let Some(found) = self.discover(op, &version, kind).await? {
                 return Ok(Some(found));
             }
         }
         Ok(None)
+    }
+
+    /// The API versions that the cluster serves of `group`.
+    async fn versions(&self, op: &Operation, group: &str) -> Result<Vec<String>> {
+        if group.is_empty() {
+            let core = self.send(op, Call::discovering("/api".into(), None, "versions")).await?;
+            return Ok(items(&core["versions"]).iter().map(|it| text(it).to_owned()).collect());
+        }
+        let all = self.send(op, Call::discovering("/apis".into(), None, "groups")).await?;
+        let named = items(&all["groups"]).iter().filter(|each| each["name"] == group);
+        let versions = named.flat_map(|group| items(&group["versions"]));
+        Ok(versions.map(|version| text(&version["groupVersion"]).to_owned()).collect())
+    }
+
+    /// Asks anew whether the cluster has `route`. A kind counts in any version, as its objects do.
+    pub(super) async fn serves(&self, op: &Operation, route: &Route) -> Result<bool> {
+        let (api_version, group) = (&route.api_version, group_of(&route.api_version));
+        let Some(kind) = &route.kind else {
+            return Ok(self.versions(op, group).await?.contains(api_version));
+        };
+        lock(&self.kinds).retain(|(version, name), _| group_of(version) != group || name != kind);
+        Ok(self.discover_in_any_version(op, api_version, kind).await?.is_some())
+    }
+
+    /// The kinds whose objects are deleted with their namespace, each in its preferred version.
+    /// Those of an aggregated API that does not answer are left out.
+    pub async fn namespaced_kinds(&self, op: &Operation) -> Result<Vec<Kind>> {
+        let mut kinds: Vec<Kind> = Vec::new();
+        for root in ["/api", "/apis"] {
+            let call = Call::discovering(root.into(), None, "items").accepting(AGGREGATED);
+            for group in items(&self.send(op, call).await?["items"]) {
+                let (name, first) = (text(&group["metadata"]["name"]), kinds.len());
+                for version in
+                    items(&group["versions"]).iter().filter(|it| it["freshness"] != "Stale")
+                {
+                    let api_version = format!("{name}/{}", text(&version["version"]));
+                    for resource in items(&version["resources"]) {
+                        let can = |verb| items(&resource["verbs"]).iter().any(|it| it == verb);
+                        let plural = text(&resource["resource"]);
+                        let is_new = kinds[first..].iter().all(|kind| kind.plural != plural);
+                        if resource["scope"] == "Namespaced"
+                            && can("list")
+                            && can("delete")
+                            && is_new
+                        {
+                            let kind = text(&resource["responseKind"]["kind"]);
+                            kinds.push(Kind::namespaced(
+                                api_version.trim_start_matches('/'),
+                                kind,
+                                plural,
+                            ));
+                        }
+                    }
+                }
+            }
+        }
+        Ok(kinds)
     }
 }
 

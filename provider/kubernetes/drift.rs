@@ -6,47 +6,79 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::apply::{Mode, Ownership};
 use super::client::Client;
 use super::discovery::Address;
 use super::fields::{self, Selectors};
-use super::refusal;
-use crate::json::merge;
+use super::{literal, refusal};
+use crate::json::{at, merge};
 use crate::operation::{Operation, Result};
 
-/// `manifest` with the live value wherever an apply would change it; equal to it without drift.
+/// An annotation that only dry runs carry.
+const PROBE: &str = "pulumi-flotilla/dry-run";
+
+/// `manifest` with the live value wherever an apply would change it. `None` if there is no drift.
 pub async fn observed(
     client: &Client,
     op: &Operation,
     address: &Address,
     live: &Json,
     manifest: &Json,
-) -> Result<Json> {
+) -> Result<Option<Json>> {
+    if client.receipts.confirm(manifest, live) {
+        return Ok(None);
+    }
     let trial = client.update(op, address, live, manifest, &Ownership::FORCED, Mode::DryRun).await;
-    let applied = match trial {
-        Ok(applied) => applied,
+    let is_literal = || literal::matches(live, manifest);
+    match trial.map(|applied| drift(manifest, &applied, live)) {
+        Ok(None) if !is_literal() && !is_heard(client, op, address, live, manifest).await? => {}
         // No apply can bring it back, as when an immutable field differs, or none can be tried.
         Err(error) if refusal::is_rejection(&error) || refusal::is_webhook_down(&error) => {
+            if is_literal() {
+                return Ok(None);
+            }
             if refusal::is_webhook_down(&error) {
                 op.warn(format!("{address} may show drift that it has not: {}", error.message()));
             }
-            let mut applied = live.clone();
-            merge(&mut applied, manifest);
-            applied
         }
-        Err(error) => return Err(error),
-    };
-    let ours = fields::union(fields::entries(&applied).iter().filter(|it| fields::is_ours(it)));
-    let mut seen = overlay(manifest, &applied, live, &ours);
+        outcome => return outcome,
+    }
+    Ok(drift(manifest, &literal::applied(live, manifest), live))
+}
+
+/// Whether applies reach the API server. An object that differs from its manifest, and that an
+/// apply would not change, is either a webhook's doing or behind a proxy that swallows writes.
+async fn is_heard(
+    client: &Client,
+    op: &Operation,
+    address: &Address,
+    live: &Json,
+    manifest: &Json,
+) -> Result<bool> {
+    let mut probe = manifest.clone();
+    merge(&mut probe, &json!({ "metadata": { "annotations": { PROBE: "true" } } }));
+    match client.update(op, address, live, &probe, &Ownership::FORCED, Mode::DryRun).await {
+        // A webhook may remove the annotation, but not our claim to it.
+        Ok(applied) => Ok(fields::our_set(&applied).is_some_and(|ours| {
+            at(ours, "f:metadata.f:annotations").get(format!("f:{PROBE}")).is_some()
+        }) || applied["metadata"]["annotations"].get(PROBE).is_some()),
+        Err(error) if refusal::is_rejection(&error) => Ok(true),
+        Err(error) => Err(error),
+    }
+}
+
+/// What [`observed`] gives, when an apply would turn `live` into `applied`.
+fn drift(manifest: &Json, applied: &Json, live: &Json) -> Option<Json> {
+    let mut seen = overlay(manifest, applied, live, fields::our_set(applied).unwrap_or_default());
     // A controller may have written the status between our read and the trial.
     if let (Some(status), Some(seen)) = (manifest.get("status"), seen.get_mut("status"))
         && applied["metadata"]["resourceVersion"] != live["metadata"]["resourceVersion"]
     {
         seen.clone_from(status);
     }
-    Ok(seen)
+    (seen != *manifest).then_some(seen)
 }
 
 /// `ours` is our field set in `applied`.
@@ -117,8 +149,6 @@ fn by_position(manifest: &[Json], applied: &[Json], live: &[Json]) -> Vec<Json> 
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]

@@ -33,6 +33,26 @@ pub fn has_ours(object: &Json) -> bool {
     entries(object).iter().any(is_ours)
 }
 
+/// Whether it may be Flotilla's: the server records no manager for an object that is only a name.
+pub fn may_be_ours(object: &Json) -> bool {
+    has_ours(object) || managers(object).next().is_none()
+}
+
+/// When Flotilla last changed this object. Null if it never has.
+pub fn time_of_ours(object: &Json) -> &Json {
+    entries(object).iter().find(|entry| is_ours(entry)).map_or(&Json::Null, |entry| &entry["time"])
+}
+
+/// The field set of what Flotilla has applied.
+pub(super) fn our_set(object: &Json) -> Option<&Json> {
+    entries(object).iter().find(|entry| is_ours(entry)).map(|entry| &entry["fieldsV1"])
+}
+
+/// Everyone who owns a part of this object, other than of its status.
+pub fn managers(object: &Json) -> impl Iterator<Item = &str> {
+    entries(object).iter().filter(|entry| is_main(entry)).map(|entry| text(&entry["manager"]))
+}
+
 pub(super) fn is_ours(entry: &Json) -> bool {
     entry["manager"] == FIELD_MANAGER && is_apply(entry)
 }
@@ -41,9 +61,13 @@ pub(super) fn is_apply(entry: &Json) -> bool {
     entry["operation"] == "Apply"
 }
 
+pub fn is_server_metadata(field: &str) -> bool {
+    SERVER_METADATA.contains(&field)
+}
+
 pub fn remove_server_metadata(object: &mut Json) {
     if let Some(Json::Object(metadata)) = object.get_mut("metadata") {
-        metadata.retain(|field, _| !SERVER_METADATA.contains(&field.as_str()));
+        metadata.retain(|field, _| !is_server_metadata(field));
     }
 }
 

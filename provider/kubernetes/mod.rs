@@ -10,22 +10,31 @@
 //! ```
 
 mod apply;
+mod call;
 mod claims;
 mod client;
 mod discovery;
+pub mod discretion;
 pub mod drift;
 pub mod fields;
 mod identity;
 pub mod jsonpath;
 mod kubeconfig;
+mod literal;
 mod objects;
+pub mod packed;
 pub mod quantity;
+mod receipts;
 pub mod refusal;
+mod removals;
+mod successor;
 pub mod yaml;
 
 pub use apply::{Mode, Ownership};
-pub use claims::keeps_dropped;
+pub use claims::{has_edits, keeps_dropped};
 pub use client::{Client, Credentials};
 pub use discovery::{Address, Kind, group_of};
 pub use kubeconfig::Kubeconfig;
 pub use objects::{is_terminating, uid};
+pub use packed::Packed;
+pub use successor::Immutable;

@@ -4,12 +4,15 @@ use http::Method;
 use serde_json::{Value as Json, json};
 
 use super::apply::FIELD_MANAGER;
-use super::client::{Call, Client};
+use super::call::Call;
+use super::client::Client;
 use super::discovery::{Address, Kind};
-use super::refusal;
 use crate::json::{items, text};
 use crate::net::{Progress, wait};
-use crate::operation::{Operation, Result, absent_if};
+use crate::operation::{Error, Operation, Result, absent_if};
+
+const METADATA_ONLY: &str =
+    "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList,application/json";
 
 pub fn uid(object: &Json) -> &str {
     text(&object["metadata"]["uid"])
@@ -23,11 +26,7 @@ pub fn is_terminating(object: &Json) -> bool {
 impl Client {
     /// `None` if the object, its namespace or its kind does not exist.
     pub async fn get(&self, op: &Operation, address: &Address) -> Result<Option<Json>> {
-        self.fetch(op, address.path()?).await
-    }
-
-    pub(super) async fn fetch(&self, op: &Operation, path: String) -> Result<Option<Json>> {
-        absent_if(self.send(op, Call::new(Method::GET, path)).await, refusal::is_absent)
+        absent_if(self.send(op, Call::on(Method::GET, address)?).await, Error::is_absence)
     }
 
     /// Every page. No `namespace` means all of them, and an empty `label_selector` every object.
@@ -38,19 +37,38 @@ impl Client {
         namespace: Option<&str>,
         label_selector: &str,
     ) -> Result<Vec<Json>> {
-        let (mut objects, mut position) = (Vec::new(), String::new());
+        let all = || Call::on_all(Method::GET, kind, namespace);
+        self.pages(op, || Ok(all()?.query("labelSelector", label_selector)), Some).await
+    }
+
+    /// What `pick` takes from each object, of which it gets only the metadata.
+    pub async fn scan<T>(
+        &self,
+        op: &Operation,
+        kind: &Kind,
+        namespace: Option<&str>,
+        pick: impl Fn(Json) -> Option<T>,
+    ) -> Result<Vec<T>> {
+        let call = || Ok(Call::on_all(Method::GET, kind, namespace)?.accepting(METADATA_ONLY));
+        Ok(absent_if(self.pages(op, call, pick).await, Error::is_absence)?.unwrap_or_default())
+    }
+
+    async fn pages<T>(
+        &self,
+        op: &Operation,
+        call: impl Fn() -> Result<Call>,
+        pick: impl Fn(Json) -> Option<T>,
+    ) -> Result<Vec<T>> {
+        let (mut picked, mut position) = (Vec::new(), String::new());
         loop {
-            let call = Call::new(Method::GET, kind.path(namespace)?)
-                .query("limit", "500")
-                .query("labelSelector", label_selector)
-                .query("continue", &position);
+            let call = call()?.query("limit", "500").query("continue", &position);
             let mut page = self.send(op, call).await?;
             if let Json::Array(items) = page["items"].take() {
-                objects.extend(items);
+                picked.extend(items.into_iter().filter_map(&pick));
             }
             position = text(&page["metadata"]["continue"]).to_owned();
             if position.is_empty() {
-                return Ok(objects);
+                return Ok(picked);
             }
         }
     }
@@ -62,7 +80,7 @@ impl Client {
         address: &Address,
         patch: &Json,
     ) -> Result<Json> {
-        let call = Call::new(Method::PATCH, address.path()?).query("fieldManager", FIELD_MANAGER);
+        let call = Call::on(Method::PATCH, address)?.query("fieldManager", FIELD_MANAGER);
         self.send(op, call.body("application/merge-patch+json", patch)).await
     }
 
@@ -71,15 +89,18 @@ impl Client {
     pub async fn delete(&self, op: &Operation, address: &Address, uid: &str) -> Result<bool> {
         // Without a policy, a Job would leave its Pods behind.
         let options = json!({ "propagationPolicy": "Background", "preconditions": { "uid": uid } });
-        let call = Call::new(Method::DELETE, address.path()?).body("application/json", &options);
-        match self.send(op, call).await {
-            Ok(answer) => Ok(answer["kind"] == "Status"),
-            Err(error) if refusal::is_absent(&error) => Ok(true),
-            Err(error) if error.status() == Some(409) => match self.get(op, address).await? {
-                Some(live) if self::uid(&live) == uid && !is_terminating(&live) => Err(error),
-                live => Ok(live.is_none_or(|live| self::uid(&live) != uid)),
-            },
-            Err(error) => Err(error),
+        let call = Call::on(Method::DELETE, address)?.body("application/json", &options);
+        let if_it_stays = match self.send(op, call).await {
+            Ok(_) => Error::new("the request succeeded, but the object is still there")
+                .with_hint("Check any proxy on the way to the API server."),
+            Err(error) if error.is_absence() => return Ok(true),
+            Err(error) if error.status() == Some(409) => error,
+            Err(error) => return Err(error),
+        };
+        match self.get(op, address).await?.filter(|live| self::uid(live) == uid) {
+            None => Ok(true),
+            Some(live) if is_terminating(&live) => Ok(false),
+            Some(_) => Err(if_it_stays),
         }
     }
 

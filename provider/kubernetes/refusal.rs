@@ -2,6 +2,7 @@
 
 use serde_json::Value as Json;
 
+use super::discretion;
 use crate::json::{items, text};
 use crate::net::kind_of_status;
 use crate::operation::{Error, ErrorKind, redact};
@@ -9,18 +10,9 @@ use crate::operation::{Error, ErrorKind, redact};
 const LONGEST_QUOTE: usize = 2000;
 /// An unknown field or a wrong type: a mistake in the object, although the status is 500.
 const SCHEMA_MISMATCH: &str = "failed to create typed patch object";
-/// Immutability has no reason code, only wordings.
-const IMMUTABLE: [&str; 5] = [
-    "immutable",
-    "may not change once set",
-    "updates to statefulset spec for fields other than",
-    "pod updates may not change fields",
-    "cannot change roleRef",
-];
-/// How an admission webhook, an admission policy and Pod Security say no.
-const DENIALS: [&str; 3] = ["denied the request", "denied request", "violates PodSecurity"];
 
-pub(super) fn to_error(call: &str, status: u16, answer: &str) -> Error {
+/// `secret` is the object that was sent, if none of its values may be quoted.
+pub(super) fn to_error(call: &str, status: u16, answer: &str, secret: Option<&Json>) -> Error {
     let body = serde_json::from_str::<Json>(answer).ok().filter(|body| body["kind"] == "Status");
     let body = body.unwrap_or_else(|| answer.trim().into());
     let message = body.as_str().unwrap_or_else(|| text(&body["message"]));
@@ -33,6 +25,7 @@ pub(super) fn to_error(call: &str, status: u16, answer: &str) -> Error {
         422 if !causes.is_empty() => causes.iter().map(describe).collect::<Vec<_>>().join("; "),
         _ => message.lines().map(without_received_value).collect::<Vec<_>>().join(" "),
     };
+    let said = secret.map_or_else(|| said.clone(), |secret| discretion::masked(&said, secret));
     let said = redact::quote(&said, LONGEST_QUOTE);
     let error = Error::new(format!("Kubernetes answered {status} to {call}: {said}"));
     let error = match status {
@@ -41,7 +34,10 @@ pub(super) fn to_error(call: &str, status: u16, answer: &str) -> Error {
             .with_hint("Create the namespace first. If this program does, add it to `dependsOn`."),
         _ => error,
     };
-    error.with_kind(kind).with_answer(status, body)
+    // The API server names what is missing. Its 404 for an unknown route names nothing.
+    let is_named = !text(&body["details"]["name"]).is_empty();
+    let is_absence = status == 404 && body["reason"] == "NotFound" && is_named;
+    error.with_kind(kind).with_answer(status, body).absence_if(is_absence)
 }
 
 /// `spec.type: Unsupported value: "x": supported values: …` without the `"x"`.
@@ -80,8 +76,13 @@ fn causes(error: &Error) -> &[Json] {
     items(&error.body()["details"]["causes"])
 }
 
-/// Whether the API server itself said that there is no such object or kind. A proxy's 404 is not.
+/// The same as [`Error::is_absence`].
 pub fn is_absent(error: &Error) -> bool {
+    error.is_absence()
+}
+
+/// Whether it is what the API server answers for a kind that it does not serve.
+pub(super) fn is_unknown_route(error: &Error) -> bool {
     let body = error.body();
     error.status() == Some(404) && (body["reason"] == "NotFound" || body == "404 page not found")
 }
@@ -90,7 +91,7 @@ pub fn is_absent(error: &Error) -> bool {
 pub fn lacks_dependency(error: &Error) -> bool {
     let message = text(&error.body()["message"]);
     let not_found = message.ends_with("not found") || message.ends_with("was found");
-    is_absent(error) || (error.status() == Some(403) && not_found)
+    error.is_absence() || (error.status() == Some(403) && not_found)
 }
 
 /// Whether the server looked at the object and would not have it.
@@ -99,28 +100,26 @@ pub fn is_rejection(error: &Error) -> bool {
     judged && error.kind() == ErrorKind::Final && error.body().is_object()
 }
 
-/// Whether one of the cluster's policies forbids the object.
-pub fn is_denial(error: &Error) -> bool {
-    DENIALS.iter().any(|words| text(&error.body()["message"]).contains(words))
-}
-
 /// Whether the object was never judged, because an admission webhook does not answer.
 pub fn is_webhook_down(error: &Error) -> bool {
     error.status() == Some(500) && text(&error.body()["message"]).contains("failed calling webhook")
 }
 
-/// The fields that cannot change, if nothing else is wrong with the object.
-pub fn immutable_fields(error: &Error) -> Option<Vec<&str>> {
-    let is_immutable = |cause: &Json| {
+/// The fields at which the object failed validation. None if a policy refused it.
+pub fn invalid_fields(error: &Error) -> Vec<&str> {
+    let is_validation = |cause: &Json| text(&cause["reason"]).starts_with("FieldValue");
+    let is_invalid = error.status() == Some(422) && causes(error).iter().all(is_validation);
+    causes(error).iter().filter(|_| is_invalid).map(|cause| text(&cause["field"])).collect()
+}
+
+/// Whether the server says of every invalid field, in so many words, that it can never change.
+pub fn says_immutable(error: &Error) -> bool {
+    causes(error).iter().all(|cause| {
         // The quoted value is the user's own text, which can hold any word.
         let message = text(&cause["message"]);
         let said = at_value(message).and_then(|(_, rest)| after_json(rest)).unwrap_or(message);
-        cause["field"] != "metadata.uid" && IMMUTABLE.iter().any(|words| said.contains(words))
-    };
-    let causes = causes(error);
-    let only_immutable = !causes.is_empty() && causes.iter().all(is_immutable);
-    (error.status() == Some(422) && only_immutable)
-        .then(|| causes.iter().map(|cause| text(&cause["field"])).collect())
+        said.contains("immutable")
+    })
 }
 
 /// Each field that another manager owns, with that manager's name.
@@ -137,10 +136,10 @@ mod tests {
     use super::*;
 
     fn invalid(field: &str, message: &str) -> Error {
-        let causes = json!([{ "field": field, "message": message }]);
+        let causes = json!([{ "reason": "FieldValueInvalid", "field": field, "message": message }]);
         let status =
             json!({ "kind": "Status", "message": message, "details": { "causes": causes } });
-        to_error("PATCH /x", 422, &status.to_string())
+        to_error("PATCH /x", 422, &status.to_string(), None)
     }
 
     #[test]
@@ -151,26 +150,21 @@ mod tests {
                 error.message(),
                 "Kubernetes answered 422 to PATCH /x: `spec`: field is immutable"
             );
-            assert_eq!(immutable_fields(&error), Some(vec!["spec"]));
+            assert_eq!(invalid_fields(&error), ["spec"]);
         }
-    }
-
-    #[test]
-    fn another_objects_uid_is_no_reason_to_recreate() {
-        let error = invalid("metadata.uid", r#"Invalid value: "1": field is immutable"#);
-        assert_eq!(immutable_fields(&error), None);
     }
 
     #[test]
     fn a_word_in_a_value_is_no_reason_to_recreate() {
         let error = invalid("metadata.labels", r#"Invalid value: "immutable infra": not a label"#);
-        assert_eq!(immutable_fields(&error), None);
+        assert!(!says_immutable(&error));
     }
 
     #[test]
-    fn only_the_api_servers_own_404_means_absent() {
-        assert!(is_absent(&to_error("GET /x", 404, "404 page not found\n")));
-        assert!(is_absent(&to_error("GET /x", 404, r#"{"kind":"Status","reason":"NotFound"}"#)));
-        assert!(!is_absent(&to_error("GET /x", 404, "<h1>Not Found</h1>")));
+    fn only_a_404_that_names_the_object_means_absence_by_itself() {
+        let is_absence = |answer| to_error("GET /x", 404, answer, None).is_absence();
+        assert!(is_absence(r#"{"kind":"Status","reason":"NotFound","details":{"name":"x"}}"#));
+        assert!(!is_absence(r#"{"kind":"Status","reason":"NotFound","details":{}}"#));
+        assert!(!is_absence("404 page not found\n") && !is_absence("<h1>Not Found</h1>"));
     }
 }

@@ -5,7 +5,7 @@
 //! Our own words are never masked: "set `forceDestroy: [secret]`" would be unreadable, and would
 //! give the secret away.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Included, Unbounded};
 use std::sync::{Mutex, PoisonError, RwLock};
 
@@ -19,8 +19,12 @@ use super::lock;
 const SHORTEST_SECRET: usize = 4;
 /// One line of a longer secret, such as a key file, counts from this length.
 const SHORTEST_LINE: usize = 16;
-/// No message quotes this much of a secret, so a longer one is masked by its lines alone.
+/// No message quotes this much of a secret, so a longer one is not masked in other encodings.
 const LONGEST_RESPELT: usize = 64 << 10;
+/// Only a manifest is longer, and that has its values masked in place of its lines.
+const LONGEST_SPLIT: usize = 1 << 20;
+/// A longer spelling is known by this many bytes of its start, and by its length.
+const LONGEST_KEPT: usize = 64;
 const MASK: &str = "[secret]";
 
 /// The fixed parts of every text in the provider's source. `build/own_words.rs` collects them.
@@ -28,8 +32,11 @@ const PHRASES: &[&str] = include!(concat!(env!("OUT_DIR"), "/own_words.rs"));
 
 /// Digests of the secrets as they were given. Each call brings most of them again.
 static SECRETS: Mutex<BTreeSet<[u8; 32]>> = Mutex::new(BTreeSet::new());
-static SPELLINGS: RwLock<BTreeSet<String>> = RwLock::new(BTreeSet::new());
+static SPELLINGS: RwLock<Spellings> = RwLock::new(BTreeMap::new());
 static OWN_WORDS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+
+/// From the start of each spelling to its whole length.
+type Spellings = BTreeMap<Box<str>, usize>;
 
 /// From now on `secret` is masked, as it is and in the encodings that APIs echo.
 pub fn remember(secret: &str) {
@@ -37,24 +44,37 @@ pub fn remember(secret: &str) {
     if trimmed.len() < SHORTEST_SECRET || !lock(&SECRETS).insert(Sha256::digest(secret).into()) {
         return;
     }
-    let lines = trimmed.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE);
-    let mut known = SPELLINGS.write().unwrap_or_else(PoisonError::into_inner);
-    known.extend(lines.chain([trimmed]).map(str::to_owned));
+    remember_spelling(trimmed);
+    if secret.len() <= LONGEST_SPLIT {
+        let lines = trimmed.lines().map(str::trim);
+        lines.filter(|line| line.len() >= SHORTEST_LINE).for_each(remember_spelling);
+    }
     if secret.len() <= LONGEST_RESPELT {
         let quoted = serde_json::Value::from(trimmed).to_string();
-        known.extend([
+        let respelt = [
             quoted[1..quoted.len() - 1].to_owned(),
             BASE64_STANDARD.encode(secret),
             BASE64_STANDARD_NO_PAD.encode(secret),
             utf8_percent_encode(trimmed, NON_ALPHANUMERIC).to_string(),
             url::form_urlencoded::byte_serialize(trimmed.as_bytes()).collect(),
-        ]);
+        ];
+        respelt.iter().for_each(|spelling| remember_spelling(spelling));
+    }
+}
+
+/// From now on exactly this text is masked. For an encoding of a secret, which needs no others.
+pub fn remember_spelling(spelling: &str) {
+    if spelling.len() >= SHORTEST_SECRET {
+        let start = &spelling[..spelling.floor_char_boundary(LONGEST_KEPT)];
+        let mut known = SPELLINGS.write().unwrap_or_else(PoisonError::into_inner);
+        let length = known.entry(start.into()).or_default();
+        *length = spelling.len().max(*length);
     }
 }
 
 /// Whether all of `text` is a secret, for callers that take it apart and so must mask the parts.
 pub fn is_remembered(text: &str) -> bool {
-    SPELLINGS.read().unwrap_or_else(PoisonError::into_inner).contains(text.trim())
+    lock(&SECRETS).contains::<[u8; 32]>(&Sha256::digest(text).into())
 }
 
 /// From now on nothing is masked within `phrase`, which holds no value from a user or an API.
@@ -79,7 +99,7 @@ fn masked(text: &str, is_spared: &dyn Fn(usize, &str) -> bool) -> String {
     let known = SPELLINGS.read().unwrap_or_else(PoisonError::into_inner);
     let found = text.char_indices().filter_map(|(start, _)| {
         let secret = longest_prefix(&known, &text[start..]).filter(|it| !is_spared(start, it))?;
-        Some((start, start + secret.len()))
+        Some((start, text.ceil_char_boundary(start + known[secret])))
     });
 
     // Overlapping secrets share one mask, so that no part of either shows.
@@ -101,9 +121,9 @@ pub fn quote(text: &str, most_characters: usize) -> String {
 }
 
 /// The longest of `known` that `text` starts with. A search, since a large secret has many lines.
-fn longest_prefix<'a>(known: &'a BTreeSet<String>, mut text: &str) -> Option<&'a str> {
+fn longest_prefix<'a>(known: &'a Spellings, mut text: &str) -> Option<&'a str> {
     loop {
-        let nearest = known.range::<str, _>((Unbounded, Included(text))).next_back()?;
+        let (nearest, _) = known.range::<str, _>((Unbounded, Included(text))).next_back()?;
         let shared = nearest.bytes().zip(text.bytes()).take_while(|(a, b)| a == b).count();
         if shared == nearest.len() {
             return Some(nearest);
@@ -125,7 +145,8 @@ mod tests {
             text in "[aéè]{0,6}",
         ) {
             let scanned = known.iter().filter(|each| text.starts_with(*each)).max_by_key(|it| it.len());
-            proptest::prop_assert_eq!(longest_prefix(&known, &text), scanned.map(String::as_str));
+            let spellings = known.iter().map(|each| (each.as_str().into(), each.len())).collect();
+            proptest::prop_assert_eq!(longest_prefix(&spellings, &text), scanned.map(String::as_str));
         }
     }
 
@@ -143,6 +164,14 @@ mod tests {
         let ours = "To allow longer, set the resource option `customTimeouts`.";
         assert_eq!(scrub(&format!("{ours} resource option")), format!("{ours} [secret]"));
         assert_eq!(quote(ours, 100), "To allow longer, set the [secret] `customTimeouts`.");
+    }
+
+    #[test]
+    fn a_long_secret_is_masked_whole_even_where_its_echo_is_cut_short() {
+        let long = "0123456789".repeat(100);
+        remember(&long);
+        assert_eq!(scrub(&format!("<{long}>")), "<[secret]>");
+        assert_eq!(scrub(&format!("<{}", &long[..500])), "<[secret]");
     }
 
     #[test]

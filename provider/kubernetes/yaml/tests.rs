@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 use super::{read, write};
 
 fn values(text: &str) -> Vec<Json> {
-    read(text).unwrap().into_iter().map(|document| document.value).collect()
+    read(text).unwrap().into_iter().map(|document| document.value.unpack()).collect()
 }
 
 fn refusal(text: &str) -> String {
@@ -66,7 +66,9 @@ fn input_past_a_limit_is_refused() {
     assert!(refusal(&laughs).starts_with("line 7: aliases expand past"));
     let long = format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a,".repeat(100));
     assert!(refusal(&long).contains("aliases expand past"));
-    assert!(refusal(&"#".repeat((8 << 20) + 1)).contains("8 MiB"));
+    assert!(refusal(&"#".repeat((32 << 20) + 1)).contains("32 MiB"));
+    let anchored = "&a [".repeat(90) + &"x".repeat(400_000) + &"]".repeat(90);
+    assert!(refusal(&anchored).contains("anchors hold more"));
 }
 
 fn any_text() -> impl Strategy<Value = String> {

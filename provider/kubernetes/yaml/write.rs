@@ -6,14 +6,16 @@ use super::scalar;
 
 /// Block style with sorted keys, and `---` between documents.
 pub fn write<'a>(documents: impl IntoIterator<Item = &'a Json>) -> String {
-    let mut yaml = String::new();
-    for document in documents {
-        if !yaml.is_empty() {
-            yaml.push_str("---\n");
-        }
+    joined(documents.into_iter().map(|document| {
+        let mut yaml = String::new();
         node(&mut yaml, document, 0);
-    }
-    yaml
+        yaml
+    }))
+}
+
+/// One text of several that [`write`] has made.
+pub fn joined(documents: impl Iterator<Item = String>) -> String {
+    documents.reduce(|all, next| all + "---\n" + &next).unwrap_or_default()
 }
 
 /// Writes `value` from the current position, with its later lines indented by `indent`.

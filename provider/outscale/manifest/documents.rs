@@ -3,13 +3,17 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
-use super::secrets;
-use crate::json::{at, merge, text};
+use super::{secrets, spelling};
+use crate::kubernetes::packed::{Fields, Packed};
 use crate::kubernetes::yaml::{self, Malformed};
-use crate::kubernetes::{fields, group_of, quantity};
+use crate::kubernetes::{fields, group_of};
 use crate::operation::{Error, Result};
+
+const LARGEST_MANIFEST: usize = 8 << 20;
+/// No API server takes a larger request.
+const LARGEST_OBJECT: usize = 3 << 20;
 
 pub const DEFINITION: &str = "CustomResourceDefinition";
 /// Kinds that others depend on, in the order in which they are applied.
@@ -34,18 +38,6 @@ const FOUNDATIONS: [&str; 17] = [
 ];
 /// These go last, since they can block other writes until the workload behind them is up.
 const GATEKEEPERS: [&str; 2] = ["admissionregistration.k8s.io", "apiregistration.k8s.io"];
-/// In the built-in workload and core kinds, the maps whose values are quantities.
-const QUANTITY_MAPS: [&str; 9] = [
-    "limits",
-    "requests",
-    "overhead",
-    "hard",
-    "capacity",
-    "min",
-    "max",
-    "default",
-    "defaultRequest",
-];
 
 /// What tells one object from another. The API version does not.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -67,12 +59,20 @@ impl Identity {
             position => position.unwrap_or(FOUNDATIONS.len()),
         }
     }
+
+    /// Whether the cluster makes it in every namespace, and makes it again if it is deleted.
+    pub fn is_provided(&self) -> bool {
+        let provided = [("ServiceAccount", "default"), ("ConfigMap", "kube-root-ca.crt")];
+        self.group.is_empty() && provided.contains(&(&self.kind, &self.name))
+    }
 }
 
 /// One object of a manifest, ready to apply.
 pub struct Document {
     pub identity: Identity,
-    pub object: Json,
+    pub api_version: String,
+    pub line: usize,
+    pub packed: Packed,
 }
 
 impl fmt::Display for Document {
@@ -82,61 +82,61 @@ impl fmt::Display for Document {
 }
 
 impl Document {
-    fn new(mut object: Json) -> Result<Self, String> {
-        if !object.is_object() {
-            return Err(
-                "the document is not an object; give the manifest's text, not a path".into()
-            );
-        }
-        let field = |path: &str| match at(&object, path) {
-            Json::String(text) if !text.is_empty() => Ok(Some(text.clone())),
-            Json::String(_) | Json::Null => Ok(None),
-            _ => Err(format!("`{path}` must be text; put it in quotes")),
+    fn new(object: Option<Fields>, line: usize) -> Result<Self, String> {
+        let mut object =
+            object.ok_or("the document is not an object; give the manifest's text, not a path")?;
+        let mut metadata = object.get("metadata").and_then(Packed::fields).unwrap_or_default();
+        let field = |path: &str| {
+            let value =
+                path.strip_prefix("metadata.").map_or(object.get(path), |key| metadata.get(key));
+            let Some(value) = value.filter(|value| !value.is_null()) else { return Ok(None) };
+            let text =
+                value.text().ok_or_else(|| format!("`{path}` must be text; put it in quotes"))?;
+            Ok::<_, String>(Some(text).filter(|text| !text.is_empty()))
         };
         let required = |path| field(path)?.ok_or_else(|| format!("the object has no `{path}`"));
+        let api_version = required("apiVersion")?;
         let identity = Identity {
-            group: group_of(&required("apiVersion")?).to_owned(),
+            group: group_of(&api_version).to_owned(),
             kind: required("kind")?,
             name: required("metadata.name")?,
             namespace: Some(field("metadata.namespace")?.unwrap_or_else(|| "default".to_owned())),
         };
-        fields::remove_server_metadata(&mut object);
-        secrets::encode_string_data(&mut object);
-        Ok(Self { identity, object })
+        metadata.retain(|field, _| !fields::is_server_metadata(field));
+        object.insert("metadata".to_owned(), metadata.into());
+        if identity.kind == secrets::SECRET && api_version == "v1" {
+            secrets::encode_string_data(&mut object);
+        }
+        let packed = spelling::without_placeholders(&api_version, &identity.kind, object);
+        Ok(Self { identity, api_version, line, packed })
     }
 
-    pub fn api_version(&self) -> &str {
-        text(&self.object["apiVersion"])
+    /// This can take a hundred times the document's size, so hold only a few at a time.
+    pub fn object(&self) -> Json {
+        self.packed.unpack()
+    }
+
+    /// Whether it is only a name, so that applying it leaves no field manager on the object.
+    pub fn is_bare(&self) -> bool {
+        let mut object = self.packed.fields().unwrap_or_default();
+        let metadata = object.remove("metadata").and_then(|it| it.fields()).unwrap_or_default();
+        object.iter().chain(&metadata).all(|(key, value)| {
+            ["apiVersion", "kind", "name", "namespace", "status"].contains(&key.as_str())
+                || ["null", "{}"].contains(&value.as_str())
+        })
     }
 
     /// One spelling for all the ways of writing this object.
-    pub fn meaning(&self) -> Json {
-        let mut object = self.object.clone();
-        merge(&mut object, &json!({ "metadata": { "namespace": self.identity.namespace } }));
-        if ["", "apps", "batch"].contains(&self.identity.group.as_str()) {
-            spell_out_quantities(&mut object, false);
+    pub fn meaning(&self) -> Packed {
+        let mut object = self.packed.fields().unwrap_or_default();
+        let mut metadata = object.get("metadata").and_then(Packed::fields).unwrap_or_default();
+        let namespace = self.identity.namespace.as_deref().unwrap_or_default();
+        metadata.insert("namespace".to_owned(), namespace.into());
+        object.insert("metadata".to_owned(), metadata.into());
+        match self.identity.group.as_str() {
+            "" | "apps" | "batch" => spelling::with_quantities_spelt_out(object.into()),
+            _ => object.into(),
         }
-        object
-    }
-}
-
-fn spell_out_quantities(value: &mut Json, is_quantity: bool) {
-    match value {
-        Json::Array(items) => items.iter_mut().for_each(|item| spell_out_quantities(item, false)),
-        Json::Object(entries) if is_quantity => {
-            for entry in entries.values_mut() {
-                let written = entry.as_str().map_or_else(|| entry.to_string(), str::to_owned);
-                if let Some(nanos) = quantity::nanos(&written) {
-                    *entry = format!("{nanos}n").into();
-                }
-            }
-        }
-        Json::Object(entries) => {
-            for (key, entry) in entries {
-                spell_out_quantities(entry, QUANTITY_MAPS.contains(&key.as_str()));
-            }
-        }
-        _ => {}
     }
 }
 
@@ -148,8 +148,9 @@ impl Documents {
     pub fn parse(manifest: &str) -> Result<Self, Malformed> {
         let (mut documents, mut lines) = (Vec::new(), HashMap::new());
         for yaml::Document { line, value } in yaml::read(manifest)? {
-            for object in unpacked(value) {
-                let document = Document::new(object).map_err(|why| Malformed::new(line, why))?;
+            for object in objects_of(&value) {
+                let document =
+                    Document::new(object, line).map_err(|why| Malformed::new(line, why))?;
                 if let Some(first) = lines.insert(document.identity.clone(), line) {
                     return Err(Malformed::new(line, format!("line {first} has the same object")));
                 }
@@ -163,8 +164,20 @@ impl Documents {
     pub fn load(manifest: &str) -> Result<Self> {
         let documents =
             Self::parse(manifest).map_err(|why| Error::new(format!("`manifest`, {why}")))?;
-        secrets::mask(manifest, &documents);
+        let is_too_large = |each: &&Document| each.packed.as_str().len() > LARGEST_OBJECT;
+        if let Some(document @ Document { line, .. }) = documents.0.iter().find(is_too_large) {
+            let limit = LARGEST_OBJECT >> 20;
+            return Err(Error::new(format!(
+                "`manifest`, line {line}: {document} is past the API server's limit of {limit} MiB"
+            )));
+        }
+        secrets::mask(&documents);
         Ok(documents)
+    }
+
+    /// The size of the largest, in bytes.
+    pub fn largest(&self) -> usize {
+        self.0.iter().map(|document| document.packed.as_str().len()).max().unwrap_or(0)
     }
 
     pub fn in_apply_order(&self) -> Vec<&Document> {
@@ -173,24 +186,35 @@ impl Documents {
         documents
     }
 
-    pub fn meanings(&self) -> HashMap<Identity, Json> {
-        self.0.iter().map(|document| (document.identity.clone(), document.meaning())).collect()
+    pub fn into_meanings(self) -> HashMap<Identity, Packed> {
+        self.0.into_iter().map(|document| (document.identity.clone(), document.meaning())).collect()
     }
 }
 
 /// The items of a list, as `kubectl get -o yaml` prints one; else the object itself.
-fn unpacked(mut document: Json) -> Vec<Json> {
-    let is_list =
-        text(&document["kind"]).ends_with("List") && document["metadata"]["name"].is_null();
-    match document.get_mut("items") {
-        Some(Json::Array(items)) if is_list => std::mem::take(items),
-        _ => vec![document],
+fn objects_of(document: &Packed) -> Box<dyn Iterator<Item = Option<Fields>>> {
+    let fields = document.fields();
+    let list = fields.as_ref().filter(|fields| {
+        let name = || fields.get("metadata")?.fields()?.remove("name").filter(|it| !it.is_null());
+        let kind = fields.get("kind").and_then(Packed::text).unwrap_or_default();
+        kind.ends_with("List") && name().is_none()
+    });
+    match list.and_then(|list| list.get("items")?.items()) {
+        Some(items) => Box::new(items.into_iter().map(|item| item.fields())),
+        None => Box::new(std::iter::once(fields)),
     }
 }
 
 pub fn is_manifest(manifest: &str) -> Result<(), String> {
-    match Documents::parse(manifest) {
-        Ok(documents) if documents.0.is_empty() => Err("holds no object".to_owned()),
+    let checked = yaml::check_size(manifest, LARGEST_MANIFEST).and_then(|()| {
+        let Documents(documents) = Documents::parse(manifest)?;
+        for document in &documents {
+            secrets::check_keys(document).map_err(|why| Malformed::new(document.line, why))?;
+        }
+        Ok(documents.len())
+    });
+    match checked {
+        Ok(0) => Err("holds no object".to_owned()),
         Ok(_) => Ok(()),
         Err(why) => Err(format!("is refused at {why}")),
     }
@@ -202,5 +226,5 @@ pub fn meaning(manifest: &str) -> String {
         return manifest.to_owned();
     };
     documents.sort_by(|one, other| one.identity.cmp(&other.identity));
-    documents.iter().map(|document| document.meaning().to_string()).collect()
+    documents.into_iter().fold(String::new(), |all, document| all + document.meaning().as_str())
 }

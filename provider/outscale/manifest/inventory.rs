@@ -5,12 +5,12 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value as Json;
 
 use super::OksManifest;
 use super::access::Cluster;
 use super::documents::{DEFINITION, Document, Documents, Identity};
-use crate::kubernetes::{Address, group_of, is_terminating, uid};
+use super::found::Found;
+use crate::kubernetes::{Address, group_of};
 use crate::operation::{Error, Result};
 use crate::resource::Saved;
 
@@ -39,9 +39,9 @@ impl fmt::Display for OksManifestObject {
 }
 
 impl OksManifestObject {
-    pub fn new(address: &Address, live: &Json) -> Self {
+    pub fn new(address: &Address, uid: &str) -> Self {
         let Address { kind, namespace, name } = address.clone();
-        let uid = uid(live).to_owned();
+        let uid = uid.to_owned();
         Self { api_version: kind.api_version, kind: kind.name, namespace, name, uid }
     }
 
@@ -71,7 +71,7 @@ impl OksManifestObject {
     }
 
     /// Whether the cluster deletes the object at `address` along with this one.
-    fn holds(&self, Address { kind, namespace, .. }: &Address) -> bool {
+    pub fn holds(&self, Address { kind, namespace, .. }: &Address) -> bool {
         match (group_of(&self.api_version), self.kind.as_str()) {
             ("", "Namespace") => namespace.as_ref() == Some(&self.name),
             (_, DEFINITION) => {
@@ -112,29 +112,6 @@ pub fn parse_id(id: &str) -> Option<(&str, Vec<OksManifestObject>)> {
     Some((cluster_id, objects.split(',').map(OksManifestObject::parse).collect::<Option<_>>()?))
 }
 
-/// What a cluster holds under a document's name.
-pub struct Found {
-    pub address: Address,
-    pub live: Option<Json>,
-}
-
-impl Found {
-    /// `None` if the cluster does not serve the document's kind in its API version.
-    pub async fn look_up(cluster: &Cluster<'_>, document: &Document) -> Result<Option<Self>> {
-        let (Cluster { cx, client, .. }, identity) = (cluster, &document.identity);
-        let Some(kind) = client.discover(cx, document.api_version(), &identity.kind).await? else {
-            return Ok(None);
-        };
-        let address = kind.at(identity.namespace.as_deref().unwrap_or_default(), &identity.name);
-        Ok(Some(Self { live: client.get(cx, &address).await?, address }))
-    }
-
-    /// An object on its way out is as good as gone.
-    pub fn lasting(&self) -> Option<&Json> {
-        self.live.as_ref().filter(|live| !is_terminating(live))
-    }
-}
-
 #[derive(Default)]
 pub struct Inventory(BTreeMap<Identity, OksManifestObject>);
 
@@ -150,7 +127,7 @@ impl Inventory {
         // The `outscale` package applied the first document only, and made its uid the ID.
         let documents = Documents::parse(&saved.last_seen.manifest).unwrap_or_default();
         Self::new(documents.0.first().map(|first| OksManifestObject {
-            api_version: first.api_version().to_owned(),
+            api_version: first.api_version.clone(),
             kind: first.identity.kind.clone(),
             namespace: first.identity.namespace.clone(),
             name: first.identity.name.clone(),
@@ -189,7 +166,7 @@ impl Inventory {
     }
 
     /// Whether one object gives way to one other. Not to one that it may hold: a replacement
-    /// would delete both, where an update is stopped by [`Self::refuse_cascades`].
+    /// would delete both, where an update is refused before it starts.
     pub fn is_superseded_by(&self, documents: &Documents) -> bool {
         match (&self.objects()[..], &documents.0[..]) {
             ([old], [new]) => self.find(new).is_none() && !old.may_hold(&new.identity),
@@ -199,9 +176,11 @@ impl Inventory {
 
     /// The live object, if it is somebody else's.
     pub fn stranger(&self, document: &Document, found: &Found) -> Option<OksManifestObject> {
-        let is_ours = |live: &&Json| self.find(document).is_some_and(|ours| ours.uid == uid(live));
-        let live = found.lasting().filter(|live| !is_ours(live))?;
-        Some(OksManifestObject::new(&found.address, live))
+        let live = found
+            .lasting()
+            .filter(|live| !(document.identity.is_provided() && live.is_unclaimed))?;
+        let is_ours = self.find(document).is_some_and(|ours| ours.uid == live.uid);
+        (!is_ours).then(|| OksManifestObject::new(&found.address, &live.uid))
     }
 
     /// Refuses to adopt `strangers`, if there are any.
@@ -232,21 +211,6 @@ impl Inventory {
         };
         Err(Error::new(format!("{} {} already exists{others}", first.kind, first.name))
             .with_import_hint(hint))
-    }
-
-    /// Refuses to prune a namespace or definition that would take one of `documents` with it.
-    pub fn refuse_cascades(&self, documents: &Documents, found: &[Option<Found>]) -> Result<()> {
-        for leftover in self.except(documents) {
-            let mut staying = found.iter().flatten().map(|found| &found.address);
-            if let Some(address) = staying.find(|address| leftover.holds(address)) {
-                let (kind, name) = (&leftover.kind, &leftover.name);
-                return Err(Error::new(format!(
-                    "{kind} {name} has left the manifest, and deleting it would delete {address} too"
-                ))
-                .with_hint("Put it back, take its objects out as well, or set `skipDelete: true`."));
-            }
-        }
-        Ok(())
     }
 }
 

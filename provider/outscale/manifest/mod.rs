@@ -1,31 +1,39 @@
 //! `OksManifest`: Kubernetes objects on an OKS cluster.
 
 mod access;
+mod cascade;
+mod definitions;
+mod dependents;
 mod documents;
+mod found;
 mod inventory;
 mod observe;
 mod recovery;
+mod refused;
+mod removal;
 mod rollout;
 mod secrets;
+mod spelling;
 mod trial;
 mod wait_for;
 
 use async_trait::async_trait;
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 pub(super) use self::access::Clients;
 pub(super) use self::access::Cluster;
-use self::documents::Documents;
+use self::documents::{Document, Documents};
 use self::inventory::{Inventory, OksManifestObject};
 use self::rollout::Rollout;
 use self::wait_for::OksManifestWaitFor;
 use crate::kubernetes::Ownership;
 use crate::operation::Result;
 use crate::resource::Flag::{
-    CheckedBy, ComparedBy, DerivedFrom, InId, Local, Parent, Recorded, Replaces, SecretWhen,
-    Stable, Trigger,
+    CheckedBy, ComparedBy, DerivedFrom, Identifies, InId, Local, Parent, Recorded, Replaces,
+    SecretWhen, SelectsTarget, Stable, Trigger,
 };
 use crate::resource::{
     Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource, Saved,
@@ -57,7 +65,7 @@ skipDelete: true
 #[serde(rename_all = "camelCase")]
 pub struct OksManifest {
     /// The cluster's ID.
-    #[schemars(transform = flags([Replaces, InId]))]
+    #[schemars(transform = flags([Replaces, InId, SelectsTarget]))]
     cluster_id: String,
     /// One or more objects, in YAML or JSON as kubectl reads it. One that is taken out is deleted.
     /// It is secret if it holds a Secret.
@@ -97,11 +105,15 @@ pub struct Outputs {
     #[schemars(transform = flags([DerivedFrom("manifest"), SecretWhen(secrets::holds_secret)]))]
     object: String,
     /// The objects that this resource has created or imported. It changes and deletes no others.
-    #[schemars(transform = Recorded)]
+    #[schemars(transform = flags([Recorded, Identifies]))]
     objects: Vec<OksManifestObject>,
     /// The region whose OKS API knows the cluster.
     #[schemars(transform = flags([Recorded, Stable]))]
     api_region: String,
+    /// The ID of the account that made it. To another account OKS answers that the cluster does
+    /// not exist, which is then an error.
+    #[schemars(transform = Recorded)]
+    account_id: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -166,13 +178,13 @@ impl Resource for OksManifest {
     }
 
     async fn preview(&self, cx: &Context, saved: Option<&Saved<Self>>) -> Result<()> {
-        let region = saved.map_or("", |saved| &saved.outputs.api_region);
-        let cluster = Cluster::open(cx, &self.cluster_id, region)?;
+        let cluster = Cluster::of(cx, self, saved.map(|saved| &saved.outputs))?;
         trial::run(&cluster, self, &saved.map(Inventory::of).unwrap_or_default()).await
     }
 
     async fn create(&self, cx: &Context) -> Result<()> {
-        let cluster = Cluster::open(cx, &self.cluster_id, "")?;
+        let cluster = Cluster::of(cx, self, None)?;
+        cluster.record_account().await?;
         Rollout::of_create(&cluster, self).run().await
     }
 
@@ -180,12 +192,12 @@ impl Resource for OksManifest {
         if saved.is_import {
             return observe::import(cx, saved).await;
         }
-        let cluster = Cluster::open(cx, &saved.inputs.cluster_id, &saved.outputs.api_region)?;
+        let cluster = Cluster::of(cx, &saved.inputs, Some(&saved.outputs))?;
         cluster.unless_gone(observe::refresh(&cluster, saved).await).await
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
-        let cluster = Cluster::open(cx, &self.cluster_id, &change.outputs.api_region)?;
+        let cluster = Cluster::of(cx, self, Some(&change.outputs))?;
         Rollout::of_update(&cluster, self, change).run().await
     }
 
@@ -193,15 +205,18 @@ impl Resource for OksManifest {
         if saved.inputs.skip_delete {
             return Ok(());
         }
-        let cluster = Cluster::open(cx, &saved.inputs.cluster_id, &saved.outputs.api_region)?;
-        let mut inventory = Inventory::of(saved);
-        let everything = inventory.except(&Documents::default());
-        let outcome = rollout::remove(&cluster, &saved.inputs, &mut inventory, everything).await;
+        let cluster = Cluster::of(cx, &saved.inputs, Some(&saved.outputs))?;
+        let outcome = removal::remove_all(&cluster, &saved.inputs, Inventory::of(saved)).await;
         cluster.unless_gone(outcome.map(Some)).await.map(drop)
     }
 
     async fn leftovers(&self, cx: &Context) -> Result<Leftovers> {
-        recovery::leftovers(&Cluster::open(cx, &self.cluster_id, "")?, self).await
+        recovery::leftovers(&Cluster::of(cx, self, None)?, self).await
+    }
+
+    async fn reclaim(&self, cx: &Context, saved: &Saved<Self>, since: Timestamp) -> Result<()> {
+        let cluster = Cluster::of(cx, self, Some(&saved.outputs))?;
+        recovery::reclaim(&cluster, self, Inventory::of(saved), since).await
     }
 
     async fn list(cx: &Context, query: &Query) -> Result<Vec<Listed>> {
@@ -209,12 +224,20 @@ impl Resource for OksManifest {
     }
 }
 
+/// The field manager of the `outscale` package.
+const PREDECESSOR: &str = "terraform-provider-outscale";
+
 impl OksManifest {
     fn ownership<'a>(&self, saved: Option<&'a Json>) -> Ownership<'a> {
-        Ownership {
-            force: self.force,
-            saved,
-            is_predecessor: |name| name == "terraform-provider-outscale",
-        }
+        Ownership { force: self.force, saved, is_predecessor: |name| name == PREDECESSOR }
+    }
+
+    /// The document that `waitFor` is about.
+    fn watched<'a>(&self, documents: &'a Documents) -> Option<&'a Document> {
+        self.wait_for.as_ref()?.target_in(documents).ok()
+    }
+
+    fn with_manifest(&self, manifest: String) -> Self {
+        Self { manifest, ..self.clone() }
     }
 }

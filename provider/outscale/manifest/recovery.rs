@@ -1,10 +1,13 @@
 //! Finds the objects that a killed run had applied.
 
+use jiff::Timestamp;
+use serde_json::json;
+
 use super::OksManifest;
-use super::access::{Cluster, in_parallel};
+use super::access::Cluster;
 use super::documents::Documents;
-use super::inventory::{Found, OksManifestObject, format_id};
-use crate::kubernetes::fields;
+use super::found::Found;
+use super::inventory::{Inventory, OksManifestObject, format_id};
 use crate::operation::Result;
 use crate::resource::Leftovers;
 
@@ -13,14 +16,41 @@ use crate::resource::Leftovers;
 /// A create writes nothing while any of its objects exists. So if the oldest of these is the
 /// killed run's, which `recover` checks, then all of them are.
 pub async fn leftovers(cluster: &Cluster<'_>, inputs: &OksManifest) -> Result<Leftovers> {
-    let documents = Documents::load(&inputs.manifest)?;
-    let reads = documents.in_apply_order().into_iter().map(|each| Found::look_up(cluster, each));
-    let found = cluster.unless_gone(in_parallel(reads.collect()).await.map(Some)).await?;
-    let applied = found.iter().flatten().flatten().filter_map(|found| {
-        let live = found.lasting().filter(|live| fields::has_ours(live))?;
-        Some(OksManifestObject::new(&found.address, live))
-    });
-    let applied: Vec<_> = applied.collect();
+    let applied = applied_since(cluster, inputs, Timestamp::MIN).await?;
     let id = (!applied.is_empty()).then(|| format_id(cluster.id, &applied));
     Ok(Leftovers::Among(id.into_iter().collect()))
+}
+
+/// Adds to `inventory` the objects that a killed update to `inputs` has created, and records it.
+pub async fn reclaim(
+    cluster: &Cluster<'_>,
+    inputs: &OksManifest,
+    mut inventory: Inventory,
+    since: Timestamp,
+) -> Result<()> {
+    applied_since(cluster, inputs, since).await?.into_iter().for_each(|each| inventory.add(each));
+    cluster.cx.record("objects", json!(inventory.objects()));
+    cluster.cx.record("apiRegion", cluster.region());
+    Ok(())
+}
+
+async fn applied_since(
+    cluster: &Cluster<'_>,
+    inputs: &OksManifest,
+    since: Timestamp,
+) -> Result<Vec<OksManifestObject>> {
+    let documents = Documents::load(&inputs.manifest)?;
+    let ordered = documents.in_apply_order();
+    let found = Found::look_up_all(cluster, &ordered).await;
+    let found = cluster.unless_gone(found.map(Some)).await?.unwrap_or_default();
+    let applied = ordered.iter().zip(&found).filter_map(|(document, found)| {
+        let found = found.as_ref()?;
+        // Kubernetes keeps whole seconds.
+        let is_new = |made: Timestamp| made.as_second() >= since.as_second();
+        let leaves_no_mark = document.is_bare() && !document.identity.is_provided();
+        let live = found.lasting().filter(|live| live.has_ours || leaves_no_mark)?;
+        live.made_at.filter(|made| is_new(*made))?;
+        Some(OksManifestObject::new(&found.address, &live.uid))
+    });
+    Ok(applied.collect())
 }

@@ -1,4 +1,4 @@
-//! Create, update and delete: the writes that take a cluster to a manifest.
+//! Create and update: the writes that take a cluster to a manifest.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -6,15 +6,16 @@ use std::time::Duration;
 use serde_json::{Value as Json, json};
 use tokio::time::Instant;
 
-use super::OksManifest;
-use super::access::{Cluster, in_parallel};
+use super::access::Cluster;
 use super::documents::{DEFINITION, Document, Documents, Identity};
-use super::inventory::{Found, Inventory, OksManifestObject, format_id};
+use super::found::Found;
+use super::inventory::{Inventory, OksManifestObject, format_id};
+use super::refused::{Refused, explained, undeletable, unserved};
 use super::wait_for::Applied;
-use crate::json::{items, text};
-use crate::kubernetes::{Address, Mode, keeps_dropped, refusal, uid};
+use super::{OksManifest, cascade, definitions, removal};
+use crate::kubernetes::{Address, Mode, Packed, has_edits, is_terminating, keeps_dropped, uid};
 use crate::net::{Progress, wait};
-use crate::operation::{During, Error, Result};
+use crate::operation::Result;
 use crate::resource::Change;
 
 /// How long a kind may take to be served after its definition or operator was installed.
@@ -25,8 +26,8 @@ pub struct Rollout<'a> {
     inputs: &'a OksManifest,
     inventory: Inventory,
     /// The objects in the program's terms: as they are now, and in each earlier manifest.
-    present: HashMap<Identity, Json>,
-    earlier: Vec<HashMap<Identity, Json>>,
+    present: HashMap<Identity, Packed>,
+    earlier: Vec<HashMap<Identity, Packed>>,
     needs_id: bool,
 }
 
@@ -42,7 +43,7 @@ impl<'a> Rollout<'a> {
         change: &Change<OksManifest>,
     ) -> Self {
         let objects =
-            |it: &OksManifest| Documents::parse(&it.manifest).unwrap_or_default().meanings();
+            |it: &OksManifest| Documents::parse(&it.manifest).unwrap_or_default().into_meanings();
         let (present, earlier) =
             (objects(&change.live), change.earlier.iter().map(objects).collect());
         let inventory = Inventory::new(change.outputs.objects.iter().cloned());
@@ -60,17 +61,16 @@ impl<'a> Rollout<'a> {
     async fn converge(&mut self) -> Result<()> {
         let (cluster, inputs) = (self.cluster, self.inputs);
         let documents = Documents::load(&inputs.manifest)?;
-        let watched = inputs.wait_for.as_ref().and_then(|it| it.target_in(&documents).ok());
+        let watched = inputs.watched(&documents);
 
         let ordered = documents.in_apply_order();
-        let found = in_parallel(ordered.iter().map(|each| Found::look_up(cluster, each)).collect());
-        let found = found.await?;
+        let found = Found::look_up_all(cluster, &ordered).await?;
         let strangers = ordered.iter().zip(&found);
         let strangers =
             strangers.filter_map(|(each, it)| self.inventory.stranger(each, it.as_ref()?));
         self.inventory.refuse_strangers(cluster.id, &strangers.collect::<Vec<_>>())?;
         if !inputs.skip_delete {
-            self.inventory.refuse_cascades(&documents, &found)?;
+            cascade::check_pruning(cluster, &self.inventory.except(&documents), &found).await?;
         }
 
         let mut target = None;
@@ -81,7 +81,7 @@ impl<'a> Rollout<'a> {
             };
             let applied = self.apply(document, found).await?;
             if document.identity.kind == DEFINITION {
-                wait_until_established(cluster, &applied.address).await?;
+                definitions::wait_until_established(cluster, &applied.address).await?;
             }
             if watched.is_some_and(|watched| watched.identity == document.identity) {
                 target = Some(applied);
@@ -93,7 +93,17 @@ impl<'a> Rollout<'a> {
             wait_for.wait(cluster, &target).await?;
         }
         let leftovers = self.inventory.except(&documents);
-        remove(cluster, inputs, &mut self.inventory, leftovers).await
+        // The wait may have been long, and other resources have not stood still.
+        if !inputs.skip_delete {
+            cascade::check_pruning(cluster, &leftovers, &[]).await?;
+        }
+        removal::remove(cluster, inputs, &mut self.inventory, leftovers).await?;
+
+        // Controllers have had the whole wait to change fields, and may be waited for to do so.
+        for object in self.inventory.objects().iter().filter(|_| watched.is_some()) {
+            cluster.client.receipts.excuse_once(&object.uid);
+        }
+        Ok(())
     }
 
     async fn look_up_once_served(&self, document: &Document) -> Result<Found> {
@@ -111,182 +121,107 @@ impl<'a> Rollout<'a> {
     }
 
     async fn apply(&mut self, document: &Document, found: Found) -> Result<Applied> {
-        let (Cluster { cx, client, .. }, address) = (self.cluster, &found.address);
+        let Found { address, live } = &found;
         let Some(live) = found.lasting() else {
-            return self.create(document, address, found.live.as_ref()).await;
+            return self.create(document, address, live.as_ref().map(|it| &*it.uid)).await;
         };
+        self.update(document, address, live.object.unpack()).await
+    }
+
+    async fn update(
+        &mut self,
+        document: &Document,
+        address: &Address,
+        live: Json,
+    ) -> Result<Applied> {
+        let Cluster { cx, client, .. } = self.cluster;
         let (identity, meaning) = (&document.identity, document.meaning());
         let agrees = |objects: &HashMap<_, _>| objects.get(identity) == Some(&meaning);
         let looks_applied = agrees(&self.present);
         if looks_applied && self.earlier.iter().all(agrees) {
-            return Ok(Applied::new(address, live, false));
+            return Ok(Applied::new(address, &live, false));
         }
 
         cx.status(format!("updating {address}"));
         // Not a failed attempt too: what that listed and did not get to apply was never ours.
         let saved = self.earlier.first().and_then(|objects| objects.get(identity));
-        let ownership = self.inputs.ownership(saved);
-        match client.update(cx, address, live, &document.object, &ownership, Mode::Real).await {
-            Ok(updated) => {
-                self.inventory.add(OksManifestObject::new(address, &updated));
-                let mut earlier = self.earlier.iter().filter_map(|objects| objects.get(identity));
-                if earlier.any(|old| keeps_dropped(&updated, old, &meaning)) {
-                    cx.warn(format!(
-                        "{address} keeps values that the manifest does not have, because kubectl \
-                         set them. If they are to go, remove them with kubectl"
-                    ));
-                }
-                let [old, new] = [live, &updated].map(|it| &it["metadata"]);
-                // Then an interrupted run made the change, perhaps only a moment ago.
-                let was_applied = looks_applied && old["resourceVersion"] == new["resourceVersion"];
-                let has_new_spec = was_applied || old["generation"] != new["generation"];
-                Ok(Applied::new(address, &updated, has_new_spec))
+        let saved = saved.filter(|_| has_edits(&live)).map(Packed::unpack);
+        let (object, ownership) = (document.object(), self.inputs.ownership(saved.as_ref()));
+        let updated = match client.update(cx, address, &live, &object, &ownership, Mode::Real).await
+        {
+            Ok(updated) => updated,
+            Err(error) => {
+                let refused = Refused::examine(self.cluster, address, &object, error).await?;
+                refused.allow_recreation(self.inputs, uid(&live)).await?;
+                return Box::pin(self.recreate(document, address, uid(&live))).await;
             }
-            Err(error)
-                if recreates(self.inputs, address)
-                    && refusal::immutable_fields(&error).is_some() =>
-            {
-                check_successor(self.cluster, address, document).await?;
-                cx.status(format!("deleting {address} to create it again"));
-                client.delete(cx, address, uid(live)).await.map_err(|e| undeletable(e, address))?;
-                self.inventory.forget(&OksManifestObject::new(address, live));
-                self.create(document, address, Some(live)).await
-            }
-            Err(error) => Err(explained(error, address)),
+        };
+        self.own(address, &updated);
+        let mut earlier = self.earlier.iter().filter_map(|objects| objects.get(identity));
+        if has_edits(&updated)
+            && earlier.any(|old| keeps_dropped(&updated, &old.unpack(), &meaning.unpack()))
+        {
+            cx.warn(format!(
+                "{address} keeps values that the manifest does not have, because kubectl set \
+                 them. If they are to go, remove them with kubectl"
+            ));
         }
+        let [old, new] = [&live, &updated].map(|it| &it["metadata"]);
+        // Then an interrupted run made the change, perhaps only a moment ago.
+        let was_applied = looks_applied && old["resourceVersion"] == new["resourceVersion"];
+        let has_new_spec = was_applied || old["generation"] != new["generation"];
+        Ok(Applied::new(address, &updated, has_new_spec))
     }
 
-    /// `leaving` is an object that still holds the name.
+    async fn recreate(
+        &mut self,
+        document: &Document,
+        address: &Address,
+        uid: &str,
+    ) -> Result<Applied> {
+        let Cluster { cx, client, .. } = self.cluster;
+        cx.status(format!("deleting {address} to create it again"));
+        client.delete(cx, address, uid).await.map_err(|error| undeletable(error, address))?;
+        self.inventory.forget(&OksManifestObject::new(address, uid));
+        self.create(document, address, Some(uid)).await
+    }
+
+    /// `leaving` is the `uid` of an object that still holds the name.
     async fn create(
         &mut self,
         document: &Document,
         address: &Address,
-        leaving: Option<&Json>,
+        leaving: Option<&str>,
     ) -> Result<Applied> {
         let Cluster { cx, client, id, .. } = self.cluster;
         if let Some(leaving) = leaving {
-            client.wait_until_gone(cx, address, uid(leaving)).await?;
+            client.wait_until_gone(cx, address, leaving).await?;
         }
         cx.status(format!("creating {address}"));
-        let created = match client.create(cx, address, &document.object, Mode::Real).await {
-            Ok(created) => created,
-            Err(error) if error.status() == Some(409) => {
-                let stranger = client.get(cx, address).await?;
-                let stranger = stranger.map(|live| OksManifestObject::new(address, &live));
-                return self
-                    .inventory
-                    .refuse_strangers(id, stranger.as_slice())
-                    .and(Err(explained(error, address)));
+        let error = match client.create(cx, address, &document.object(), Mode::Real).await {
+            Ok(created) => {
+                self.own(address, &created);
+                return Ok(Applied::new(address, &created, false));
             }
-            Err(error) => return Err(explained(error, address)),
+            Err(error) => error,
         };
-        let entry = OksManifestObject::new(address, &created);
+        if error.status() == Some(409)
+            && let Some(live) = client.get(cx, address).await?.filter(|it| !is_terminating(it))
+        {
+            let stranger =
+                self.inventory.stranger(document, &Found::new(address.clone(), Some(&live)));
+            self.inventory.refuse_strangers(id, stranger.as_slice())?;
+            // The cluster has just provided it, for a namespace that this run has made.
+            return Box::pin(self.update(document, address, live)).await;
+        }
+        Err(explained(error, address))
+    }
+
+    fn own(&mut self, address: &Address, live: &Json) {
+        let entry = OksManifestObject::new(address, uid(live));
         if std::mem::take(&mut self.needs_id) {
-            cx.created(format_id(id, std::slice::from_ref(&entry)));
+            self.cluster.cx.created(format_id(self.cluster.id, std::slice::from_ref(&entry)));
         }
         self.inventory.add(entry);
-        Ok(Applied::new(address, &created, false))
-    }
-}
-
-/// Whether an immutable change may delete the object. A definition would take others with it.
-pub fn recreates(inputs: &OksManifest, address: &Address) -> bool {
-    inputs.recreate && address.kind.name != DEFINITION
-}
-
-/// The API server reports an immutable field before it asks its policies about the new object.
-pub async fn check_successor(
-    cluster: &Cluster<'_>,
-    address: &Address,
-    document: &Document,
-) -> Result<()> {
-    let admitted = cluster.client.check_admission(cluster.cx, address, &document.object).await;
-    admitted.during(format!("{address} is kept, as it could not be created again"))
-}
-
-async fn wait_until_established(cluster: &Cluster<'_>, address: &Address) -> Result<()> {
-    let judge = |definition: Option<Json>| {
-        let definition = definition.unwrap_or_default();
-        let conditions = items(&definition["status"]["conditions"]);
-        let find =
-            |name, status| conditions.iter().find(|c| c["type"] == name && c["status"] == status);
-        match (find("NamesAccepted", "False"), find("Established", "True")) {
-            (Some(clash), _) => {
-                Progress::Failed(Error::new(format!("{address}: {}", text(&clash["message"]))))
-            }
-            (_, Some(_)) => Progress::Done(()),
-            _ => Progress::Waiting("not established".to_owned()),
-        }
-    };
-    let Cluster { cx, client, .. } = cluster;
-    wait(cx, &address.to_string(), || client.get(cx, address), judge).await
-}
-
-/// Takes `objects` out of the inventory and, but for `skipDelete`, out of the cluster.
-///
-/// With `wait`, each kind is gone before the next is touched, so an operator outlives its objects.
-pub async fn remove(
-    cluster: &Cluster<'_>,
-    inputs: &OksManifest,
-    inventory: &mut Inventory,
-    objects: Vec<OksManifestObject>,
-) -> Result<()> {
-    let Cluster { cx, client, .. } = cluster;
-    for tier in objects.chunk_by(|one, other| one.identity().rank() == other.identity().rank()) {
-        let mut lingering = Vec::new();
-        for object in tier {
-            if !inputs.skip_delete
-                && let Some(address) = object.address(cluster).await?
-            {
-                cx.status(format!("deleting {address}"));
-                let is_gone = client.delete(cx, &address, &object.uid).await;
-                if !is_gone.map_err(|error| undeletable(error, &address))? && inputs.wait {
-                    lingering.push((object, address));
-                    continue;
-                }
-            }
-            inventory.forget(object);
-        }
-        for (object, address) in lingering {
-            client.wait_until_gone(cx, &address, &object.uid).await?;
-            inventory.forget(object);
-        }
-    }
-    Ok(())
-}
-
-pub fn unserved(document: &Document) -> Error {
-    let (kind, api_version) = (&document.identity.kind, document.api_version());
-    Error::new(format!("the cluster serves no kind `{kind}` in `{api_version}`")).with_hint(
-        "Check the spelling. If this program installs its definition, add that to `dependsOn`.",
-    )
-}
-
-/// A refused apply, with the input that would get it through.
-pub fn explained(error: Error, address: &Address) -> Error {
-    let error = error.during(format!("applying {address}"));
-    let is_immutable = refusal::immutable_fields(&error).is_some();
-    if is_immutable && address.kind.name == DEFINITION {
-        error.with_hint(
-            "Deleting a definition deletes every object of its kind, so `recreate` never does. To \
-             do that on purpose, deploy the program without it and its objects first.",
-        )
-    } else if is_immutable {
-        error.with_hint("Set `recreate: true` to have this one object deleted and created again.")
-    } else if !refusal::conflicts(&error).is_empty() {
-        error.with_hint("Drop the field from the manifest, or set `force: true` to take it.")
-    } else {
-        error
-    }
-}
-
-fn undeletable(error: Error, address: &Address) -> Error {
-    let error = error.during(format!("deleting {address}"));
-    match address.kind.name == "NodePool" && refusal::is_rejection(&error) {
-        true => error.with_hint(
-            "OKS keeps a cluster's last node pool. To let it go with its cluster, set \
-             `skipDelete: true` and run `pulumi up` first.",
-        ),
-        false => error,
     }
 }

@@ -11,7 +11,7 @@ use tokio::time::Instant;
 
 use super::access::Cluster;
 use super::documents::{Document, Documents, Identity};
-use super::secrets::is_secret;
+use super::secrets::SECRET;
 use crate::json::{items, text};
 use crate::kubernetes::jsonpath::Template;
 use crate::kubernetes::{Address, is_terminating, uid};
@@ -23,6 +23,7 @@ use crate::resource::{Findings, is_duration, parse_duration};
 /// A controller that has not touched the status this long after a change is taken to have no news.
 const STATUS_LAG: Duration = Duration::from_secs(10);
 const LONGEST_QUOTE: usize = 200;
+const LONGEST_TROUBLE: usize = 1000;
 
 /// The condition that ends a create or update.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -74,10 +75,10 @@ impl<'a> Expectation<'a> {
     }
 
     /// Whether it is met, and what the field holds.
-    fn judge(&self, live: &Json) -> (bool, String) {
+    fn judge(&self, live: &Json, is_secret: bool) -> (bool, String) {
         let (is_met, seen) = match self.template.render(live) {
             Ok(value) if value.is_empty() => (false, "not set".to_owned()),
-            Ok(value) if is_secret(live) => (self.whole.is_match(&value), "[secret]".to_owned()),
+            Ok(value) if is_secret => (self.whole.is_match(&value), "[secret]".to_owned()),
             Ok(value) => {
                 let quote = redact::quote(&value, LONGEST_QUOTE);
                 (self.whole.is_match(&value), format!("{quote:?}"))
@@ -85,7 +86,14 @@ impl<'a> Expectation<'a> {
             // A list that is still too short.
             Err(why) => (false, format!("not set ({why})")),
         };
-        let wanted = if is_met { String::new() } else { format!(", wanted `{}`", self.pattern) };
+        // What is waited for is often the secret value itself.
+        let wanted = match is_met {
+            true => String::new(),
+            false if is_secret && !self.path.contains("status") => {
+                ", which does not match".to_owned()
+            }
+            false => format!(", wanted `{}`", redact::quote(self.pattern, LONGEST_QUOTE)),
+        };
         (is_met, format!("{} is {seen}{wanted}", self.path))
     }
 }
@@ -122,11 +130,39 @@ impl OksManifestWaitFor {
         }
     }
 
+    fn expectations(&self) -> Result<Vec<Expectation<'_>>> {
+        let expectations: Result<_, _> = self.fields.iter().map(Expectation::new).collect();
+        expectations.map_err(|why| Error::new(format!("`waitFor.fields` {why}")))
+    }
+
+    /// What `live` has yet to show, if anything. `is_known_stale` is for a status that does not
+    /// say which spec it describes.
+    pub fn unmet(
+        &self,
+        cluster: &Cluster,
+        live: &Json,
+        is_known_stale: bool,
+    ) -> Result<Option<String>> {
+        let reads_status = self.fields.keys().any(|path| path.contains("status"));
+        let is_stale = reads_status && lags(live).unwrap_or(is_known_stale);
+        let is_secret = cluster.is_secret || live["kind"] == SECRET;
+        let (met, mut facts): (Vec<_>, Vec<_>) =
+            self.expectations()?.iter().map(|each| each.judge(live, is_secret)).unzip();
+        if !met.contains(&false) && !is_stale {
+            return Ok(None);
+        }
+        facts.extend(is_stale.then(|| "the status predates the change".to_owned()));
+        // Where a node pool says why it is stuck.
+        let trouble = cluster
+            .client
+            .discreetly(text(&live["status"]["last_error"]["message"]), &live["spec"]);
+        let trouble = redact::quote(&trouble, LONGEST_TROUBLE);
+        facts.extend((!trouble.is_empty()).then(|| format!("its last error is: {trouble}")));
+        Ok(Some(facts.join("; ")))
+    }
+
     pub async fn wait(&self, cluster: &Cluster<'_>, target: &Applied) -> Result<()> {
-        let expectations: Result<Vec<_>, _> = self.fields.iter().map(Expectation::new).collect();
-        let expectations =
-            expectations.map_err(|why| Error::new(format!("`waitFor.fields` {why}")))?;
-        if expectations.is_empty() {
+        if self.fields.is_empty() {
             return Ok(());
         }
         let limit = self.timeout.as_deref().and_then(parse_duration).filter(|it| !it.is_zero());
@@ -134,7 +170,6 @@ impl OksManifestWaitFor {
         let op = limited.as_ref().unwrap_or(cluster.cx);
         let start = Instant::now();
         let trusted_from = start + limit.map_or(STATUS_LAG, |it| STATUS_LAG.min(it / 2));
-        let reads_status = self.fields.keys().any(|path| path.contains("status"));
         let mut stale_status = target.stale_status.as_ref();
 
         let Applied { address, .. } = target;
@@ -143,18 +178,11 @@ impl OksManifestWaitFor {
                 return Progress::Failed(Error::vanished(address));
             };
             stale_status = stale_status.filter(|stale| live["status"] == **stale);
-            let is_stale = reads_status
-                && lags(&live).unwrap_or(stale_status.is_some() && Instant::now() < trusted_from);
-            let (met, mut facts): (Vec<_>, Vec<_>) =
-                expectations.iter().map(|each| each.judge(&live)).unzip();
-            if !met.contains(&false) && !is_stale {
-                return Progress::Done(());
+            let is_known_stale = stale_status.is_some() && Instant::now() < trusted_from;
+            match self.unmet(cluster, &live, is_known_stale) {
+                Ok(unmet) => unmet.map_or(Progress::Done(()), Progress::Waiting),
+                Err(error) => Progress::Failed(error),
             }
-            facts.extend(is_stale.then(|| "the status predates the change".to_owned()));
-            // Where a node pool says why it is stuck.
-            let trouble = text(&live["status"]["last_error"]["message"]);
-            facts.extend((!trouble.is_empty()).then(|| format!("its last error is: {trouble}")));
-            Progress::Waiting(facts.join("; "))
         };
         let outcome =
             wait(op, &address.to_string(), || cluster.client.get(op, address), judge).await;

@@ -16,9 +16,16 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn new() -> Self {
+        Self::within(roomy_sandbox())
+    }
+
+    pub fn with_real_controllers() -> Self {
+        Self::within(with_room(Lease::with_real_controllers()))
+    }
+
+    fn within(sandbox: Lease) -> Self {
         static MADE: AtomicUsize = AtomicUsize::new(0);
         let name = format!("manifests-{}", MADE.fetch_add(1, Ordering::Relaxed));
-        let sandbox = roomy_sandbox();
         let make = |route: &str, key: &str, body| {
             let made = sandbox.vendor("outscale", "POST", &format!("/api/v2/{route}"), body).ok();
             sandbox.advance(100.0);
@@ -78,7 +85,10 @@ impl Cluster {
 
 /// Its quotas leave room for the projects of earlier tests.
 pub fn roomy_sandbox() -> Lease {
-    let sandbox = Lease::kubernetes();
+    with_room(Lease::kubernetes())
+}
+
+fn with_room(sandbox: Lease) -> Lease {
     sandbox.behave("outscale", json!({ "projects": 1000 }));
     sandbox
 }

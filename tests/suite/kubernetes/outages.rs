@@ -30,7 +30,8 @@ fn a_create_whose_answer_is_lost_is_found_and_not_refused() {
         .sandbox
         .fault(json!({ "platform": "kubernetes", "role": "write", "effect": "dropAfter" }));
     let mark = cluster.sandbox.mark();
-    let resource = cluster.resource().created(cluster.inputs(config_map("lost", json!({}))));
+    let resource =
+        cluster.resource().created(cluster.inputs(object("v1", "ConfigMap", "lost", json!({}))));
     assert_eq!(cluster.sandbox.writes_since(mark).len(), 1);
     let live = cluster.get(&config_map_path("lost"));
     assert_eq!(resource.outputs()["objects"][0]["uid"], live["metadata"]["uid"]);

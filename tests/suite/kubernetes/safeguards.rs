@@ -8,7 +8,7 @@ use super::cluster::*;
 
 /// Both the preview and the update fail with `phrases`, and neither deletes.
 #[track_caller]
-fn assert_refused(cluster: &Cluster, resource: &Resource, inputs: &Json, phrases: &[&str]) {
+pub fn assert_refused(cluster: &Cluster, resource: &Resource, inputs: &Json, phrases: &[&str]) {
     let mark = cluster.sandbox.mark();
     resource.preview(inputs).unwrap_err().mentions(phrases);
     resource.clone().up(inputs).unwrap_err().mentions(phrases);

@@ -1,17 +1,21 @@
 //! Turns a kubeconfig into a connection, without ever quoting it.
 
+mod context;
+mod files;
+mod keys;
+
 use std::time::Duration;
 
 use kube::client::AuthError;
-use kube::config::{self, AuthInfo, ExecInteractiveMode, KubeConfigOptions, KubeconfigError};
+use kube::config::{AuthInfo, ExecInteractiveMode, KubeConfigOptions};
+use url::{Host, Url};
 
-use crate::machine::{in_home, variable, without_bom};
+use self::files::Merged;
 use crate::net::Endpoint;
 use crate::operation::{ENGINE_VARIABLES, Error, Operation, Result, redact};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// A longer "path" is more likely a kubeconfig in some other encoding, and so a secret.
-const LONGEST_QUOTED_PATH: usize = 200;
+const LONGEST_QUOTE: usize = 1000;
 
 /// Where to find a cluster and how to sign in to it.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -30,18 +34,25 @@ pub(super) struct Connection {
 impl Kubeconfig {
     /// Reads the files and runs the exec plugin, if there is one. Sends nothing to the cluster.
     pub(super) async fn connect(&self, op: &Operation) -> Result<Connection> {
-        let context = self.context.clone().filter(|context| !context.is_empty());
-        let options = KubeConfigOptions { context, ..Default::default() };
-        let parsed = self.parse()?;
-        let contexts: Vec<_> = parsed.contexts.iter().map(|each| each.name.clone()).collect();
-        let mut config = kube::Config::from_custom_kubeconfig(parsed, &options)
-            .await
-            .map_err(|error| unusable(error, &contexts))?;
+        let single =
+            context::select(Merged::read(self.source.as_deref())?, self.context.as_deref())?;
+        let own_proxy =
+            single.clusters.iter().find_map(|it| it.cluster.as_ref()?.proxy_url.clone());
+        let mut config =
+            kube::Config::from_custom_kubeconfig(single, &KubeConfigOptions::default())
+                .await
+                .map_err(|error| Error::from_cause(&error).during("reading the kubeconfig"))?;
         let endpoint = Endpoint::parse(&config.cluster_url.to_string(), "the kubeconfig's server")?;
         guard_secrets(&mut config.auth_info)?;
+        // NO_PROXY is about HTTPS_PROXY alone, and that is never used for this machine itself.
+        config.proxy_url = match own_proxy {
+            Some(proxy) => proxy.parse().ok(),
+            None => config.proxy_url.filter(|_| !is_loopback(endpoint.url())),
+        };
         config.connect_timeout = Some(CONNECT_TIMEOUT);
         config.default_retry = false;
 
+        keys::accept_any_certificate_version();
         // Building the client waits for the exec plugin.
         let built = tokio::task::spawn_blocking(|| kube::Client::try_from(config));
         let built = op.interruptible(built).await?.map_err(|error| Error::from_cause(&error))?;
@@ -51,25 +62,13 @@ impl Kubeconfig {
         })?;
         Ok(Connection { http, server: endpoint.url().origin().ascii_serialization() })
     }
+}
 
-    fn parse(&self) -> Result<config::Kubeconfig> {
-        let source = self.source.clone().filter(|source| !source.trim().is_empty());
-        let source = source.or_else(|| variable("KUBECONFIG"));
-        let source = without_bom(source.as_deref().unwrap_or("~/.kube/config"));
-        let trimmed = source.trim();
-        if trimmed.contains(['\n', '\r']) || trimmed.starts_with('{') {
-            return config::Kubeconfig::from_yaml(source).map_err(|error| unusable(error, &[]));
-        }
-
-        // Like kubectl, pass over the files of a list that do not exist.
-        let paths = std::env::split_paths(trimmed).map(in_home).filter(|path| path.exists());
-        let files = paths.map(config::Kubeconfig::read_from);
-        let merged = files.reduce(|earlier, later| earlier?.merge(later?)).ok_or_else(|| {
-            let path = if trimmed.len() <= LONGEST_QUOTED_PATH { trimmed } else { "that path" };
-            Error::new(format!("there is no kubeconfig file at {path}"))
-                .with_hint("Give a kubeconfig's YAML text or its path, or set KUBECONFIG.")
-        })?;
-        merged.map_err(|error| unusable(error, &[]))
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        other => other == Some(Host::Domain("localhost")),
     }
 }
 
@@ -92,37 +91,12 @@ fn guard_secrets(user: &mut AuthInfo) -> Result<()> {
     }
 }
 
-fn unusable(error: KubeconfigError, contexts: &[String]) -> Error {
-    let choices = match contexts {
-        [] => "It defines no context.".to_owned(),
-        _ => format!("Set `context` to one of: {}.", contexts.join(", ")),
-    };
-    match error {
-        // The parser's own text quotes the lines around the mistake.
-        KubeconfigError::Parse(error) => {
-            let line = error.location().map(|at| format!(" at line {}", at.line()));
-            Error::new(format!("the kubeconfig is malformed{}", line.unwrap_or_default()))
-                .with_hint("`kubectl config view` shows what is wrong with it.")
-        }
-        KubeconfigError::LoadContext(name) if !name.is_empty() => {
-            Error::new(format!("the kubeconfig has no context `{name}`")).with_hint(choices)
-        }
-        KubeconfigError::LoadContext(_) | KubeconfigError::CurrentContextNotSet => {
-            Error::new("the kubeconfig has no current context").with_hint(choices)
-        }
-        KubeconfigError::LoadClusterOfContext(name) => {
-            Error::new(format!("the kubeconfig has no cluster `{name}`, which its context names"))
-        }
-        other => Error::from_cause(&other).during("reading the kubeconfig"),
-    }
-}
-
 /// The library's own text would quote the plugin's output, which is the credential.
 pub(super) fn sign_in_failure(error: &AuthError) -> Error {
     let why = match error {
         AuthError::AuthExecRun { cmd, out } => {
-            let said = String::from_utf8_lossy(&out.stderr);
-            format!("the exec plugin `{cmd}` failed ({}): {}", out.status, said.trim())
+            let said = redact::quote(String::from_utf8_lossy(&out.stderr).trim(), LONGEST_QUOTE);
+            format!("the exec plugin `{cmd}` failed ({}): {said}", out.status)
         }
         AuthError::AuthExecStart(error) => format!("the exec plugin cannot be started: {error}"),
         AuthError::AuthExecParse(_) => "the exec plugin did not print an ExecCredential".to_owned(),
