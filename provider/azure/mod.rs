@@ -7,6 +7,7 @@ mod fields;
 mod fleet;
 mod hub;
 mod member;
+mod server_owned;
 mod settings;
 mod sign_in;
 mod stages;

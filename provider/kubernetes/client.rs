@@ -102,6 +102,11 @@ impl Client {
         call: Call,
     ) -> futures::future::BoxFuture<'a, Result<Json>> {
         Box::pin(async move {
+            // Asking who we are is the one POST that is no write, not even a trial of one.
+            if call.method != Method::GET && !call.target.starts_with(super::identity::REVIEWS) {
+                let body = call.body.as_ref().map_or(&[][..], |(_, body)| body);
+                net::read_only::admit(&call.method, &call.target, body)?;
+            }
             let mut connection = self.connection(op, None).await?;
             let (mut retries, mut renewed) = (Retries::default(), false);
             loop {

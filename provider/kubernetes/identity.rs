@@ -8,6 +8,8 @@ use super::client::Client;
 use super::discovery::Kind;
 use crate::operation::{Operation, Result};
 
+pub(super) const REVIEWS: &str = "/apis/authentication.k8s.io/v1/selfsubjectreviews";
+
 impl Client {
     /// Fails unless the client is signed in. `None` if the server does not tell, as before 1.28.
     pub async fn user(&self, op: &Operation) -> Result<Option<String>> {

@@ -10,6 +10,7 @@ use std::path::Path;
 
 use async_trait::async_trait;
 use flotilla::operation::{Error, Result};
+use flotilla::resource::recover::Role;
 use flotilla::resource::{
     Call, Checked, Differences, Existing, Failure, Listed, Naming, Provider, Rejection, Service,
     State, Value, Wanted,
@@ -26,6 +27,8 @@ const OUR_MODULE: &str = "flotilla:qovery:";
 pub fn is_asked_for(program: &OsStr) -> bool {
     Path::new(program).file_stem().is_some_and(|name| name == "pulumi-resource-qovery")
 }
+
+pub const ROLE: Role = Role { name: "qovery", settings: our_config };
 
 pub struct StandIn(pub Provider);
 

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use http::{HeaderMap, Method};
 use serde_json::Value as Json;
-use url::Url;
+use url::{Position, Url};
 
-use super::{Api, Reply, Retries, kind_of_status, read_answer, retry_after};
+use super::{Api, Reply, Retries, kind_of_status, read_answer, read_only, retry_after};
 use crate::operation::{Error, ErrorKind, Operation, Result, redact};
 
 /// 429 can also mean a quota that no wait lifts.
@@ -137,6 +137,16 @@ impl<'a> Request<'a> {
     ) -> futures::future::BoxFuture<'b, Result<Reply>> {
         Box::pin(async move {
             let url = self.url.clone()?;
+            let target = &url[Position::BeforePath..];
+            if !self.is_harmless {
+                let body = self.body.as_ref().map_or("", |(_, body)| body);
+                read_only::admit(&self.method, target, body.as_bytes())?;
+            } else if self.method == Method::GET
+                && let Some(json) = read_only::earlier_answer(target)
+            {
+                let (headers, text) = (HeaderMap::new(), json.to_string());
+                return Ok(Reply { status: 200, headers, text, json });
+            }
             let mut retries = Retries::default();
             let mut rate_limit_waits = 0;
             let (mut renew, mut renewed) = (false, false);
@@ -151,6 +161,10 @@ impl<'a> Request<'a> {
                     false => op.finishing(attempt).await?,
                 };
                 let error = match outcome {
+                    Ok(reply) if self.method == Method::GET && expect != Expect::Text => {
+                        read_only::note_answer(target, &reply.json);
+                        return Ok(reply);
+                    }
                     Ok(reply) => return Ok(reply),
                     Err(error) => error,
                 };

@@ -175,6 +175,10 @@ environmentVariables:
         data_in(cx, siblings(cx, saved)?.find(cx, &saved.id).await?.as_slice()).await
     }
 
+    async fn is_being_deleted(cx: &Context, saved: &Saved<Self>) -> Result<bool> {
+        siblings(cx, saved)?.is_being_deleted(cx, &saved.id).await
+    }
+
     async fn list(cx: &Context, query: &InProject) -> Result<Vec<Listed>> {
         Collection::new(cx, &ENVIRONMENT, query.parent())?.listed(cx, |_| true).await
     }

@@ -22,6 +22,7 @@ mod project;
 mod record;
 mod registry;
 mod revision;
+mod server_owned;
 mod service;
 mod variables;
 

@@ -64,6 +64,7 @@ pub trait Handler: Send + Sync {
         existing: &'a Existing,
         since: Timestamp,
     ) -> Pending<'a, ()>;
+    fn is_being_deleted<'a>(&self, cx: &'a Context, existing: &'a Existing) -> Pending<'a, bool>;
     fn list<'a>(&self, cx: &'a Context, query: &'a Value) -> Pending<'a, Vec<Listed>>;
 }
 
@@ -173,6 +174,10 @@ impl<R: Resource> Handler for Typed<R> {
         contained(Box::pin(async move {
             decode::<R>(inputs)?.reclaim(cx, &saved(existing, false)?, since).await
         }))
+    }
+
+    fn is_being_deleted<'a>(&self, cx: &'a Context, existing: &'a Existing) -> Pending<'a, bool> {
+        contained(Box::pin(async move { R::is_being_deleted(cx, &saved(existing, false)?).await }))
     }
 
     fn list<'a>(&self, cx: &'a Context, query: &'a Value) -> Pending<'a, Vec<Listed>> {

@@ -15,6 +15,7 @@ mod config;
 mod context;
 mod declare;
 pub mod discover;
+pub mod doctor;
 mod erased;
 mod lifecycle;
 mod lower;
@@ -22,6 +23,7 @@ mod oddities;
 mod package;
 mod path;
 mod provider;
+pub mod recover;
 mod run;
 mod schema;
 mod service;
@@ -42,7 +44,7 @@ pub use declare::traits::{
     Change, Function, Identity, Leftovers, Listed, Live, Model, Nothing, Platform, Readiness,
     Resource, Saved,
 };
-pub use oddities::{not_understood, noticing};
+pub use oddities::not_understood;
 pub use package::Package;
 pub use walk::differences::Differences;
 pub use walk::findings::Findings;

@@ -11,11 +11,16 @@ use super::shape::{Kind, Shape};
 
 tokio::task_local! {
     static NOTICED: RefCell<BTreeSet<String>>;
+    static RESHAPED: &'static [&'static str];
 }
 
 /// Runs `work`, and gives a sentence for each oddity that it met. They hold no value.
-pub async fn noticing<T>(work: impl Future<Output = T>) -> (T, BTreeSet<String>) {
-    NOTICED.scope(RefCell::default(), async { (work.await, NOTICED.with(RefCell::take)) }).await
+pub async fn noticing<T>(
+    reshaped: &'static [&'static str],
+    work: impl Future<Output = T>,
+) -> (T, BTreeSet<String>) {
+    let work = async { (RESHAPED.scope(reshaped, work).await, NOTICED.with(RefCell::take)) };
+    NOTICED.scope(RefCell::default(), work).await
 }
 
 pub fn are_wanted() -> bool {
@@ -44,6 +49,8 @@ pub fn inspect(shape: &Shape, found: &Json, path: &str) {
                 not_understood(path);
             }
         }
+        (_, Json::Array(_) | Json::Object(_))
+            if RESHAPED.try_with(|all| all.contains(&path)).unwrap_or(false) => {}
         // Proto3 JSON spells 64-bit integers as text.
         (Kind::Integer(_), Json::String(text)) if text.parse::<i64>().is_ok() => {}
         _ if !fits(shape, &found.clone().into()) => mistyped(path, found, expected(shape)),

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
+use futures::future::BoxFuture;
+
 use super::erased::{self, Callable, Typed};
 use super::lifecycle::ResourceType;
 use super::lower::{LazyShape, shape_of};
 use super::walk::check::did_you_mean;
-use super::{Function, Platform, Resource};
+use super::{Context, Function, Identity, Platform, Resource};
 use crate::operation::{Error, Result};
 
 pub const NAME: &str = "flotilla";
@@ -17,8 +19,20 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 #[derive(Default)]
 pub struct Package {
     pub(super) settings: BTreeMap<&'static str, LazyShape>,
+    platforms: Vec<PlatformType>,
     pub(super) resources: BTreeMap<String, ResourceType>,
     pub(super) functions: BTreeMap<String, FunctionType>,
+}
+
+/// One registered [`Platform`].
+pub(super) struct PlatformType {
+    pub key: &'static str,
+    pub settings: LazyShape,
+    pub identity: for<'a> fn(&'a Context) -> BoxFuture<'a, Result<Identity>>,
+    pub server_owned: &'static [&'static str],
+    pub reshaped: &'static [&'static str],
+    /// That of the resources that were registered after it.
+    module: &'static str,
 }
 
 pub(super) enum FunctionType {
@@ -35,6 +49,14 @@ pub(super) enum FunctionType {
 impl Package {
     pub fn platform<P: Platform>(&mut self) -> &mut Self {
         self.settings.insert(P::KEY, shape_of::<P::Settings>);
+        self.platforms.push(PlatformType {
+            key: P::KEY,
+            settings: shape_of::<P::Settings>,
+            identity: |cx| Box::pin(async { cx.platform::<P>()?.identity(cx).await }),
+            server_owned: P::SERVER_OWNED,
+            reshaped: P::RESHAPED,
+            module: "",
+        });
         self
     }
 
@@ -56,12 +78,19 @@ impl Package {
 
     fn add(&mut self, resource: ResourceType) -> &mut Self {
         let (module, name) = (resource.description.module, resource.description.name);
+        if let Some(platform) = self.platforms.last_mut() {
+            platform.module = module;
+        }
         if resource.description.lookup.is_some() {
             let lookup = FunctionType::Lookup(token(module, name));
             self.functions.insert(token(module, &format!("get{name}")), lookup);
         }
         self.resources.insert(token(module, name), resource);
         self
+    }
+
+    pub(super) fn platform_of(&self, module: &str) -> Option<&PlatformType> {
+        self.platforms.iter().find(|platform| platform.module == module)
     }
 
     pub(super) fn find_resource(&self, token: &str) -> Result<&ResourceType> {

@@ -47,7 +47,12 @@ impl Provider {
     }
 
     /// Also has the secrets among `inputs` masked, before anything can fail.
-    fn begin(&self, call: &Call, verb: Verb, inputs: &Value) -> Result<(&ResourceType, Context)> {
+    pub(super) fn begin(
+        &self,
+        call: &Call,
+        verb: Verb,
+        inputs: &Value,
+    ) -> Result<(&ResourceType, Context)> {
         let resource = self.package.find_resource(&call.token)?;
         resource.conceal(inputs);
         let timeout = resource.timeout(verb, inputs);

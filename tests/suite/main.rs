@@ -5,6 +5,7 @@ mod cases;
 mod compatibility;
 mod conformance;
 mod contract;
+mod doctor;
 mod engine;
 mod faults;
 mod gke;

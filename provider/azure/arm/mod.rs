@@ -38,6 +38,8 @@ pub struct Arm {
 #[async_trait]
 impl Platform for Arm {
     const KEY: &'static str = "azure";
+    const SERVER_OWNED: &'static [&'static str] = super::server_owned::FIELDS;
+    const RESHAPED: &'static [&'static str] = &["identity.userAssignedIdentities"];
     type Settings = Settings;
 
     fn connect(settings: Settings, http: &Http) -> Result<Self> {

@@ -90,6 +90,8 @@ pub struct Qovery {
 #[async_trait]
 impl Platform for Qovery {
     const KEY: &'static str = "qovery";
+    const SERVER_OWNED: &'static [&'static str] = super::server_owned::FIELDS;
+    const RESHAPED: &'static [&'static str] = &["annotations", "features"];
     type Settings = Settings;
 
     fn connect(settings: Settings, http: &Http) -> Result<Self> {

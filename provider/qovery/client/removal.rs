@@ -109,6 +109,14 @@ impl Collection {
         }
     }
 
+    /// Whether Qovery is deleting this environment or service, or is about to.
+    pub async fn is_being_deleted(&self, cx: &Context, id: &str) -> Result<bool> {
+        let environment = if *self.kind == ENVIRONMENT { id } else { self.parent() };
+        let status = self.status_unless_gone(cx, &Watch::environment(cx, environment)?, id).await?;
+        let own = status.as_ref().and_then(|status| self.own_status(status, id));
+        Ok(own.is_some_and(|own| own.state.is_about_deleting() && !own.state.is_failed()))
+    }
+
     /// The object's own part of what its watch shows.
     fn own_status<'a>(&self, status: &'a Status, id: &str) -> Option<&'a Status> {
         if self.kind.parent != Some(&ENVIRONMENT) {

@@ -326,6 +326,11 @@ impl Resource for Database {
         siblings(cx, saved)?.delete_and_wait(cx, &saved.id, &[]).await
     }
 
+    async fn is_being_deleted(cx: &Context, saved: &Saved<Self>) -> Result<bool> {
+        let siblings = Collection::new(cx, &KIND, parent_id(saved, |db| &db.environment_id))?;
+        siblings.is_being_deleted(cx, &saved.id).await
+    }
+
     async fn list(cx: &Context, query: &InEnvironment) -> Result<Vec<Listed>> {
         Collection::new(cx, &KIND, query.parent())?.listed(cx, |_| true).await
     }

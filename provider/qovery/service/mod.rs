@@ -191,6 +191,11 @@ impl<K: ServiceKind> Resource for Service<K> {
         services.delete_and_wait(cx, &saved.id, saved.inputs.kind.delete_query()).await
     }
 
+    async fn is_being_deleted(cx: &Context, saved: &Saved<Self>) -> Result<bool> {
+        let siblings = Collection::new(cx, K::KIND, parent_id(saved, |it| &it.environment_id))?;
+        siblings.is_being_deleted(cx, &saved.id).await
+    }
+
     async fn list(cx: &Context, query: &InEnvironment) -> Result<Vec<Listed>> {
         Collection::new(cx, K::KIND, query.parent())?.listed(cx, |_| true).await
     }

@@ -27,6 +27,12 @@ pub trait Platform: Sized + Send + Sync + 'static {
     /// The configuration key that holds the settings.
     const KEY: &'static str;
     type Settings: Model;
+    /// The fields of answers that no write can set, whose absence from a write `doctor` passes
+    /// over. Each is the end of a dotted path, a whole path after a dot, or a key's start and `*`.
+    const SERVER_OWNED: &'static [&'static str] = &[];
+    /// The paths in answers that hold a list for a declared object, or the reverse, and are read by
+    /// hand. `doctor` expects that of them.
+    const RESHAPED: &'static [&'static str] = &[];
 
     /// Fields with the flag `Env` arrive filled in. Must not use the network.
     fn connect(settings: Self::Settings, http: &Http) -> Result<Self>;
@@ -101,6 +107,11 @@ pub trait Resource: Model {
     /// `since` it began. It only reads.
     async fn reclaim(&self, _cx: &Context, _saved: &Saved<Self>, _since: Timestamp) -> Result<()> {
         Ok(())
+    }
+
+    /// Whether a deletion is under way, for an object whose readiness does not show that.
+    async fn is_being_deleted(_cx: &Context, _saved: &Saved<Self>) -> Result<bool> {
+        Ok(false)
     }
 
     /// Every matching object, in any order. The framework pages.

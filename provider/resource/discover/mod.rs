@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 use tokio_util::sync::CancellationToken;
 
 pub use self::plan::Search;
-use self::plan::{Listing, Plan};
+pub(super) use self::plan::{Listing, Plan};
 use super::path::Path;
 use super::shape::{Kind, Shape, has};
 use super::{Call, Existing, Failure, Listed, Provider, Service, Value};
@@ -81,7 +81,7 @@ pub async fn discover(provider: &Provider, search: &Search, tell: fn(&str)) -> R
                 }
             }
         }
-        listings = level.iter().flat_map(|parent| plan.below(parent)).collect();
+        listings = level.iter().flat_map(|it| plan.below(&it.token, &it.id, &it.lineage)).collect();
         discovery.objects.extend(level.into_iter().filter(|each| plan.wants(&each.token)));
     }
     names::assign(&mut discovery.objects);

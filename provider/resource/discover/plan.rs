@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Discovered;
 use crate::operation::{Error, Result};
 use crate::resource::lifecycle::ResourceType;
 use crate::resource::shape::{Field, flag_value};
@@ -19,7 +18,7 @@ pub struct Search {
 }
 
 /// One List call.
-pub(super) struct Listing {
+pub struct Listing {
     pub token: String,
     pub query: Value,
     /// The one object meant, which spares the call.
@@ -27,7 +26,7 @@ pub(super) struct Listing {
     pub lineage: Vec<String>,
 }
 
-pub(super) struct Plan<'a> {
+pub struct Plan<'a> {
     search: &'a Search,
     /// The module's types that can be listed with the filters given.
     types: BTreeMap<&'a str, &'a ResourceType>,
@@ -87,8 +86,15 @@ impl<'a> Plan<'a> {
         }
     }
 
-    pub fn below(&self, parent: &Discovered) -> Vec<Listing> {
-        self.children(Some(&parent.token)).map(|token| self.listing(token, Some(parent))).collect()
+    pub fn wanted(&self) -> impl Iterator<Item = &'a str> {
+        self.types.keys().copied().filter(|token| self.wants(token))
+    }
+
+    /// The lists of what an object of the type `parent` holds.
+    pub fn below(&self, parent: &str, id: &str, lineage: &[String]) -> Vec<Listing> {
+        let listing =
+            |token| Listing { lineage: lineage.to_vec(), ..self.listing(token, Some(id)) };
+        self.children(Some(parent)).map(listing).collect()
     }
 
     /// The types directly below `parent` that are wanted, or lead to one that is.
@@ -104,19 +110,20 @@ impl<'a> Plan<'a> {
         fields.find_map(|field| Some((field, flag_value!(field.shape, Parent)?)))
     }
 
-    fn listing(&self, token: &str, parent: Option<&Discovered>) -> Listing {
+    fn listing(&self, token: &str, parent_id: Option<&str>) -> Listing {
         let takes =
             |key: &str| self.types.get(token).is_some_and(|t| t.query().field(key).is_some());
         let filters = self.search.filters.iter().filter(|(key, _)| takes(key));
+        let filters = filters.map(|(key, text)| (key, text.as_str()));
         let by_parent =
-            self.parent_of(token).zip(parent).map(|((field, _), p)| (&field.name, &p.id));
+            self.parent_of(token).zip(parent_id).map(|((field, _), id)| (&field.name, id));
         let query =
-            filters.chain(by_parent).map(|(key, text)| (key.clone(), Value::Text(text.clone())));
+            filters.chain(by_parent).map(|(key, text)| (key.clone(), Value::Text(text.to_owned())));
         Listing {
             token: token.to_owned(),
             query: Value::Object(query.collect::<Map>()),
             only: None,
-            lineage: parent.map(|parent| parent.lineage.clone()).unwrap_or_default(),
+            lineage: Vec::new(),
         }
     }
 }

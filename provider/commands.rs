@@ -1,0 +1,182 @@
+//! The commands for people: their arguments, and what they print.
+
+use std::io::Write;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, value_parser};
+use flotilla::operation::{Error, Result};
+use flotilla::resource::discover::{Discovery, Search, discover};
+use flotilla::resource::doctor::doctor;
+use flotilla::resource::recover::{self, Options, Role, recover};
+use flotilla::resource::{Provider, Value, generate_schema};
+
+use crate::legacy;
+
+/// The Flotilla provider for Pulumi, which starts it as needed.
+///
+/// With no command it prints a port and serves there: see PULUMI_DEBUG_PROVIDERS. For diagnostics
+/// on stderr, set FLOTILLA_LOG to info, debug or trace.
+#[derive(Parser)]
+#[command(name = "pulumi-resource-flotilla", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Prints the Pulumi schema
+    Schema,
+    /// Prints what an account holds, as the JSON that `pulumi import --file` takes
+    ///
+    /// It only reads. Credentials come from the vendor's environment variables and files.
+    Discover(Scope),
+    /// Checks that Flotilla can read an account, and that its updates would lose nothing there
+    ///
+    /// It only reads. The report on stdout holds no values or names.
+    Doctor {
+        #[command(flatten)]
+        scope: Scope,
+        /// How many objects of each type to read
+        #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u8).range(1..=100))]
+        sample: u8,
+        /// Takes the settings from this stack of the project in the current folder
+        #[arg(long, short, value_name = "NAME")]
+        stack: Option<String>,
+    },
+    /// Puts what a killed run has left into state, and releases the stack's lock
+    ///
+    /// Run it in the project's folder. Without --yes it only prints what it would do.
+    Recover(Recovery),
+    #[command(name = recover::EXAMINE, hide = true)]
+    Examine,
+}
+
+#[derive(Args)]
+pub struct Scope {
+    /// qovery, outscale, azure, gke or upgrade
+    module: String,
+    /// Narrows the search, as in projectId=ID or location=us-west1
+    #[arg(value_name = "KEY=VALUE", value_parser = pair)]
+    filters: Vec<(String, String)>,
+    /// Only these types, such as Container,Database
+    #[arg(long = "type", value_name = "TYPES", value_delimiter = ',')]
+    only: Vec<String>,
+    /// Not these types. What lies below them is still found
+    #[arg(long = "skip", value_name = "TYPES", value_delimiter = ',')]
+    skipped: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Recovery {
+    /// The stack, if not the selected one
+    #[arg(long, short, value_name = "NAME")]
+    stack: Option<String>,
+    /// Makes the changes
+    #[arg(long, short)]
+    yes: bool,
+    /// Goes on where it cannot tell whether the lock's holder is dead
+    #[arg(long)]
+    force: bool,
+    /// Says which object the create of the resource with this name or URN made
+    #[arg(long, value_name = "NAME=ID", value_parser = pair)]
+    take: Vec<(String, String)>,
+    /// Forgets the pending operation of the resource with this name or URN
+    #[arg(long, value_name = "NAME")]
+    drop: Vec<String>,
+    /// How long to wait for a deletion that is under way
+    #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = humantime::parse_duration)]
+    wait: Duration,
+}
+
+impl Command {
+    pub async fn run(self, provider: &Provider, stands_in: bool) -> Result<()> {
+        let tell = |line: &str| eprintln!("{line}");
+        match self {
+            Self::Schema => {
+                let schema = generate_schema(provider.package()).json;
+                print(format_args!(
+                    "{:#}",
+                    if stands_in { legacy::translate(&schema) } else { schema }
+                ))
+            }
+            Self::Discover(scope) => report(discover(provider, &scope.into(), tell).await?),
+            Self::Doctor { scope, sample, stack } => {
+                let settings = match stack {
+                    Some(stack) => recover::settings_of(&stack).await?,
+                    None => Value::empty_object(),
+                };
+                let report = doctor(provider, settings, &scope.into(), sample.into(), tell).await?;
+                print(&report)?;
+                match report.problems() {
+                    0 => print("All is well."),
+                    count => Err(Error::new(format!(
+                        "not all is well: {count} of these lines are problems"
+                    ))
+                    .with_hint("Flotilla's docs/doctor.md says what each kind means.")),
+                }
+            }
+            Self::Recover(Recovery { stack, yes, force, take, drop, wait }) => {
+                let package = if stands_in { legacy::ROLE } else { Role::OWN };
+                let options = Options {
+                    package,
+                    stack,
+                    yes,
+                    force,
+                    taken: take,
+                    dropped: drop,
+                    patience: wait,
+                };
+                // A reader that has gone away must not stop it halfway.
+                recover(&options, |line| print(line).unwrap_or_default()).await
+            }
+            Self::Examine => {
+                let request = std::io::read_to_string(std::io::stdin());
+                let request = request.map_err(|error| Error::from_cause(&error))?;
+                print(recover::examine(provider, &request).await?)
+            }
+        }
+    }
+}
+
+impl From<Scope> for Search {
+    fn from(Scope { module, filters, only, skipped }: Scope) -> Self {
+        Self { module, filters: filters.into_iter().collect(), only, skipped }
+    }
+}
+
+fn pair(argument: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = argument.split_once('=').ok_or("it must have the form KEY=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
+
+fn report(discovery: Discovery) -> Result<()> {
+    print(format_args!("{:#}", discovery.import_file()))?;
+    eprintln!("\nFound {} resources.", discovery.objects.len());
+    let sharing = Vec::from_iter(discovery.types_sharing_ids()).join(",");
+    if !sharing.is_empty() {
+        eprintln!(
+            "Some have their parents' IDs, which Pulumi then writes out in place of references.\n\
+             To keep the dependencies, import with --skip {sharing} and then with --type {sharing}."
+        );
+    }
+    let incomplete = discovery.objects.iter().filter(|each| !each.write_only.is_empty());
+    for (position, object) in incomplete.enumerate() {
+        if position == 0 {
+            eprintln!("The API never returns these values. Add those that you use to the program:");
+        }
+        eprintln!("  {}: {}", object.logical_name, object.write_only.join(", "));
+    }
+    for error in &discovery.errors {
+        eprintln!("error: {error}");
+    }
+    match discovery.errors.len() {
+        0 => Ok(()),
+        failed => Err(Error::new(format!("the list is incomplete: {failed} of the calls failed"))
+            .with_hint("To do without a type, pass --skip TYPE.")),
+    }
+}
+
+fn print(text: impl std::fmt::Display) -> Result<()> {
+    writeln!(std::io::stdout(), "{text}").map_err(|error| Error::from_cause(&error))
+}

@@ -1,0 +1,38 @@
+//! `doctor`, on accounts that are in order and on ones that are not.
+
+mod findings;
+
+use harness::{Exchange, Finished, Sandbox};
+
+use crate::cases::{Case, Site};
+
+include!(concat!(env!("OUT_DIR"), "/cases.rs"));
+
+/// Runs it, and asserts that it has changed nothing and had no certificate issued.
+fn doctor(sandbox: &Sandbox, arguments: &[&str]) -> Finished {
+    let mark = sandbox.mark();
+    let finished = Finished::of(sandbox.plugin_command().arg("doctor").args(arguments));
+    let has_effect = |each: &Exchange| {
+        let signs_in = each.role == "signIn" || each.path.ends_with("/ReadAccounts");
+        (each.method != "GET" && !signs_in) || each.path.ends_with("/kubeconfig")
+    };
+    let requests = sandbox.requests_since(mark);
+    let effects: Vec<_> = requests.iter().filter(|it| has_effect(it)).map(Exchange::line).collect();
+    assert_eq!(effects, [""; 0]);
+    finished
+}
+
+/// An object with all of its inputs set is read, found in order, and named nowhere.
+fn run(path: &str) {
+    let site = Site::new(Case::load(path));
+    let instance = site.created();
+    let Case { module, name, .. } = &site.case;
+    let finished = doctor(&site.sandbox, &[module, "--type", name]);
+    let said = finished.succeeds();
+    assert!(finished.stderr.contains("Signed in as"), "{said}");
+    let needs_certificate = path == "outscale/OksManifest";
+    assert_eq!(said.contains("certificate issued"), needs_certificate, "{said}");
+    let was_read = regex::Regex::new(&format!(r"(?m)^{name}: read [1-9]")).unwrap();
+    assert_eq!(was_read.is_match(&said), !needs_certificate, "{said}");
+    assert!(!said.contains(&instance.id()) && !said.contains("case"), "{said}");
+}
