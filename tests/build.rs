@@ -8,6 +8,12 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=../proto");
     println!("cargo::rerun-if-changed=conformance");
+    // A test can be reported as ignored only by an attribute, so this is decided when building.
+    println!("cargo::rerun-if-env-changed=FLOTILLA_SPECS");
+    println!("cargo::rustc-check-cfg=cfg(specs)");
+    if std::env::var_os("FLOTILLA_SPECS").is_some_and(|folder| !folder.is_empty()) {
+        println!("cargo::rustc-cfg=specs");
+    }
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     let files = ["provider.proto", "engine.proto", "status.proto"];
     let descriptors = protox::compile(files, ["../proto"])?;

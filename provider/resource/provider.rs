@@ -146,6 +146,12 @@ impl Service for Provider {
             let held = resource.data_within(&cx, &existing).await.during(&step)?;
             differences.delete_first = !held.is_empty();
         }
+        if let Some(reason) = Record::of(&existing.outputs).unready {
+            differences.has_work_left = true;
+            if Record::of(&existing.inputs).imported {
+                cx.warn(reason);
+            }
+        }
         let mut run = lock(&self.run);
         if differences.replaces() {
             run.will_replace(&call.urn);
@@ -180,7 +186,11 @@ impl Service for Provider {
         };
         if existing.is_import() {
             lock(&self.run).keep(&call.urn, resource.key_of(&call.token, &state));
-        } else if !existing.outputs.entries().is_empty() && state.inputs != existing.inputs {
+            // Recent engines send the same request for `.get`, which must not fail. Diff asks for
+            // the update of an object that is not ready.
+            return Ok(Some(state));
+        }
+        if !existing.outputs.entries().is_empty() && state.inputs != existing.inputs {
             lock(&self.run).found_drift(&call.urn, &existing.inputs);
         }
         state.unless_unfinished().map(Some)

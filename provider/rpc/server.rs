@@ -285,7 +285,7 @@ impl From<Checked> for CheckResponse {
 }
 
 impl From<Differences> for DiffResponse {
-    fn from(Differences { by_path, delete_first, .. }: Differences) -> Self {
+    fn from(Differences { by_path, delete_first, has_work_left, .. }: Differences) -> Self {
         let roots = |least: Effect| {
             let grave_enough = by_path.iter().filter(|(_, each)| each.effect >= least);
             let roots: BTreeSet<_> = grave_enough.map(|(path, _)| path.root().to_owned()).collect();
@@ -302,8 +302,8 @@ impl From<Differences> for DiffResponse {
             };
             (path.to_string(), PropertyDiff { kind: kind.into(), input_diff: true })
         });
-        let changes =
-            if by_path.is_empty() { DiffChanges::DiffNone } else { DiffChanges::DiffSome };
+        let is_same = by_path.is_empty() && !has_work_left;
+        let changes = if is_same { DiffChanges::DiffNone } else { DiffChanges::DiffSome };
         Self {
             changes: changes.into(),
             diffs: roots(Effect::StateOnly),

@@ -1,6 +1,5 @@
 //! Where the binaries, tools and vendors' descriptions are.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -47,18 +46,10 @@ pub fn sandbox_binary() -> PathBuf {
     BUILT.join("flotilla-sandbox")
 }
 
-/// The folder that `FLOTILLA_SPECS` names, from the repository's root. Without one, says that the
-/// calling test is skipped.
-pub fn specs() -> Option<PathBuf> {
-    let Some(folder) = std::env::var_os("FLOTILLA_SPECS").filter(|folder| !folder.is_empty())
-    else {
-        let test = std::thread::current().name().unwrap_or("a test").to_owned();
-        // Written directly, because the test runner hides what a passing test prints.
-        let notice = format!("skipped {test}: FLOTILLA_SPECS is not set\n");
-        std::io::stderr().write_all(notice.as_bytes()).unwrap();
-        return None;
-    };
-    let folder = root().join(folder);
+/// The folder that `FLOTILLA_SPECS` names, from the repository's root. A test that calls this must
+/// be ignored unless `cfg(specs)` holds.
+pub fn specs() -> PathBuf {
+    let folder = root().join(std::env::var_os("FLOTILLA_SPECS").expect("FLOTILLA_SPECS is unset"));
     assert!(folder.is_dir(), "FLOTILLA_SPECS is not a folder: {}", folder.display());
-    Some(folder)
+    folder
 }

@@ -109,7 +109,7 @@ fn an_imported_object_survives_the_second_up(cli: Cli) {
         stack.up().succeeds();
         assert_eq!(
             Vec::from_iter(sandbox.objects().into_iter().map(|it| json!(it.id))),
-            [id.clone()]
+            std::slice::from_ref(&id)
         );
     }
     stack.destroy().succeeds();

@@ -101,9 +101,11 @@ pub async fn run(
         op.warn(RESIZE_MAY_UPGRADE);
     }
     let started = start(op, clusters, &cluster).await?;
-    let cluster = clusters.ready_with(op, &started, |now| lagging(now).is_none()).await?;
-    let reached = text(&cluster["version"]);
-    if version(reached) > version(text(&targets[0].1)) {
+    let is_beyond = |now: &Json| version(text(&now["version"])) > version(text(&targets[0].1));
+    let has_taken_effect = |now: &Json| lagging(now).is_none() || is_beyond(now);
+    let cluster = clusters.ready_with(op, &started, has_taken_effect).await?;
+    if is_beyond(&cluster) {
+        let reached = text(&cluster["version"]);
         return Err(Error::new(format!("OKS took the cluster to {reached}, beyond its `version`"))
             .with_hint(format!("That cannot be undone. Set `version` to {reached}.")));
     }

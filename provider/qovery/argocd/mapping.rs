@@ -67,7 +67,7 @@ impl ArgocdDestinationClusterMapping {
         let qovery = cx.platform::<Qovery>()?;
         let request =
             qovery.post(&["organization", &self.organization_id, MAPPINGS]).repeatable(true);
-        request.json(&Snake.body(self)).send(cx).await.map(drop)
+        request.json(&Snake.body(self)).fetch(cx).await.map(drop)
     }
 }
 

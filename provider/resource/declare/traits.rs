@@ -38,13 +38,11 @@ pub trait Platform: Sized + Send + Sync + 'static {
     fn connect(settings: Self::Settings, http: &Http) -> Result<Self>;
 
     /// Signs in, and says as whom. It only reads.
-    async fn identity(&self, _op: &Operation) -> Result<Identity> {
-        Ok(Identity::default())
-    }
+    async fn identity(&self, op: &Operation) -> Result<Identity>;
 }
 
 /// Whose credentials a platform's client uses.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Identity {
     /// The user, account or service principal, as the vendor names it. It is never a secret.
     pub principal: String,

@@ -88,8 +88,11 @@ impl Comparison {
                 for (key, live) in
                     live.iter().filter(|(k, _)| manner.replaces || sent.contains_key(*k))
                 {
-                    let sent = sent.get(key).unwrap_or(&Json::Null);
-                    self.compare(live, sent, &[path, &[key]].concat(), manner);
+                    // A null that is spelt out may be the very value that was varied.
+                    if manner.is_faithful || sent.get(key) != Some(&Json::Null) {
+                        let sent = sent.get(key).unwrap_or(&Json::Null);
+                        self.compare(live, sent, &[path, &[key]].concat(), manner);
+                    }
                 }
             }
             // Even a PATCH replaces a list whole.

@@ -13,7 +13,7 @@ use crate::resource::walk::view::{View, as_inputs};
 use crate::resource::{Context, Readiness};
 
 impl Existing {
-    /// An import sends no state at all.
+    /// An import sends no state at all. Recent engines send none for a `.get` without arguments either.
     pub fn is_import(&self) -> bool {
         self.inputs == Value::Null && self.outputs.entries().is_empty()
     }

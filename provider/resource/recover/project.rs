@@ -27,7 +27,7 @@ impl Project {
         let unreadable = |why: String| Error::new(why).during(format!("reading {file}"));
         let source = read_text(root.join(file)).map_err(|error| unreadable(error.to_string()))?;
         let documents = yaml::read(&source).map_err(|error| unreadable(error.to_string()))?;
-        let project = documents.into_iter().next().map(|first| first.value).unwrap_or_default();
+        let project = documents.first().map(|first| first.value.unpack()).unwrap_or_default();
         let main = root.join(text(&project["main"]));
         let program_folder = main.ancestors().find(|path| path.is_dir()).unwrap_or(root).to_owned();
         Ok(Self { name: text(&project["name"]).to_owned(), program_folder })

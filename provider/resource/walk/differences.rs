@@ -33,6 +33,8 @@ pub struct Differences {
     pub(in crate::resource) shape: Option<&'static Shape>,
     pub(crate) by_path: BTreeMap<Path, Difference>,
     pub(crate) delete_first: bool,
+    /// An update is due even if no path changes.
+    pub(crate) has_work_left: bool,
     pub(in crate::resource) unknowns: Vec<Path>,
     pub(in crate::resource) refusals: Vec<String>,
 }

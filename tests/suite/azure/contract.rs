@@ -134,8 +134,9 @@ fn use_everything(world: &World) {
 }
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn every_request_and_answer_is_as_microsoft_describes_it() {
-    let Some(specs) = specs() else { return };
+    let specs = specs();
     let spec = load(specs.join("azure/fleet-2026-06-01.json"));
     let world = World::new();
     use_everything(&world);

@@ -21,12 +21,19 @@ pub fn checked(resource: &Resource, program: &Json) -> Json {
 }
 
 pub fn is_pure(site: &Site, it: &Instance) {
-    let mark = site.sandbox.mark();
+    let holds_others = matches!(site.case.name.as_str(), "Project" | "Environment");
     for program in programs(it) {
+        let mark = site.sandbox.mark();
         assert_eq!(it.check(&program), it.check(&program));
+        assert_eq!(site.sandbox.mark(), mark, "Check called the API");
         assert_eq!(it.changes(&program), it.changes(&program));
+        // The Diff of a replacement looks for the data that would go with the old half.
+        if holds_others && it.replaced().as_ref() == Some(&program) {
+            assert_eq!(site.sandbox.writes_since(mark), [""; 0]);
+        } else {
+            assert_eq!(site.sandbox.mark(), mark, "Diff called the API");
+        }
     }
-    assert_eq!(site.sandbox.mark(), mark, "Check or Diff called the API");
 }
 
 pub fn is_idempotent(_: &Site, it: &Instance) {

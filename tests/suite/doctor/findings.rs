@@ -25,11 +25,17 @@ fn doctor_with(path: &str, endpoint: &str, patch: Json) -> Finished {
 
     let stub = Stub::start(move |_, method, path| match (method, answers.get(path)) {
         ("GET", Some(answer)) => json!({ "status": 200, "body": answer }),
+        ("POST", _) if path.ends_with("/token") => {
+            let token = json!({ "access_token": "any", "token_type": "Bearer", "expires_in": 600 });
+            json!({ "status": 200, "body": token })
+        }
         _ => json!({ "status": 400 }),
     });
     let real = url::Url::parse(site.sandbox.var(endpoint)).unwrap();
     let mut command = site.sandbox.plugin_command();
     command.env(endpoint, format!("{}{}", stub.origin, real.path()));
+    // The sandbox's Entra ID gives no token for another Resource Manager than its own.
+    command.env("AZURE_AUTHORITY_HOST", &stub.origin);
     Finished::of(command.arg("doctor").args(arguments))
 }
 

@@ -13,7 +13,8 @@ fn doctor(sandbox: &Sandbox, arguments: &[&str]) -> Finished {
     let mark = sandbox.mark();
     let finished = Finished::of(sandbox.plugin_command().arg("doctor").args(arguments));
     let has_effect = |each: &Exchange| {
-        let signs_in = each.role == "signIn" || each.path.ends_with("/ReadAccounts");
+        let asks_who = ["/ReadAccounts", "/selfsubjectreviews"].map(|it| each.path.ends_with(it));
+        let signs_in = each.role == "signIn" || asks_who.contains(&true);
         (each.method != "GET" && !signs_in) || each.path.ends_with("/kubeconfig")
     };
     let requests = sandbox.requests_since(mark);

@@ -12,8 +12,8 @@ use super::*;
 struct Definition(Json);
 
 impl Definition {
-    fn load() -> Option<Self> {
-        Some(Self(load(harness::specs()?.join("gke/gkemulticloud-v1-azure.json"))))
+    fn load() -> Self {
+        Self(load(harness::specs().join("gke/gkemulticloud-v1-azure.json")))
     }
 
     /// Each message as a JSON schema: under `whole` with its required fields, and under `part` without.
@@ -114,8 +114,9 @@ fn fullest(resource: &str, patch: Json) -> Json {
 }
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn every_request_and_answer_fits_the_definition() {
-    let Some(definition) = Definition::load() else { return };
+    let definition = Definition::load();
     let gke = Gke::start();
     let named =
         json!({ "name": "shop", "client": "login", "fleet": { "project": PROJECT_NUMBER } });
@@ -168,8 +169,9 @@ fn every_request_and_answer_fits_the_definition() {
 }
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn every_field_of_the_definition_is_a_property() {
-    let Some(definition) = Definition::load() else { return };
+    let definition = Definition::load();
     let renamed = [
         ("azureClient", "client"),
         ("pemCertificate", "certificate"),

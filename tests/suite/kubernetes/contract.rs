@@ -20,8 +20,9 @@ fn fields(document: &Json, node: &Json, path: &str) -> BTreeMap<String, Json> {
 }
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn the_sandboxs_node_pools_have_outscales_fields_and_defaults() {
-    let Some(specs) = harness::specs() else { return };
+    let specs = harness::specs();
     let theirs = load(specs.join("outscale/nodepool-v1beta2.json"));
     let ours = load("sandbox/src/platforms/kubernetes/nodepools.yaml");
     let parts = &ours["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"];

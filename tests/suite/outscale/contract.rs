@@ -8,8 +8,9 @@ use serde_json::{Value as Json, json};
 use super::{Account, project};
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn every_exchange_fits_the_description_and_every_field_is_sent() {
-    let Some(specs) = specs() else { return };
+    let specs = specs();
     let description = load(specs.join("outscale/oks-openapi.yaml"));
     let mut account = Account::new();
     let conformance = |name| load(format!("tests/conformance/outscale/{name}.yaml"));

@@ -100,7 +100,7 @@ fn a_qovery_organization_imports_whole_and_keeps_its_secrets() {
     assert_eq!(sandbox.writes_since(mark), [""; 0]);
 
     // An edit before the secrets are filled in writes the edit and nothing else.
-    stack.edit("value: green", "value: blue");
+    stack.edit("fn::secret: green", "fn::secret: blue");
     stack.up().succeeds();
     let writes = sandbox.requests_since(mark).into_iter().filter(|each| each.is_write());
     let keys: Vec<_> = writes.map(|write| write.body["key"].clone()).collect();

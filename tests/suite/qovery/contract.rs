@@ -61,8 +61,9 @@ fn traffic_of(case: Case, variants: &Json) -> Vec<Exchange> {
 }
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn requests_and_answers_follow_the_api_description() {
-    let Some(specs) = specs() else { return };
+    let specs = specs();
     let variants = load("tests/suite/qovery/contract.yaml");
     let paths = Case::paths().into_iter().filter_map(|path| {
         let variants = &variants[path.strip_prefix("qovery/")?];

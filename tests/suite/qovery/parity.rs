@@ -121,21 +121,23 @@ impl<'a> Comparison<'a> {
     }
 }
 
-fn old_schemas() -> Option<[Json; 2]> {
-    let folder = specs()?.join("qovery");
-    Some(RELEASES.map(|release| load(folder.join(format!("pulumi-qovery-{release}.schema.json")))))
+fn old_schemas() -> [Json; 2] {
+    let folder = specs().join("qovery");
+    RELEASES.map(|release| load(folder.join(format!("pulumi-qovery-{release}.schema.json"))))
 }
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn everything_in_both_old_schemas_is_here() {
-    let Some(releases) = old_schemas() else { return };
+    let releases = old_schemas();
     let gaps = releases.iter().flat_map(|old| Comparison::of(old, schema()).gaps).collect();
     assert_conforms(&gaps, &[]);
 }
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn the_guide_lists_every_renamed_type() {
-    let Some([_, latest]) = old_schemas() else { return };
+    let [_, latest] = old_schemas();
     let guide = harness::read("docs/migrating.md");
     let is_listed = |(old, ours): &(String, String)| {
         let row = guide.lines().find(|line| line.starts_with(&format!("| `{ours}` |")));

@@ -8,6 +8,12 @@ use crate::cases::{Case, Site};
 
 include!(concat!(env!("OUT_DIR"), "/cases.rs"));
 
+/// Qovery does not say when these were made, so with a fixed name the user has to decide.
+fn is_undated(path: &str) -> bool {
+    let is_cloud_account = path.ends_with("Credentials") && !path.contains("Argocd");
+    is_cloud_account || path.ends_with("/CustomRole") || path.ends_with("ClusterMapping")
+}
+
 fn run(path: &str) {
     let site = Site::new(Case::load(path));
     if site.case.existing.is_some() {
@@ -31,7 +37,14 @@ fn run(path: &str) {
         edit(lock, |lock| *lock = as_it_was);
     }
 
-    let said = recover(&stack, &["--yes"]).succeeds();
+    let said = if is_undated(path) && has_object {
+        let doubt = changing_nothing(&stack, || recover(&stack, &["--yes"])).fails_with(&[]);
+        let candidate = doubt.lines().find_map(|it| it.split_once(", made at an unknown time"));
+        let choice = format!("subject={}", candidate.expect(&doubt).0.trim());
+        recover(&stack, &["--yes", "--take", &choice]).succeeds()
+    } else {
+        recover(&stack, &["--yes"]).succeeds()
+    };
     let taken = stack.resources().remove("subject");
     match &taken {
         Some(entry) => assert!(entry["initErrors"].is_array(), "{entry}"),

@@ -44,8 +44,9 @@ fn schema_of(definition: &Json) -> &Json {
 }
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn the_provider_and_the_sandbox_declare_exactly_the_crds_fields() {
-    let Some(specs) = specs() else { return };
+    let specs = specs();
     let real = load(specs.join("upgrade/plans.upgrade.cattle.io.yaml"));
     let sandboxed = load("sandbox/src/platforms/kubernetes/plans.yaml");
     for part in ["spec", "status"] {
@@ -59,8 +60,9 @@ fn the_provider_and_the_sandbox_declare_exactly_the_crds_fields() {
 }
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn a_plan_with_every_field_round_trips_through_the_real_crd() {
-    let Some(specs) = specs() else { return };
+    let specs = specs();
     let real = load(specs.join("upgrade/plans.upgrade.cattle.io.yaml"));
     let cluster = Cluster::with_stand_ins();
     cluster.script(json!({ "absent": true }));

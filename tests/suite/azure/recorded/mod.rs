@@ -17,14 +17,13 @@ struct Recorded {
     response: Json,
 }
 
-fn recording(name: &str) -> Option<Vec<Recorded>> {
-    let all =
-        harness::contract::load(harness::specs()?.join(format!("azure/recorded/{name}.json")));
+fn recording(name: &str) -> Vec<Recorded> {
+    let all = harness::contract::load(harness::specs().join(format!("azure/recorded/{name}.json")));
     let parse = |each: &Json| Recorded {
         method: each["request"]["method"].as_str().unwrap().to_owned(),
         path: url::Url::parse(each["request"]["url"].as_str().unwrap()).unwrap().path().to_owned(),
         request: each["request"].clone(),
         response: each["response"].clone(),
     };
-    Some(all.as_array().unwrap().iter().map(parse).collect())
+    all.as_array().unwrap().iter().map(parse).collect()
 }

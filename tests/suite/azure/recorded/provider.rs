@@ -58,8 +58,8 @@ struct Replay {
 }
 
 impl Replay {
-    fn of(name: &str) -> Option<Self> {
-        let recording = recording(name)?;
+    fn of(name: &str) -> Self {
+        let recording = recording(name);
         let tape = Arc::new(Mutex::new(Tape { ahead: recording.clone(), ..Tape::default() }));
         let playing = tape.clone();
         let azure = Stub::start(move |origin, method, path| {
@@ -72,7 +72,7 @@ impl Replay {
             json!({ "azure": { "endpoint": azure.origin, "authorityHost": azure.origin } });
         let home = Sandbox::start(&["azure"]);
         let plugin = Plugin::launch(&mut home.plugin_command(), config);
-        Some(Self { plugin, recording, tape, _azure: azure, _home: home })
+        Self { plugin, recording, tape, _azure: azure, _home: home }
     }
 
     /// The inputs that say what the recorded PUT `number` said, and `more`.
@@ -122,8 +122,9 @@ fn skipping_group2(key: &str) -> Json {
 }
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn a_fleet_with_a_hub() {
-    let Some(replay) = Replay::of("hub-2025-04-01-preview") else { return };
+    let replay = Replay::of("hub-2025-04-01-preview");
     let mut fleet = replay.create("Fleet", 0, json!({}));
     assert_eq!(fleet.outputs()["hubProfile"]["kubernetesVersion"], "1.33.2");
     let credentials = replay
@@ -136,8 +137,9 @@ fn a_fleet_with_a_hub() {
 }
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn a_hubless_fleet_with_gates() {
-    let Some(replay) = Replay::of("hubless-2025-04-01-preview") else { return };
+    let replay = Replay::of("hubless-2025-04-01-preview");
     let mut fleet = replay.create("Fleet", 0, json!({}));
     fleet.up(&replay.inputs(0, json!({ "tags": { "foo": "doo" } }))).unwrap();
     assert!(!fleet.refresh().unwrap().unwrap().changes());
@@ -163,8 +165,9 @@ fn a_hubless_fleet_with_gates() {
 }
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn auto_upgrade_profiles() {
-    let Some(replay) = Replay::of("hubless-2025-04-01-preview") else { return };
+    let replay = Replay::of("hubless-2025-04-01-preview");
     let mut rapid = replay.create("FleetAutoUpgradeProfile", 37, json!({}));
     assert_eq!(
         replay.create("FleetAutoUpgradeProfile", 38, json!({})).outputs()["longTermSupport"],
@@ -175,8 +178,9 @@ fn auto_upgrade_profiles() {
 }
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn a_run_that_is_skipped_and_one_that_is_started() {
-    let Some(replay) = Replay::of("run-2025-03-01") else { return };
+    let replay = Replay::of("run-2025-03-01");
     let mut skipped = replay.create("FleetUpdateRun", 0, skipping_group2("uprn-000004@1.29.2"));
     assert_eq!(member_states(&skipped.outputs()), ["Skipped"]);
     skipped.destroy().unwrap();
@@ -185,8 +189,9 @@ fn a_run_that_is_skipped_and_one_that_is_started() {
 }
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn a_run_that_is_stopped() {
-    let Some(replay) = Replay::of("run-stop-2023-03-15-preview") else { return };
+    let replay = Replay::of("run-stop-2023-03-15-preview");
     let mut run = replay.create("FleetUpdateRun", 0, json!({ "desiredState": "Running" }));
     let stopped = replay.inputs(0, json!({ "desiredState": "Stopped" }));
     replay.plugin.cancelled_at("upgrading flmc-000003, stopping", || run.up(&stopped));

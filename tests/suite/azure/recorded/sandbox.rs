@@ -45,7 +45,7 @@ fn shape(json: &Json, path: &str) -> BTreeSet<String> {
 
 /// Replays a recording. `group` is that of the member which it takes to exist, if it does.
 fn replay(name: &str, group: Option<&str>) {
-    let Some(recording) = recording(name) else { return };
+    let recording = recording(name);
     let sandbox = Sandbox::start(&["azure"]);
     behave(&sandbox, json!({ "fillsDefaults": false }));
     sandbox.hold();
@@ -104,21 +104,25 @@ fn replay(name: &str, group: Option<&str>) {
 }
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn a_fleet_with_a_hub() {
     replay("hub-2025-04-01-preview", None);
 }
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn a_hubless_fleet_with_gates_and_profiles() {
     replay("hubless-2025-04-01-preview", None);
 }
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn a_run_that_is_skipped_and_one_that_is_started() {
     replay("run-2025-03-01", Some("group2"));
 }
 
 #[test]
+#[cfg_attr(not(specs), ignore = "FLOTILLA_SPECS is not set")]
 fn a_run_that_is_stopped() {
     replay("run-stop-2023-03-15-preview", Some("any"));
 }
