@@ -10,10 +10,12 @@ NPM_PACKAGE := dist/pulumi-flotilla-$(VERSION).tgz
 NPM_INSTALL := npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts
 LANGUAGES := nodejs python go dotnet java
 KUBERNETES := $(addprefix $(TOOLS)/bin/,kube-controller-manager system-upgrade-controller)
+# The readiness check is tested on both sides of two removals.
+OLD_KUBERNETES := $(addprefix $(TOOLS)/kubernetes-,1.24 1.25 1.31 1.32)
 
 # `demo` and `install` take the user's Pulumi if there is one, and then need no Go.
 ANY_PULUMI := $(if $(shell command -v pulumi),,$(TOOLS)/bin/pulumi)
-demo install: export PATH := $(PATH):$(TOOLS)/bin
+demo demo-upgrade install: export PATH := $(PATH):$(TOOLS)/bin
 PINNED := PATH="$(TOOLS)/bin:$(PATH)"
 
 # One set of flags, so that every Go build shares the compiled Pulumi packages.
@@ -25,14 +27,17 @@ export RUST_TEST_THREADS ?= 4
 # Cargo and Go schedule their own jobs.
 unexport MAKEFLAGS
 
-.PHONY: help demo build debug test-binaries install test faults lint schema sdks examples dist packages bench tools clean
+.PHONY: help demo demo-upgrade removed-apis build debug test-binaries install test faults lint schema sdks examples dist packages bench tools clean
 .DELETE_ON_ERROR:
 
 help:
-	@sed -n 's/^\([a-z]*\):.*## \(.*\)/\1\t\2/p' Makefile
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile
 
 demo: debug $(ANY_PULUMI) ## Deploy an application to the sandbox's Qovery, and clean up
 	tools/demo.sh
+
+demo-upgrade: debug $(ANY_PULUMI) $(TOOLS)/bin/kube-controller-manager ## Upgrade five simulated platforms in gated waves
+	tools/demo-upgrade.sh
 
 build: ## Build the plugin and the sandbox into target/release
 	cargo build --release --locked --package flotilla --package flotilla-sandbox
@@ -61,6 +66,7 @@ lint: $(VENV)/installed $(TOOLS)/bin/shellcheck tools/node_modules ## Check form
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy --cache-dir target/mypy --package bench
+	$(VENV)/bin/mypy --cache-dir target/mypy tools/removed_apis.py
 	tools/node_modules/.bin/eslint --config tools/eslint.config.mjs --max-warnings 0 examples tests tools
 	mvn --batch-mode --no-transfer-progress --file examples/azure-java checkstyle:check
 
@@ -69,6 +75,10 @@ schema: debug $(TOOLS)/bin/sdk-gen ## Regenerate schema.json and docs/reference
 	mv target/schema.json schema.json
 	$(TOOLS)/bin/sdk-gen reference schema.json docs/reference
 	FLOTILLA_RECORD_SCHEMA=1 cargo test --locked --test suite schema::released
+
+removed-apis: ## Regenerate the table of removed Kubernetes APIs from k8s.io/api
+	mkdir -p target && python3 tools/removed_apis.py > target/removed-apis.tsv
+	mv target/removed-apis.tsv provider/readiness/removed-apis.tsv
 
 sdks: $(LANGUAGES:%=sdk/%) ## Generate the SDKs into sdk/
 
@@ -109,7 +119,7 @@ $(NPM_PACKAGE): sdk/nodejs sdk/python $(VENV)/installed tools/package-sdks.sh
 bench: build tools $(TOOLS)/peers ## Measure size, start-up, memory and scaling
 	$(PINNED) $(VENV)/bin/python -m bench
 
-tools: $(TOOLS)/bin/pulumi $(TOOLS)/newest/pulumi $(KUBERNETES) $(TOOLS)/bin/jq $(VENV)/installed ## Fill .tools with what the tests run
+tools: $(TOOLS)/bin/pulumi $(TOOLS)/newest/pulumi $(KUBERNETES) $(OLD_KUBERNETES) $(TOOLS)/prometheus $(VENV)/installed ## Fill .tools with what the tests run
 
 clean: ## Remove what was built, but not the tools
 	rm -rf target sdk dist $(addprefix examples/*/,bin node_modules target)
@@ -136,7 +146,13 @@ $(TOOLS)/bin/system-upgrade-controller: tools/upgrade-controller/go.mod tools/up
 	GOBIN=$(@D) go install -C tools/upgrade-controller -ldflags "-s -w" tool
 	touch $@
 
-$(TOOLS)/bin/shellcheck $(TOOLS)/bin/jq:
+$(OLD_KUBERNETES): $(TOOLS)/kubernetes-%:
+	micromamba create -qy -c conda-forge --no-deps -p $@ kubernetes-server=$*
+
+$(TOOLS)/prometheus:
+	micromamba create -qy -c conda-forge -p $@ prometheus
+
+$(TOOLS)/bin/shellcheck:
 	mkdir -p $(@D)
 	command -v $(@F) || micromamba create -qy -c conda-forge -p $(TOOLS)/$(@F) $(@F)
 	ln -sf "$$(command -v $(@F) || echo $(TOOLS)/$(@F)/bin/$(@F))" $@

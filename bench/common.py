@@ -66,16 +66,19 @@ class Sandbox:
     def call(self, path: str, body: Json | None = None) -> Any:
         data = None if body is None else json.dumps(body).encode()
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(self.url + path, data) as answer:
+        request = urllib.request.Request(self.url + path, data, {"Content-Type": "application/json"})
+        with direct.open(request) as answer:
             return json.load(answer)
 
 
 @contextmanager
-def sandbox(module: str) -> Iterator[Sandbox]:
+def sandbox(module: str, *tools: Path) -> Iterator[Sandbox]:
+    """`tools` are folders to put first on its PATH."""
     binary = PLUGIN.with_name("flotilla-sandbox")
     idle = ["sh", "-c", "echo $FLOTILLA_SANDBOX_URL; exec sleep 3600"]
     command = [binary, "run", "--only", module, "--speed", str(INSTANT), "--", *idle]
-    with running(command, {"PATH": os.environ["PATH"]}) as (_, url):
+    path = os.pathsep.join([*map(str, tools), os.environ["PATH"]])
+    with running(command, {"PATH": path}) as (_, url):
         yield Sandbox(url)
 
 

@@ -1,9 +1,11 @@
 //! The commands for people: their arguments, and what they print.
 
 use std::io::Write;
+use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, value_parser};
+use flotilla::estate::{self, Contexts, Format, Verdict};
 use flotilla::operation::{Error, Result};
 use flotilla::resource::discover::{Discovery, Search, discover};
 use flotilla::resource::doctor::doctor;
@@ -44,6 +46,36 @@ pub enum Command {
         #[arg(long, short, value_name = "NAME")]
         stack: Option<String>,
     },
+    /// Lists every cluster that the credentials reach, with its versions
+    ///
+    /// Credentials come from the vendors' environment variables and files.
+    Inventory {
+        /// qovery, outscale, azure, gke or upgrade. Without any, all that have credentials
+        #[arg(value_name = "MODULE")]
+        modules: Vec<String>,
+        /// A Google Cloud region to look in, in place of GOOGLE_REGION. It can be repeated
+        #[arg(long = "location", value_name = "REGION")]
+        locations: Vec<String>,
+        #[arg(long, value_enum, default_value = "table")]
+        format: Format,
+    },
+    /// Tells what would break if a cluster went to a Kubernetes version
+    ///
+    /// It only reads, through KUBECONFIG. It exits with 0 if all is ready, 1 on a blocker, and 2 if
+    /// it could not check everything.
+    Readiness {
+        /// The version, such as 1.35
+        #[arg(long, value_name = "VERSION")]
+        target: String,
+        /// A context to check, in place of the current one. It can be repeated
+        #[arg(long = "context", value_name = "NAME")]
+        contexts: Vec<String>,
+        /// Checks every context
+        #[arg(long, conflicts_with = "contexts")]
+        all_contexts: bool,
+        #[arg(long, value_enum, default_value = "table")]
+        format: Format,
+    },
     /// Puts what a killed run has left into state, and releases the stack's lock
     ///
     /// Run it in the project's folder. Without --yes it only prints what it would do.
@@ -54,7 +86,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Scope {
-    /// qovery, outscale, azure, gke or upgrade
+    /// qovery, outscale, azure, gke, upgrade or kubernetes
     module: String,
     /// Narrows the search, as in projectId=ID or location=us-west1
     #[arg(value_name = "KEY=VALUE", value_parser = pair)]
@@ -90,9 +122,22 @@ pub struct Recovery {
 }
 
 impl Command {
-    pub async fn run(self, provider: &Provider, stands_in: bool) -> Result<()> {
+    pub async fn run(self, provider: &Provider, stands_in: bool) -> Result<ExitCode> {
         let tell = |line: &str| eprintln!("{line}");
-        match self {
+        let outcome = match self {
+            Self::Readiness { target, contexts, all_contexts, format } => {
+                let contexts = match contexts {
+                    _ if all_contexts => Contexts::All,
+                    none if none.is_empty() => Contexts::Current,
+                    names => Contexts::Named(names),
+                };
+                return Ok(readiness(&target, contexts, format).await);
+            }
+            Self::Inventory { modules, locations, format } => {
+                let found = estate::inventory(provider, &modules, &locations, format, tell).await?;
+                print(found.text)?;
+                expect_complete(&found.errors)
+            }
             Self::Schema => {
                 let schema = generate_schema(provider.package()).json;
                 print(format_args!(
@@ -135,6 +180,21 @@ impl Command {
                 let request = request.map_err(|error| Error::from_cause(&error))?;
                 print(recover::examine(provider, &request).await?)
             }
+        };
+        outcome.map(|()| ExitCode::SUCCESS)
+    }
+}
+
+/// Its exit code 1 means a blocker, so an error must not give that.
+async fn readiness(target: &str, contexts: Contexts, format: Format) -> ExitCode {
+    let outcome = estate::readiness(target, contexts, format).await;
+    match outcome.and_then(|(verdict, text)| print(text).map(|()| verdict)) {
+        Ok(Verdict::Ready) => ExitCode::SUCCESS,
+        Ok(Verdict::Blocked) => ExitCode::from(1),
+        Ok(Verdict::Unchecked) => ExitCode::from(2),
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
         }
     }
 }
@@ -167,13 +227,17 @@ fn report(discovery: Discovery) -> Result<()> {
         }
         eprintln!("  {}: {}", object.logical_name, object.write_only.join(", "));
     }
-    for error in &discovery.errors {
+    expect_complete(&discovery.errors)
+        .map_err(|error| error.with_hint("To do without a type, pass --skip TYPE."))
+}
+
+fn expect_complete(errors: &[Error]) -> Result<()> {
+    for error in errors {
         eprintln!("error: {error}");
     }
-    match discovery.errors.len() {
+    match errors.len() {
         0 => Ok(()),
-        failed => Err(Error::new(format!("the list is incomplete: {failed} of the calls failed"))
-            .with_hint("To do without a type, pass --skip TYPE.")),
+        failed => Err(Error::new(format!("the list is incomplete: {failed} of the calls failed"))),
     }
 }
 

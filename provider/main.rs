@@ -29,16 +29,13 @@ fn main() -> ExitCode {
         runtime.shutdown_background();
         outcome
     });
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        }
-    }
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::FAILURE
+    })
 }
 
-async fn run() -> Result<()> {
+async fn run() -> Result<ExitCode> {
     let arguments = std::env::args_os().skip(1).map(|each| each.to_string_lossy().into_owned());
     let arguments: Vec<_> = arguments.collect();
     let provider = Provider::new(flotilla::package(), include_str!("../schema.json"));
@@ -49,7 +46,8 @@ async fn run() -> Result<()> {
             let engine = arguments.last().filter(|last| is_address(last));
             let service: Arc<dyn Service> =
                 if stands_in { Arc::new(legacy::StandIn(provider)) } else { Arc::new(provider) };
-            flotilla::rpc::serve(service, engine.map(String::as_str)).await
+            flotilla::rpc::serve(service, engine.map(String::as_str)).await?;
+            Ok(ExitCode::SUCCESS)
         }
     }
 }

@@ -1,3 +1,3 @@
 name: upgrade-waves
 runtime: nodejs
-description: One version setting upgrades k3s, OKS, an Azure fleet and GKE, each after the last.
+description: One version setting upgrades k3s, OKS, Qovery, an Azure fleet and GKE, in gated waves.

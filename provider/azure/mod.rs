@@ -2,10 +2,12 @@
 
 mod arm;
 mod auto_upgrade_profile;
+mod clusters;
 mod credentials;
 mod fields;
 mod fleet;
 mod hub;
+mod kubelogin;
 mod member;
 mod server_owned;
 mod settings;
@@ -14,6 +16,7 @@ mod stages;
 mod update_run;
 mod update_strategy;
 
+pub use self::clusters::inventory;
 use crate::resource::Package;
 
 const MODULE: &str = "azure";
@@ -26,5 +29,6 @@ pub fn register(package: &mut Package) {
         .resource::<update_strategy::FleetUpdateStrategy>()
         .resource::<update_run::FleetUpdateRun>()
         .resource::<auto_upgrade_profile::FleetAutoUpgradeProfile>()
+        .function::<clusters::GetClusterUpgrades>()
         .function::<credentials::GetFleetCredentials>();
 }

@@ -3,7 +3,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version {
     major: u32,
-    minor: u32,
+    pub minor: u32,
     patch: u32,
     build: u32,
 }
@@ -22,9 +22,8 @@ pub fn is_version(text: &str) -> Result<(), String> {
     Version::parse(text).map(drop).ok_or_else(|| advice.to_owned())
 }
 
-/// The first minor version, such as `1.34`, that an upgrade would jump over.
-pub fn skipped_minor(from: &str, to: &str) -> Option<String> {
-    let (from, to) = (Version::parse(from)?, Version::parse(to)?);
-    let skips = from.major == to.major && to.minor.saturating_sub(from.minor) > 1;
-    skips.then(|| format!("{}.{}", from.major, from.minor + 1))
+impl std::fmt::Display for Version {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}.{}.{}-gke.{}", self.major, self.minor, self.patch, self.build)
+    }
 }

@@ -16,6 +16,8 @@ pub(super) struct Call {
     pub body: Option<(&'static str, Vec<u8>)>,
     pub is_write: bool,
     pub repeatable: bool,
+    /// A server that cannot be connected to is not tried again.
+    pub is_probe: bool,
     /// What a cluster must serve for the call to be answered. `None` for what all of them serve.
     pub route: Option<Route>,
     due: Due,
@@ -26,13 +28,27 @@ enum Due {
     Object(String),
     /// A list under this key.
     List(&'static str),
+    /// Text under this key.
+    Text(&'static str),
+    /// Not JSON, but the API server's metrics.
+    Metrics,
     Anything,
 }
 
 impl Call {
     fn new(method: Method, target: String, route: Option<Route>, due: Due) -> Self {
         let (is_write, accept) = (method != Method::GET, "application/json");
-        Self { method, target, accept, body: None, is_write, repeatable: true, route, due }
+        Self {
+            method,
+            target,
+            accept,
+            body: None,
+            is_write,
+            repeatable: true,
+            is_probe: false,
+            route,
+            due,
+        }
     }
 
     /// A call on one object.
@@ -51,6 +67,15 @@ impl Call {
     /// Reads a discovery document, which lists what is served under `key`.
     pub fn discovering(path: String, route: Option<Route>, key: &'static str) -> Self {
         Self::new(Method::GET, path, route, Due::List(key))
+    }
+
+    pub fn version() -> Self {
+        let call = Self::new(Method::GET, "/version".to_owned(), None, Due::Text("gitVersion"));
+        Self { is_probe: true, ..call }
+    }
+
+    pub fn metrics() -> Self {
+        Self::new(Method::GET, "/metrics".to_owned(), None, Due::Metrics).accepting("text/plain")
     }
 
     pub fn query(mut self, name: &str, value: &str) -> Self {
@@ -81,14 +106,24 @@ impl Call {
         format!("{} {}", self.method, self.target.split('?').next().unwrap_or_default())
     }
 
-    /// Whether an API server could have answered so.
-    pub fn is_answered_by(&self, answer: &Json) -> bool {
+    /// The answer in `body`, if an API server could have given it.
+    pub fn answer_in(&self, body: Vec<u8>) -> Option<Json> {
+        let answer = match self.due {
+            Due::Metrics => String::from_utf8(body).ok()?.into(),
+            _ => serde_json::from_slice(&body).ok()?,
+        };
+        self.is_answered_by(&answer).then_some(answer)
+    }
+
+    fn is_answered_by(&self, answer: &Json) -> bool {
         match &self.due {
             Due::Object(name) => answer["metadata"]["name"] == *name && !uid(answer).is_empty(),
             // Go writes some empty lists as null.
             Due::List(key) => answer.get(key).is_some_and(|list| {
                 list.is_array() || (list.is_null() && text(&answer["kind"]).ends_with("List"))
             }),
+            Due::Text(key) => answer[key].is_string(),
+            Due::Metrics => text(answer).contains("apiserver_"),
             Due::Anything => answer.is_object(),
         }
     }

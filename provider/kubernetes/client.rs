@@ -125,6 +125,9 @@ impl Client {
                     connection = self.connection(op, Some(&connection)).await?;
                     continue;
                 }
+                if call.is_probe && error.kind() == ErrorKind::Passing && error.status().is_none() {
+                    return Err(error);
+                }
                 let error = self.with_route_checked(op, &call, error).await?;
                 retries.pause(op, error, call.repeatable, retry_after).await?;
             }
@@ -200,16 +203,11 @@ impl Client {
             let answer = String::from_utf8_lossy(&body);
             return Err(refusal::to_error(&call.summary(), status, &answer, secret.as_ref()));
         }
-        serde_json::from_slice(&body).ok().filter(|json| call.is_answered_by(json)).ok_or_else(
-            || {
-                Error::new(format!(
-                    "the answer to {} is not one that Kubernetes gives",
-                    call.summary()
-                ))
+        call.answer_in(body).ok_or_else(|| {
+            Error::new(format!("the answer to {} is not one that Kubernetes gives", call.summary()))
                 .with_kind(ErrorKind::Uncertain)
                 .with_hint(OFF_CONTRACT)
-            },
-        )
+        })
     }
 }
 

@@ -159,9 +159,15 @@ impl Client {
             let core = self.send(op, Call::discovering("/api".into(), None, "versions")).await?;
             return Ok(items(&core["versions"]).iter().map(|it| text(it).to_owned()).collect());
         }
+        let mut all = self.group_versions(op).await?;
+        all.retain(|version| group_of(version) == group);
+        Ok(all)
+    }
+
+    /// The API versions of every named group, the preferred one of each first.
+    pub async fn group_versions(&self, op: &Operation) -> Result<Vec<String>> {
         let all = self.send(op, Call::discovering("/apis".into(), None, "groups")).await?;
-        let named = items(&all["groups"]).iter().filter(|each| each["name"] == group);
-        let versions = named.flat_map(|group| items(&group["versions"]));
+        let versions = items(&all["groups"]).iter().flat_map(|group| items(&group["versions"]));
         Ok(versions.map(|version| text(&version["groupVersion"]).to_owned()).collect())
     }
 

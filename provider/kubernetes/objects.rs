@@ -23,6 +23,44 @@ pub fn is_terminating(object: &Json) -> bool {
     !object["metadata"]["deletionTimestamp"].is_null()
 }
 
+/// Which objects of a kind to list, and how much of each. An empty selector takes them all.
+#[derive(Clone, Copy)]
+pub struct Selection<'a> {
+    pub namespace: Option<&'a str>,
+    pub labels: &'a str,
+    pub fields: &'a str,
+    pub only_metadata: bool,
+    pub page_size: u32,
+}
+
+impl Selection<'_> {
+    pub const WHOLE: Self =
+        Self { namespace: None, labels: "", fields: "", only_metadata: false, page_size: 500 };
+    pub const METADATA: Self = Self { only_metadata: true, ..Self::WHOLE };
+
+    fn call(self, kind: &Kind) -> Result<Call> {
+        let mut call = Call::on_all(Method::GET, kind, self.namespace)?;
+        for (name, selector) in [("labelSelector", self.labels), ("fieldSelector", self.fields)] {
+            if !selector.is_empty() {
+                call = call.query(name, selector);
+            }
+        }
+        let call = call.query("limit", &self.page_size.to_string());
+        Ok(if self.only_metadata { call.accepting(METADATA_ONLY) } else { call })
+    }
+}
+
+/// Where the listed `object` of this kind is.
+pub fn address_of(kind: &Kind, object: &Json) -> Address {
+    kind.at(text(&object["metadata"]["namespace"]), text(&object["metadata"]["name"]))
+}
+
+/// The condition `name` in an object's status, or null.
+pub fn condition_of<'a>(object: &'a Json, name: &str) -> &'a Json {
+    let mut conditions = items(&object["status"]["conditions"]).iter();
+    conditions.find(|each| each["type"] == name).unwrap_or(&Json::Null)
+}
+
 impl Client {
     /// `None` if the object, its namespace or its kind does not exist.
     pub async fn get(&self, op: &Operation, address: &Address) -> Result<Option<Json>> {
@@ -37,8 +75,8 @@ impl Client {
         namespace: Option<&str>,
         label_selector: &str,
     ) -> Result<Vec<Json>> {
-        let all = || Call::on_all(Method::GET, kind, namespace);
-        self.pages(op, || Ok(all()?.query("labelSelector", label_selector)), Some).await
+        let selection = Selection { namespace, labels: label_selector, ..Selection::WHOLE };
+        self.select(op, kind, selection, Some).await
     }
 
     /// What `pick` takes from each object, of which it gets only the metadata.
@@ -49,19 +87,21 @@ impl Client {
         namespace: Option<&str>,
         pick: impl Fn(Json) -> Option<T>,
     ) -> Result<Vec<T>> {
-        let call = || Ok(Call::on_all(Method::GET, kind, namespace)?.accepting(METADATA_ONLY));
-        Ok(absent_if(self.pages(op, call, pick).await, Error::is_absence)?.unwrap_or_default())
+        let picked = self.select(op, kind, Selection { namespace, ..Selection::METADATA }, pick);
+        Ok(absent_if(picked.await, Error::is_absence)?.unwrap_or_default())
     }
 
-    async fn pages<T>(
+    /// What `pick` takes from each selected object. Only one page is held at a time.
+    pub async fn select<T>(
         &self,
         op: &Operation,
-        call: impl Fn() -> Result<Call>,
+        kind: &Kind,
+        selection: Selection<'_>,
         pick: impl Fn(Json) -> Option<T>,
     ) -> Result<Vec<T>> {
         let (mut picked, mut position) = (Vec::new(), String::new());
         loop {
-            let call = call()?.query("limit", "500").query("continue", &position);
+            let call = selection.call(kind)?.query("continue", &position);
             let mut page = self.send(op, call).await?;
             if let Json::Array(items) = page["items"].take() {
                 picked.extend(items.into_iter().filter_map(&pick));

@@ -76,11 +76,6 @@ fn causes(error: &Error) -> &[Json] {
     items(&error.body()["details"]["causes"])
 }
 
-/// The same as [`Error::is_absence`].
-pub fn is_absent(error: &Error) -> bool {
-    error.is_absence()
-}
-
 /// Whether it is what the API server answers for a kind that it does not serve.
 pub(super) fn is_unknown_route(error: &Error) -> bool {
     let body = error.body();

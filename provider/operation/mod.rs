@@ -27,6 +27,8 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
 pub enum Notice {
     /// Replaces the text on the resource's row.
     Status,
+    /// Stays in the run's output.
+    Info,
     Warning,
 }
 
@@ -102,6 +104,10 @@ impl Operation {
         if std::mem::replace(&mut *lock(&self.last_status), text.to_owned()) != text {
             self.report(Notice::Status, text);
         }
+    }
+
+    pub fn inform(&self, text: impl AsRef<str>) {
+        self.report(Notice::Info, text.as_ref());
     }
 
     pub fn warn(&self, text: impl AsRef<str>) {

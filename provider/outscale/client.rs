@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use http::HeaderMap;
 use serde_json::Value as Json;
 
+use super::access::Clients;
 use super::account::Account;
-use super::manifest::Clients;
 use super::session::{ASK_FOR_CODE, Session};
 use super::settings::Settings;
 use crate::json::items;

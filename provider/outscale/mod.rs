@@ -1,13 +1,17 @@
-//! Outscale Kubernetes Service (OKS): projects, clusters, and manifests on those clusters.
+//! Outscale Kubernetes Service (OKS): projects, clusters, and node pools and manifests on those clusters.
 
+mod access;
 mod account;
 mod changes;
 mod client;
 mod cluster;
 mod credentials;
+mod inventory;
 mod kubeconfig;
 mod lookups;
 mod manifest;
+mod node_pool;
+mod pools;
 mod profile;
 mod project;
 mod records;
@@ -15,6 +19,7 @@ mod rules;
 mod session;
 mod settings;
 
+pub use self::inventory::inventory;
 use crate::resource::Package;
 
 pub fn register(package: &mut Package) {
@@ -22,6 +27,7 @@ pub fn register(package: &mut Package) {
         .platform::<client::Oks>()
         .resource::<project::OksProject>()
         .resource::<cluster::OksCluster>()
+        .resource::<node_pool::OksNodePool>()
         .resource::<manifest::OksManifest>()
         .function::<kubeconfig::GetOksKubeconfig>()
         .function::<lookups::GetOksQuotas>()

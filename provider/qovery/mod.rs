@@ -26,6 +26,7 @@ mod server_owned;
 mod service;
 mod variables;
 
+pub use self::cluster::inventory;
 use self::record::Stored;
 use crate::resource::Package;
 
@@ -57,4 +58,5 @@ pub fn register(package: &mut Package) {
         .resource::<deployment_stage::DeploymentStage>()
         .resource::<deployment::Deployment>();
     service::register(package);
+    package.function::<cluster::GetClusterKubeconfig>();
 }

@@ -18,7 +18,6 @@ pub struct Context {
     id_forms: &'static [&'static str],
     learnt: Arc<Mutex<Learnt>>,
     run: Arc<Mutex<Run>>,
-    token: String,
 }
 
 /// What must reach state even if the call then fails.
@@ -34,32 +33,18 @@ impl Context {
         platforms: Arc<Platforms>,
         id_forms: &'static [&'static str],
     ) -> Self {
-        Self {
-            operation,
-            platforms,
-            id_forms,
-            learnt: Arc::default(),
-            run: Arc::default(),
-            token: String::new(),
-        }
+        Self { operation, platforms, id_forms, learnt: Arc::default(), run: Arc::default() }
     }
 
-    /// The same, for a call in `run` about a resource of the type `token`.
-    pub(super) fn within(self, run: Arc<Mutex<Run>>, token: &str) -> Self {
-        Self { run, token: token.to_owned(), ..self }
+    /// The same, for a call in `run`.
+    pub(super) fn within(self, run: Arc<Mutex<Run>>) -> Self {
+        Self { run, ..self }
     }
 
     /// The same call under other limits: see [`Operation::limited_to`] and [`Operation::grace`].
     pub fn with_operation(&self, operation: Operation) -> Self {
         let (platforms, learnt) = (self.platforms.clone(), self.learnt.clone());
-        Self {
-            operation,
-            platforms,
-            id_forms: self.id_forms,
-            learnt,
-            run: self.run.clone(),
-            token: self.token.clone(),
-        }
+        Self { operation, platforms, id_forms: self.id_forms, learnt, run: self.run.clone() }
     }
 
     /// The platform's client. All calls share one until the provider is configured again.
@@ -85,10 +70,29 @@ impl Context {
         lock(&self.learnt).recorded.insert(name.to_owned(), Value::from(value.into()));
     }
 
-    /// The `Identifies` fields, by path, of each object of this type that the run has so far
-    /// imported, created, or found to stay. For a resource whose objects have parts in common.
+    /// The `Identifies` fields, by path, of each object that the run has so far imported, created,
+    /// or found to stay. For resources whose objects have parts in common.
     pub fn kept(&self) -> Vec<Json> {
-        lock(&self.run).kept_of_type(&self.token)
+        lock(&self.run).all_kept()
+    }
+
+    /// Tells the run's later steps what this one plans for `subject`, such as a cluster's version.
+    pub fn announce(&self, subject: &str, plan: Json) {
+        lock(&self.run).announcements.entry(subject.to_owned()).or_default().push(plan);
+    }
+
+    /// What the run's earlier steps have planned for `subject`.
+    pub fn announced(&self, subject: &str) -> Vec<Json> {
+        lock(&self.run).announcements.get(subject).cloned().unwrap_or_default()
+    }
+
+    /// Whether an earlier step could not announce its plan, because that is not known yet.
+    pub fn lacks_announcements(&self) -> bool {
+        lock(&self.run).has_unknown_plan
+    }
+
+    pub(super) fn announce_unknown(&self) {
+        lock(&self.run).has_unknown_plan = true;
     }
 
     /// The error for an ID that has none of the forms in the resource's description.

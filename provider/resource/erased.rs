@@ -14,8 +14,8 @@ use super::lifecycle::Existing;
 use super::lower::shape_of;
 use super::value::Value;
 use super::{
-    Change, Context, Differences, Findings, Function, Leftovers, Listed, Live, Readiness, Resource,
-    Saved,
+    Change, Context, Differences, Findings, Function, Leftovers, Listed, Live, Moment, Readiness,
+    Resource, Saved,
 };
 use crate::operation::{During, Error, Result};
 
@@ -45,6 +45,13 @@ pub trait Handler: Send + Sync {
         cx: &'a Context,
         inputs: &'a Value,
         existing: Option<&'a Existing>,
+    ) -> Pending<'a, ()>;
+    fn preflight<'a>(
+        &self,
+        cx: &'a Context,
+        inputs: &'a Value,
+        existing: Option<&'a Existing>,
+        moment: Moment,
     ) -> Pending<'a, ()>;
     fn create<'a>(&self, cx: &'a Context, inputs: &'a Value) -> Pending<'a, ()>;
     fn read<'a>(
@@ -110,6 +117,19 @@ impl<R: Resource> Handler for Typed<R> {
         contained(Box::pin(async move {
             let saved = existing.map(|existing| saved(existing, false)).transpose()?;
             decode::<R>(inputs)?.preview(cx, saved.as_ref()).await
+        }))
+    }
+
+    fn preflight<'a>(
+        &self,
+        cx: &'a Context,
+        inputs: &'a Value,
+        existing: Option<&'a Existing>,
+        moment: Moment,
+    ) -> Pending<'a, ()> {
+        contained(Box::pin(async move {
+            let saved = existing.map(|existing| saved(existing, false)).transpose()?;
+            decode::<R>(inputs)?.preflight(cx, saved.as_ref(), moment).await
         }))
     }
 

@@ -41,8 +41,8 @@ pub use declare::description::Description;
 pub use declare::flag::{Flag, NameStyle, as_json, flags, rule};
 pub use declare::timeouts::{Timeouts, is_duration, parse_duration};
 pub use declare::traits::{
-    Change, Function, Identity, Leftovers, Listed, Live, Model, Nothing, Platform, Readiness,
-    Resource, Saved,
+    Change, Function, Identity, Leftovers, Listed, Live, Model, Moment, Nothing, Platform,
+    Readiness, Resource, Saved,
 };
 pub use oddities::not_understood;
 pub use package::Package;

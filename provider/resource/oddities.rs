@@ -44,11 +44,12 @@ fn note(sentence: String) {
 pub fn inspect(shape: &Shape, found: &Json, path: &str) {
     match (&shape.kind, found) {
         (_, Json::Null) => {}
-        (Kind::Choice(choice), Json::String(text)) => {
-            if !text.is_empty() && choice.variants.iter().all(|known| known.text != *text) {
-                not_understood(path);
-            }
+        (Kind::Choice(choice), Json::String(text))
+            if !text.is_empty() && choice.variants.iter().all(|known| known.text != *text) =>
+        {
+            not_understood(path);
         }
+        (Kind::Choice(_), Json::String(_)) => {}
         (_, Json::Array(_) | Json::Object(_))
             if RESHAPED.try_with(|all| all.contains(&path)).unwrap_or(false) => {}
         // Proto3 JSON spells 64-bit integers as text.

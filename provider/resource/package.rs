@@ -1,6 +1,6 @@
 //! Everything that the plugin serves, by token.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::marker::PhantomData;
 
 use futures::future::BoxFuture;
@@ -31,8 +31,8 @@ pub(super) struct PlatformType {
     pub identity: for<'a> fn(&'a Context) -> BoxFuture<'a, Result<Identity>>,
     pub server_owned: &'static [&'static str],
     pub reshaped: &'static [&'static str],
-    /// That of the resources that were registered after it.
-    module: &'static str,
+    /// Those of the resources that were registered after it.
+    modules: BTreeSet<&'static str>,
 }
 
 pub(super) enum FunctionType {
@@ -55,7 +55,7 @@ impl Package {
             identity: |cx| Box::pin(async { cx.platform::<P>()?.identity(cx).await }),
             server_owned: P::SERVER_OWNED,
             reshaped: P::RESHAPED,
-            module: "",
+            modules: BTreeSet::new(),
         });
         self
     }
@@ -79,7 +79,7 @@ impl Package {
     fn add(&mut self, resource: ResourceType) -> &mut Self {
         let (module, name) = (resource.description.module, resource.description.name);
         if let Some(platform) = self.platforms.last_mut() {
-            platform.module = module;
+            platform.modules.insert(module);
         }
         if resource.description.lookup.is_some() {
             let lookup = FunctionType::Lookup(token(module, name));
@@ -90,7 +90,7 @@ impl Package {
     }
 
     pub(super) fn platform_of(&self, module: &str) -> Option<&PlatformType> {
-        self.platforms.iter().find(|platform| platform.module == module)
+        self.platforms.iter().find(|platform| platform.modules.contains(module))
     }
 
     pub(super) fn find_resource(&self, token: &str) -> Result<&ResourceType> {

@@ -12,7 +12,7 @@ use super::run::{Purpose, Run};
 use super::shape::Shape;
 use super::value::Value;
 use super::walk::secrets::{conceal, protect};
-use super::{Call, Context, Differences, Listed, Naming, Service, Wanted};
+use super::{Call, Context, Differences, Identity, Listed, Moment, Naming, Service, Wanted};
 use crate::operation::{During, Error, Operation, Result, Timeout, lock};
 
 pub struct Provider {
@@ -42,8 +42,18 @@ impl Provider {
     fn context(&self, call: &Call, timeout: Timeout, id_forms: &'static [&str]) -> Context {
         let timeout = call.timeout.map_or(timeout, Timeout::Chosen);
         let operation = Operation::new(timeout, call.cancel.clone(), call.reporter.clone());
-        Context::new(operation, lock(&self.platforms).clone(), id_forms)
-            .within(self.run.clone(), &call.token)
+        Context::new(operation, lock(&self.platforms).clone(), id_forms).within(self.run.clone())
+    }
+
+    /// A context for a command, whose settings come from the environment and the vendors' files.
+    pub fn command_context(&self, operation: Operation) -> Context {
+        self.configure(Value::empty_object());
+        Context::new(operation, lock(&self.platforms).clone(), &[])
+    }
+
+    /// Signs in to the platform of `module`, and says as whom.
+    pub async fn identity(&self, cx: &Context, module: &str) -> Result<Identity> {
+        (self.package.platform_of(module).ok_or_else(Error::bug)?.identity)(cx).await
     }
 
     /// Also has the secrets among `inputs` masked, before anything can fail.
@@ -140,7 +150,16 @@ impl Service for Provider {
         if purpose == Purpose::ShowDrift {
             return Ok(differences);
         }
+        if !differences.refusals.is_empty() && !differences.replaces() {
+            // If it refuses the same change, it can also say what the platform has on offer.
+            let preflight =
+                resource.preflight(&cx, &wanted.inputs, Some(&existing), Moment::Preview);
+            preflight.await.during(&step)?;
+        }
         resource.allow(&differences, &wanted.inputs).during(&step)?;
+        if purpose == Purpose::Plan {
+            differences.warnings.iter().for_each(|warning| cx.warn(warning));
+        }
         if purpose == Purpose::Plan && differences.replaces() && !differences.delete_first {
             // Only then does the engine ask each dependent whether it may go, and mind `protect`.
             let held = resource.data_within(&cx, &existing).await.during(&step)?;

@@ -14,6 +14,9 @@ pub struct Run {
     by_urn: HashMap<String, Steps>,
     /// The URNs that have kept an object, by its type and ID.
     keepers: HashMap<(String, String), Vec<String>>,
+    /// What steps have said that they will do, by its subject.
+    pub announcements: HashMap<String, Vec<serde_json::Value>>,
+    pub has_unknown_plan: bool,
 }
 
 #[derive(Default)]
@@ -102,9 +105,9 @@ impl Run {
         kept.any(|steps| steps.kept.as_ref().is_some_and(|kept| kept.may_be(object)))
     }
 
-    pub fn kept_of_type(&self, token: &str) -> Vec<serde_json::Value> {
+    pub fn all_kept(&self) -> Vec<serde_json::Value> {
         let kept = self.by_urn.values().filter_map(|steps| steps.kept.as_ref());
-        let qualified = kept.filter(|kept| kept.token == token && !kept.qualifiers.is_empty());
+        let qualified = kept.filter(|kept| !kept.qualifiers.is_empty());
         qualified.map(|kept| kept.qualifiers.clone().into()).collect()
     }
 

@@ -33,7 +33,10 @@ impl Engine {
             let Some(mut engine) = channel.map(EngineClient::new) else { return };
             let request = |notice, message| {
                 let ephemeral = notice == Notice::Status;
-                let severity = if ephemeral { LogSeverity::Info } else { LogSeverity::Warning };
+                let severity = match notice {
+                    Notice::Status | Notice::Info => LogSeverity::Info,
+                    Notice::Warning => LogSeverity::Warning,
+                };
                 LogRequest { severity: severity.into(), message, urn: urn.clone(), ephemeral }
             };
             let mut has_status = false;

@@ -1,15 +1,17 @@
-//! Node upgrades through Rancher's system-upgrade-controller, on any Kubernetes cluster.
+//! Upgrades of any Kubernetes cluster: Plans of Rancher's system-upgrade-controller, Gates between
+//! waves, and the check that goes before both.
 
 mod check;
-mod clusters;
 mod digest;
 mod edit;
+mod gate;
 mod job;
 mod model;
 mod pause;
 mod plan;
 mod preview;
 mod progress;
+mod readiness;
 mod rerun;
 mod rollout;
 mod snapshot;
@@ -18,5 +20,8 @@ mod write;
 use crate::resource::Package;
 
 pub fn register(package: &mut Package) {
-    package.platform::<clusters::Clusters>().resource::<model::Plan>();
+    package
+        .resource::<model::Plan>()
+        .resource::<gate::Gate>()
+        .function::<readiness::GetReadiness>();
 }

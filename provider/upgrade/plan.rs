@@ -6,22 +6,22 @@ use async_trait::async_trait;
 use serde_json::Value as Json;
 use tokio::time::Instant;
 
-use super::clusters::{Home, client};
 use super::edit::Edit;
-use super::model::{Plan, Query};
+use super::model::{Outputs, Plan, Query};
 use super::pause::{make_way, set_concurrency, wind_down};
-use super::progress::{INSTALL_HINT, SILENCE, readiness};
+use super::progress::{self, INSTALL_HINT, SILENCE};
 use super::rerun::{RETRY_ANNOTATION, forget_earlier_runs, retry_failed_nodes};
 use super::rollout::Rollout;
 use super::snapshot::Site;
-use super::{check, preview, write};
+use super::{check, preview, readiness, write};
+use crate::clusters::{Home, client};
 use crate::json::text;
-use crate::kubernetes::{Address, Client, Kind, Mode, is_terminating, refusal, uid};
+use crate::kubernetes::{Address, Client, Kind, Mode, is_terminating, uid};
 use crate::net::{Progress, wait};
-use crate::operation::{Error, Result};
+use crate::operation::{Error, Result, absent_if};
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Readiness,
-    Resource, Saved,
+    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Moment,
+    Readiness, Resource, Saved,
 };
 
 /// Annotations and labels that tools add for their own use.
@@ -59,7 +59,7 @@ fn address_of(cx: &Context, id: &str) -> Result<Address> {
 
 #[async_trait]
 impl Resource for Plan {
-    type Outputs = Home;
+    type Outputs = Outputs;
     type Query = Query;
 
     fn describe() -> Description {
@@ -68,6 +68,7 @@ impl Resource for Plan {
             .alias("kubernetes:upgrade.cattle.io/v1:Plan")
             .unique_by(&["metadata.namespace", "metadata.name"])
             .timeout_minutes(120)
+            .preflight_on("spec.version", &["kubeconfig", "context", "spec.nodeSelector"])
             .example(EXAMPLE)
     }
 
@@ -77,7 +78,7 @@ impl Resource for Plan {
 
     fn diff(&self, saved: &Saved<Self>, differences: &mut Differences) {
         // Turning `wait` on sees a rollout through that was left to itself.
-        if self.wait && !saved.outputs.server.is_empty() {
+        if self.wait && !saved.outputs.home.server.is_empty() {
             differences.update_on("wait");
         }
         // pulumi-kubernetes saved its own marks among the inputs. Their absence is no change.
@@ -86,7 +87,8 @@ impl Resource for Plan {
             ("metadata.labels", &old.labels, &new.labels),
             ("metadata.annotations", &old.annotations, &new.annotations),
         ] {
-            let is_taken_over = saved.outputs.server.is_empty() && !differences.is_unknown(path);
+            let is_taken_over =
+                saved.outputs.home.server.is_empty() && !differences.is_unknown(path);
             if is_taken_over && without_bookkeeping(old.clone(), |key| has_key(new, key)) == *new {
                 differences.ignore(path);
             }
@@ -98,6 +100,13 @@ impl Resource for Plan {
         let from = saved.map(|saved| write::last_seen(saved, self)).unwrap_or_default();
         let edit = Edit { from, to: write::object(self) };
         preview::preview(Site { op: cx, client, address }, &edit, self.wait).await
+    }
+
+    async fn preflight(&self, cx: &Context, _: Option<&Saved<Self>>, moment: Moment) -> Result<()> {
+        // A name that is not known yet has disabled no node.
+        let name = Some(&*self.metadata.name).filter(|it| !it.is_empty()).unwrap_or("unknown");
+        let (client, address) = (&self.client(cx)?, &plans().at("", name));
+        readiness::preflight(cx, Site { op: cx, client, address }, self, moment).await
     }
 
     async fn create(&self, cx: &Context) -> Result<()> {
@@ -118,8 +127,7 @@ impl Resource for Plan {
 
         let plan = &client.create(cx, address, &edit.to, Mode::Real).await?;
         cx.created(id);
-        cx.record("server", home.server);
-        cx.record("clusterUid", home.cluster_uid);
+        home.record(cx);
         let earlier_jobs = &before.jobs;
         let rollout = Rollout { site, plan, earlier_jobs, is_rewritten: false, is_resumed: false };
         if self.wait { rollout.follow().await } else { Ok(()) }
@@ -128,20 +136,22 @@ impl Resource for Plan {
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
         let (client, address) = (&saved.inputs.client(cx)?, &address_of(cx, &saved.id)?);
         let Some(plan) = find(cx, client, saved).await? else { return Ok(None) };
-        let home = match saved.outputs.server.is_empty() {
+        let home = match saved.outputs.home.server.is_empty() {
             true => Home::of(cx, client).await?,
-            false => saved.outputs.clone(),
+            false => saved.outputs.home.clone(),
         };
         let mut inputs: Self = Case::Camel.read(&plan)?;
         let is_ours = |key: &str| {
             has_key(&saved.inputs.metadata.annotations, key) || write::has_applied(&plan, key)
         };
         inputs.metadata.annotations = without_bookkeeping(inputs.metadata.annotations, is_ours);
+        let site = Site { op: cx, client, address };
         let readiness = match saved.inputs.wait || saved.is_import {
-            true => readiness(Site { op: cx, client, address }, &plan).await?,
+            true => progress::readiness(site, &plan).await?,
             false => Readiness::Ready,
         };
-        let live = Live::new(inputs, home, readiness);
+        let outputs = Outputs { home, node_versions: node_versions(site, &plan).await? };
+        let live = Live::new(inputs, outputs, readiness);
         Ok(Some(live.with_created_at(&plan["metadata"]["creationTimestamp"]).with_raw(plan)))
     }
 
@@ -192,7 +202,7 @@ impl Resource for Plan {
     async fn list(cx: &Context, query: &Query) -> Result<Vec<Listed>> {
         let client = client(cx, &query.kubeconfig, &query.context)?;
         let found = match client.list(cx, &plans(), query.namespace.as_deref(), "").await {
-            Err(error) if refusal::is_absent(&error) => Vec::new(),
+            Err(error) if error.is_absence() => Vec::new(),
             found => found?,
         };
         let listed = found.iter().map(|plan| {
@@ -220,9 +230,17 @@ async fn find(cx: &Context, client: &Client, saved: &Saved<Plan>) -> Result<Opti
     let is_ours = |plan: &Json| recorded.is_none_or(|recorded| recorded == uid(plan));
     let ours = found.filter(is_ours);
     if !saved.is_import && (ours.is_none() || recorded.is_none()) {
-        saved.outputs.expect(cx, client).await?;
+        saved.outputs.home.expect(cx, client, "Plan").await?;
     }
     Ok(ours)
+}
+
+/// `None` without the right to list nodes, or with a selector that is no query.
+async fn node_versions(site: Site<'_>, plan: &Json) -> Result<Option<BTreeMap<String, String>>> {
+    let Some(selector) = site.node_selector(plan) else { return Ok(Some(BTreeMap::new())) };
+    let nodes = site.client.nodes(site.op, &selector).await;
+    let nodes = absent_if(nodes, |error| matches!(error.status(), Some(400 | 403)))?;
+    Ok(nodes.map(|all| all.into_iter().map(|node| (node.name, node.kubelet_version)).collect()))
 }
 
 /// A controller that was deployed a moment ago may not have installed its CRD yet.

@@ -7,8 +7,9 @@ use super::digest::{Expected, expected_hash};
 use super::edit::Edit;
 use super::job::{Job, label, name_of, progress_label};
 use super::progress::warnings_since_write;
-use super::snapshot::{Site, Snapshot, nodes};
+use super::snapshot::{Site, Snapshot};
 use crate::json::text;
+use crate::kubernetes::Node;
 use crate::kubernetes::uid;
 use crate::operation::{During, Result};
 
@@ -53,7 +54,7 @@ pub async fn forget_earlier_runs(site: Site<'_>, before: &Snapshot, edit: &Edit)
     let (next, key) = (NextHash::of(site, before, edit).await?, progress_label(&site.address.name));
     let mut mislabelled = Vec::new();
     if before.applying().next().is_some() || before.unfinished_jobs().next().is_some() {
-        mislabelled = match site.client.list(site.op, &nodes(), None, &key).await {
+        mislabelled = match site.client.list(site.op, &Node::kind(), None, &key).await {
             Err(error) if error.status() == Some(403) => Vec::new(),
             labelled => labelled?,
         };
@@ -71,7 +72,7 @@ pub async fn forget_earlier_runs(site: Site<'_>, before: &Snapshot, edit: &Edit)
     for node in &mislabelled {
         let name = name_of(node);
         let patch = json!({ "metadata": { "uid": uid(node), "labels": { &key: null } } });
-        let patched = site.client.merge_patch(site.op, &nodes().at("", name), &patch).await;
+        let patched = site.client.merge_patch(site.op, &Node::kind().at("", name), &patch).await;
         let unfinished =
             format!("marking {name}, which an unfinished upgrade has touched, as not done");
         patched.during(unfinished).map_err(|error| match error.status() {

@@ -4,17 +4,11 @@ use serde_json::Value as Json;
 
 use super::digest::{Expected, expected_hash, expected_version};
 use super::job::{Job, PLAN_LABEL, condition, jobs, label, progress_label};
-use super::model::{PlanLabelSelector, SelectorOperator};
 use crate::json::{items, text};
-use crate::kubernetes::{Address, Client, Kind, is_terminating, uid};
+use crate::kubernetes::{Address, Client, Kind, Node, is_terminating, selector, uid};
 use crate::operation::{Error, Operation, Result};
-use crate::resource::Case;
 
 pub const HOSTNAME: &str = "kubernetes.io/hostname";
-
-pub fn nodes() -> Kind {
-    Kind::cluster_scoped("v1", "Node", "nodes")
-}
 
 #[derive(Default)]
 pub struct Snapshot {
@@ -156,14 +150,19 @@ impl Site<'_> {
 
     /// The nodes that the controller will upgrade.
     pub async fn selected_nodes(&self, plan: &Json) -> Result<Vec<Json>> {
-        let selector = &plan["spec"]["nodeSelector"];
-        if selector.is_null() {
-            return Ok(Vec::new());
+        match self.node_selector(plan) {
+            Some(labels) => self.client.list(self.op, &Node::kind(), None, &labels).await,
+            None => Ok(Vec::new()),
         }
-        let mut terms = terms(&Case::Camel.read(selector)?);
+    }
+
+    /// The same as a label selector. `None` if `plan` selects no node.
+    pub fn node_selector(&self, plan: &Json) -> Option<String> {
+        let given = Some(&plan["spec"]["nodeSelector"]).filter(|given| !given.is_null())?;
+        let mut terms = selector::terms(given);
         terms.push(HOSTNAME.to_owned());
         terms.push(format!("{}!=disabled", progress_label(&self.address.name)));
-        self.client.list(self.op, &nodes(), None, &terms.join(",")).await
+        Some(terms.join(","))
     }
 
     fn own_objects(&self) -> String {
@@ -173,21 +172,4 @@ impl Site<'_> {
     async fn list(&self, kind: &Kind, selector: &str) -> Result<Vec<Json>> {
         self.client.list(self.op, kind, self.address.namespace.as_deref(), selector).await
     }
-}
-
-/// The requirements of `selector`, as the API server takes them in a query.
-fn terms(selector: &PlanLabelSelector) -> Vec<String> {
-    let labels =
-        selector.match_labels.iter().flatten().map(|(key, value)| format!("{key}={value}"));
-    let expressions = selector.match_expressions.iter().flatten().map(|requirement| {
-        let (key, values) = (&requirement.key, requirement.values.as_deref().unwrap_or_default());
-        match &requirement.operator {
-            SelectorOperator::Exists => key.clone(),
-            SelectorOperator::DoesNotExist => format!("!{key}"),
-            operator => {
-                format!("{key} {} ({})", operator.as_str().to_lowercase(), values.join(","))
-            }
-        }
-    });
-    labels.chain(expressions).collect()
 }

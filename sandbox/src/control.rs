@@ -1,6 +1,7 @@
 //! The control API, at `FLOTILLA_SANDBOX_URL`.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use serde::Deserialize;
@@ -18,6 +19,14 @@ pub struct Control {
     pub environment: Environment,
     pub gateways: Vec<Arc<Gateway>>,
     pub traffic: Arc<Traffic>,
+    /// The status of each health endpoint that has been given one.
+    pub health: Mutex<HashMap<String, u16>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Health {
+    status: u16,
 }
 
 #[derive(Deserialize)]
@@ -59,6 +68,17 @@ impl Control {
             }
             ("GET", ["clock"]) => self.time(),
             ("POST", ["clock"]) => self.adjust_clock(request.parse()?)?,
+            ("GET", ["health", name]) => {
+                let status = self.health.lock().unwrap().get(*name).copied().unwrap_or(200);
+                return Ok(Response::json(status, json!({ "healthy": status < 300 })));
+            }
+            ("PUT", ["health", name]) => {
+                let Health { status: status @ 200..600 } = request.parse()? else {
+                    return Err("status must be from 200 to 599".into());
+                };
+                self.health.lock().unwrap().insert((*name).to_owned(), status);
+                return Ok(Response::empty(204));
+            }
             (_, ["platforms", name, ..]) => {
                 let gateway = self.gateway(name)?;
                 return gateway.platform.control(&request.rebased(&gateway.origin, 2)).await;

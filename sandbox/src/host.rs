@@ -26,6 +26,7 @@ pub enum Module {
     Outscale,
     Azure,
     Gke,
+    #[value(alias = "kubernetes")]
     Upgrade,
 }
 
@@ -169,6 +170,7 @@ impl Host {
             environment: environment.clone(),
             gateways: self.gateways.clone(),
             traffic: self.traffic.clone(),
+            health: Default::default(),
         }));
         Ok(environment)
     }

@@ -14,7 +14,7 @@ use serde_json::{Value as Json, json};
 use tempfile::TempDir;
 
 use crate::waiting::PATIENCE;
-use crate::{Running, eventually, isolated, plugin_binary, sandbox_binary};
+use crate::{Running, eventually, isolated, plugin_binary, root, sandbox_binary};
 
 /// A long operation takes 50 ms: a wait's first look finds it running, and its second, done.
 const BRISK: f64 = 20.0;
@@ -26,6 +26,14 @@ static HTTP: LazyLock<Client> = LazyLock::new(|| {
 /// Stands in for the system's roots, which take a debug build long to load.
 static UNRELATED_ROOT: LazyLock<String> =
     LazyLock::new(|| rcgen::generate_simple_self_signed([]).unwrap().cert.pem());
+
+/// Which Kubernetes programs a sandbox finds.
+#[derive(Clone, Copy, PartialEq)]
+enum Programs<'a> {
+    None,
+    Pinned,
+    OfRelease(&'a str),
+}
 
 pub struct Sandbox {
     url: String,
@@ -95,24 +103,36 @@ impl Answer {
 impl Sandbox {
     /// Serves `modules`. `outscale` and `upgrade` start a Kubernetes API server, which takes seconds.
     pub fn start(modules: &[&str]) -> Self {
-        Self::launch(modules, true, &[])
+        Self::launch(modules, Programs::Pinned, &[])
     }
 
     /// Runs kube-controller-manager and system-upgrade-controller in place of their stand-ins.
     pub fn with_real_controllers(modules: &[&str]) -> Self {
-        Self::launch(modules, true, &["--real-controllers"])
+        Self::launch(modules, Programs::Pinned, &["--real-controllers"])
     }
 
     /// Hides `etcd` and `kube-apiserver` from it, for tests of OKS that need neither.
     pub fn without_kubernetes(modules: &[&str]) -> Self {
-        Self::launch(modules, false, &[])
+        Self::launch(modules, Programs::None, &[])
     }
 
-    fn launch(modules: &[&str], with_kubernetes: bool, flags: &[&str]) -> Self {
+    /// Serves `upgrade` on the API server of an earlier release, such as `1.24`.
+    pub fn on_kubernetes(release: &str) -> Self {
+        Self::launch(&["upgrade"], Programs::OfRelease(release), &[])
+    }
+
+    fn launch(modules: &[&str], programs: Programs, flags: &[&str]) -> Self {
         let home = TempDir::new().unwrap();
         let mut command = isolated(sandbox_binary(), home.path());
-        if !with_kubernetes {
-            command.env("PATH", home.path());
+        match programs {
+            Programs::None => drop(command.env("PATH", home.path())),
+            Programs::Pinned => {}
+            Programs::OfRelease(release) => {
+                let own = root().join(format!(".tools/kubernetes-{release}/bin"));
+                assert!(own.is_dir(), "{} is missing: run `make tools`", own.display());
+                command
+                    .env("PATH", std::env::join_paths([own, root().join(".tools/bin")]).unwrap());
+            }
         }
         command.args(flags);
         command.args(["run", "--only", &modules.join(","), "--speed", &BRISK.to_string(), "--"]);
@@ -121,7 +141,7 @@ impl Sandbox {
         let mut process = Running::spawn(&mut command);
         let url = process.first_line();
         let warnings = process.text();
-        assert!(!with_kubernetes || !warnings.contains("is not served"), "{warnings}");
+        assert!(programs == Programs::None || !warnings.contains("is not served"), "{warnings}");
         let mut sandbox = Self { url, variables: BTreeMap::new(), process: process.into(), home };
         sandbox.save("roots.pem", &*UNRELATED_ROOT);
         sandbox.variables = parse(sandbox.control("GET", "/environment", Json::Null)["set"].take());

@@ -141,7 +141,7 @@ macro_rules! for_each_module {
     )+};
 }
 
-for_each_module!(qovery, outscale, azure, gke, upgrade);
+for_each_module!(qovery, outscale, azure, gke, upgrade, kubernetes);
 
 fn projects(sandbox: &Sandbox, variables_by_name: &[(&str, &[&str])]) -> Json {
     let projects = variables_by_name.iter().map(|(name, keys)| {

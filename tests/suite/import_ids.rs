@@ -12,7 +12,8 @@ const PIECE: &str = "[,/: .%é]|[a-z]{1,3}|projects/p/locations/|/subscriptions/
 fn any_import_id_is_refused_or_not_found() {
     let clouds = Sandbox::without_kubernetes(&["qovery", "outscale", "azure", "gke"]);
     let tokens = schema()["resources"].as_object().unwrap().keys();
-    let (in_a_cluster, others): (Vec<_>, _) = tokens.partition(|it| it.contains(":upgrade:"));
+    let (in_a_cluster, others): (Vec<_>, _) =
+        tokens.partition(|it| it.contains(":upgrade:") || it.contains(":kubernetes:"));
     import_at_random(&clouds, &others);
     import_at_random(&Lease::kubernetes(), &in_a_cluster);
 }

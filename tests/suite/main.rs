@@ -7,6 +7,7 @@ mod conformance;
 mod contract;
 mod doctor;
 mod engine;
+mod estate;
 mod faults;
 mod gke;
 mod import_ids;

@@ -1,5 +1,6 @@
 //! The one client of Azure Resource Manager.
 
+mod aks;
 mod id;
 mod operation;
 mod pace;
@@ -14,6 +15,7 @@ use http::Method;
 use serde_json::Value as Json;
 use tokio::sync::OnceCell;
 
+pub use self::aks::{AksId, Upgrades};
 pub use self::id::{ArmId, Collection, fleets_path};
 pub use self::operation::readiness;
 pub use self::vendor::describe;
@@ -118,11 +120,14 @@ impl Arm {
 
     /// Every item of the collection at `path`, across pages.
     pub async fn items(&self, op: &Operation, path: &[&str]) -> Result<Vec<Json>> {
+        self.pages(op, self.request(Method::GET, path)).await
+    }
+
+    async fn pages<'a>(&'a self, op: &Operation, mut request: Request<'a>) -> Result<Vec<Json>> {
         let (mut found, mut followed) = (Vec::new(), HashSet::new());
         let is_page = |page: &Json| {
             page["value"].as_array().is_some_and(|all| all.iter().all(|it| it["id"].is_string()))
         };
-        let mut request = self.request(Method::GET, path);
         loop {
             let page = request.expecting("a list", is_page).fetch(op).await?;
             found.extend_from_slice(items(&page["value"]));

@@ -180,6 +180,16 @@ impl Decisions<'_> {
             .collect()
     }
 
+    /// Whether the member of this name, in this stage and group, is to be left out.
+    pub fn leave_out(&self, [member, group, stage]: [&str; 3]) -> bool {
+        self.skips.iter().filter(|skip| skip.run == self.key).any(|skip| match skip.r#type {
+            FleetSkipType::Member => skip.name.eq_ignore_ascii_case(member),
+            FleetSkipType::Group => skip.name == group,
+            FleetSkipType::Stage => skip.name == stage,
+            _ => false,
+        })
+    }
+
     pub fn gates_to_approve<'a>(&self, run: &'a RunStatus) -> Vec<Gate<'a>> {
         self.pending(run, true)
     }

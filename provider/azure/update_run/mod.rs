@@ -2,6 +2,7 @@
 
 mod decisions;
 mod outcome;
+mod preflight;
 mod slips;
 mod status;
 mod steering;
@@ -24,10 +25,11 @@ use super::fields::{
 use super::stages::{self, FleetStage};
 use crate::json::take;
 use crate::operation::{Error, Result};
+use crate::readiness::Preflight;
 use crate::resource::Flag::*;
 use crate::resource::{
-    Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Readiness,
-    Resource, Saved, Timeouts, choices, flags,
+    Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Moment,
+    Readiness, Resource, Saved, Timeouts, choices, flags,
 };
 
 /// The inputs that Azure stores, and lets nobody edit once the run has started.
@@ -69,6 +71,9 @@ pub struct FleetUpdateRun {
     #[serde(default)]
     #[schemars(transform = flags([Trigger, Set]))]
     approved_gates: Vec<FleetGateApproval>,
+    /// How the members are checked before a new version is rolled out.
+    #[schemars(transform = Local)]
+    preflight: Option<Preflight>,
     /// Limits on how long each operation may take. 24 hours by default. The run outlasts them.
     #[schemars(transform = Local)]
     timeouts: Option<Timeouts>,
@@ -97,6 +102,10 @@ impl Resource for FleetUpdateRun {
             .alias("azure:containerservice/fleetUpdateRun:FleetUpdateRun")
             .unique_by(&["kubernetesFleetManagerId", "name"])
             .timeout_minutes(24 * 60)
+            .preflight_on(
+                "managedClusterUpdate.upgrade.kubernetesVersion",
+                &["kubernetesFleetManagerId", "fleetUpdateStrategyId", "stages", "skips"],
+            )
             .example(concat!(
                 "kubernetesFleetManagerId: ",
                 id_form!(""),
@@ -154,6 +163,21 @@ desiredState: Completed"
         {
             differences.force_update("approvedGates");
         }
+        if let Some(warning) = self.open_way(status) {
+            differences.warn_if_unchanged(warning);
+        }
+    }
+
+    async fn preview(&self, cx: &Context, saved: Option<&Saved<Self>>) -> Result<()> {
+        saved
+            .and_then(|saved| self.open_way(&saved.outputs))
+            .into_iter()
+            .for_each(|it| cx.warn(it));
+        Ok(())
+    }
+
+    async fn preflight(&self, cx: &Context, _: Option<&Saved<Self>>, moment: Moment) -> Result<()> {
+        preflight::run(cx, self, moment).await
     }
 
     async fn create(&self, cx: &Context) -> Result<()> {
@@ -241,10 +265,25 @@ impl FleetUpdateRun {
         body
     }
 
+    /// The warning for a run that is held short of its end, which Pulumi takes for a success.
+    fn open_way(&self, status: &RunStatus) -> Option<String> {
+        let is_held =
+            self.desired_state == Some(FleetDesiredState::Stopped) && !status.state.is_done();
+        is_held.then(|| {
+            format!(
+                "The run is {} at {}. With `desiredState: Stopped` that counts as done, so its \
+                 dependents will go ahead. To hold them, put a Gate that expects its `state` between.",
+                status.state,
+                status.progress()
+            )
+        })
+    }
+
     async fn steer(&self, cx: &Context, id: &ArmId) -> Result<()> {
         let arm = cx.platform::<Arm>()?;
         let run = Run { op: cx, arm: &arm, id };
         let first_seen = run.steer(self.desired_state.as_ref(), &self.decisions()).await?;
+        self.open_way(&first_seen).into_iter().for_each(|warning| cx.warn(warning));
         if self.desired_state.as_ref().is_some_and(FleetDesiredState::wants_progress) {
             let is_for_all = self.stages.is_empty() && self.fleet_update_strategy_id.is_none();
             slips::warn_of_latecomers(run, &first_seen, is_for_all).await;

@@ -149,7 +149,8 @@ impl Run<'_> {
         let judge = |Seen { status, version }| {
             let mut progress = status.progress();
             for gate in decisions.unapproved_gates(&status) {
-                progress = format!("{progress}, held by {gate}");
+                // A narrow terminal cuts off the end of the row.
+                progress = format!("held by {gate}; {progress}");
                 let advice = format!(
                     "The run is held by {gate}. Approve it in Azure, or add this to \
                      `approvedGates` and run `pulumi up` again: {}",

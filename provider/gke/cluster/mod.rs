@@ -1,4 +1,5 @@
 mod blocks;
+mod steps;
 
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -15,15 +16,16 @@ use super::common::{Common, Health, Record};
 use super::google::{Google, status_of};
 use super::lifecycle;
 use super::object::Object;
+use super::preflight::Request;
 use super::query::PlaceQuery;
 use super::removal::Removal;
-use super::version::skipped_minor;
 use crate::json::{put, take};
-use crate::operation::{Error, Result};
+use crate::operation::Result;
+use crate::readiness::Preflight;
 use crate::resource::Flag::*;
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource,
-    Saved, flags, rule,
+    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Moment,
+    Resource, Saved, flags, rule,
 };
 
 const PROMETHEUS: &str = "monitoringConfig.managedPrometheusConfig.enabled";
@@ -83,6 +85,12 @@ pub struct AzureCluster {
     networking: AzureClusterNetworking,
     /// Its control plane.
     control_plane: AzureClusterControlPlane,
+    /// Whether one `pulumi up` may go up several minor versions, one at a time.
+    #[schemars(transform = Local)]
+    stepwise: Option<bool>,
+    /// How a new version is checked before it is rolled out.
+    #[schemars(transform = Local)]
+    preflight: Option<Preflight>,
     /// What it sends to Cloud Logging.
     #[schemars(transform = ServerFilled)]
     logging_config: Option<AzureClusterLoggingConfig>,
@@ -130,6 +138,7 @@ impl Resource for AzureCluster {
             .alias("gcp:container/azureCluster:AzureCluster")
             .unique_by(&["project", "location", "name"])
             .timeout_minutes(45)
+            .preflight_on("controlPlane.version", &["project", "location", "name"])
             .example(include_str!("example.yaml"))
     }
 
@@ -160,22 +169,23 @@ impl Resource for AzureCluster {
         saved.outputs.health.refuse_downgrade("controlPlane.version", versions, differences);
     }
 
-    /// Catches a jump over a minor version before anything else in the stack has changed.
-    async fn preview(&self, cx: &Context, saved: Option<&Saved<Self>>) -> Result<()> {
-        let wanted = &self.control_plane.version;
-        let jumps = |saved: &&Saved<Self>| {
-            skipped_minor(&saved.last_seen.control_plane.version, wanted).is_some()
+    async fn preflight(
+        &self,
+        cx: &Context,
+        saved: Option<&Saved<Self>>,
+        moment: Moment,
+    ) -> Result<()> {
+        let address = match saved {
+            Some(saved) => Object::with_id(cx, CLUSTER, &saved.id).map(|it| it.address),
+            None => self.address(cx),
         };
-        let Some(saved) = saved.filter(jumps) else { return Ok(()) };
-        // It may have been upgraded by other means since it was last read.
-        let Some(live) = Self::read(cx, saved).await? else { return Ok(()) };
-        let running = live.inputs.control_plane.version;
-        skipped_minor(&running, wanted).map_or(Ok(()), |next| {
-            Err(Error::new(format!("the control plane cannot go from {running} to {wanted}"))
-                .with_hint(format!(
-                    "It must pass through every minor version: go to {next} first."
-                )))
-        })
+        // The write says why, if it has no place.
+        let Ok(address) = address else { return Ok(()) };
+        let request =
+            Request { cx, address, version: &self.control_plane.version, exists: saved.is_some() };
+        request
+            .of_cluster(Preflight::at(&self.preflight, moment), self.stepwise == Some(true))
+            .await
     }
 
     async fn create(&self, cx: &Context) -> Result<()> {
@@ -211,6 +221,9 @@ impl Resource for AzureCluster {
             true => self.clone(),
             false => self.with_client_in(cx, &cluster.address.place).await?,
         };
+        if self.stepwise == Some(true) {
+            steps::climb(cx, &cluster, &self.control_plane.version, &self.preflight).await?;
+        }
         lifecycle::revise(cx, &cluster, change, &wanted, UPDATABLE).await
     }
 
@@ -226,8 +239,7 @@ impl Resource for AzureCluster {
     }
 
     async fn leftovers(&self, cx: &Context) -> Result<Leftovers> {
-        let address = Address::new(self.common.place(cx)?, CLUSTER, &self.common.name);
-        Ok(Leftovers::Among(vec![address.to_string()]))
+        Ok(Leftovers::Among(vec![self.address(cx)?.to_string()]))
     }
 
     async fn list(cx: &Context, query: &PlaceQuery) -> Result<Vec<Listed>> {
@@ -236,6 +248,10 @@ impl Resource for AzureCluster {
 }
 
 impl AzureCluster {
+    fn address(&self, cx: &Context) -> Result<Address> {
+        Ok(Address::new(self.common.place(cx)?, CLUSTER, &self.common.name))
+    }
+
     fn fleet_project(&self) -> Option<&str> {
         self.fleet.as_ref()?.project.as_deref()
     }

@@ -13,15 +13,17 @@ use super::blocks::{Labels, check_annotations};
 use super::common::{Common, Health, Record};
 use super::lifecycle;
 use super::object::Object;
+use super::preflight::Request;
 use super::query::{PlaceQuery, is_cluster};
 use super::removal::Removal;
 use super::version::is_version;
 use crate::json::{put, take};
 use crate::operation::Result;
+use crate::readiness::Preflight;
 use crate::resource::Flag::*;
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource,
-    Saved, flags,
+    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Moment,
+    Resource, Saved, flags,
 };
 
 /// Google updates one node at a time, and gives each this long to drain.
@@ -53,6 +55,9 @@ pub struct AzureNodePool {
     /// The GKE version: that of the control plane, or up to two minor versions older.
     #[schemars(transform = CheckedBy(is_version))]
     version: String,
+    /// How a new version is checked before it is rolled out.
+    #[schemars(transform = Local)]
+    preflight: Option<Preflight>,
     /// Notes to keep on the pool. Those that other tools add are left alone.
     #[serde(default)]
     #[schemars(transform = Shared)]
@@ -111,6 +116,7 @@ impl Resource for AzureNodePool {
             .alias("gcp:container/azureNodePool:AzureNodePool")
             .unique_by(&["project", "location", "cluster", "name"])
             .timeout_minutes(45)
+            .preflight_on("version", &["project", "location", "cluster"])
             .without_lookup()
             .example(include_str!("example.yaml"))
     }
@@ -140,6 +146,22 @@ impl Resource for AzureNodePool {
         Removal::of(saved).amend(self.ignore_errors, differences);
         let versions = [self, &saved.last_seen].map(|it| it.version.as_str());
         saved.outputs.health.refuse_downgrade("version", versions, differences);
+    }
+
+    async fn preflight(
+        &self,
+        cx: &Context,
+        saved: Option<&Saved<Self>>,
+        moment: Moment,
+    ) -> Result<()> {
+        let address = match saved {
+            Some(saved) => Object::with_id(cx, NODE_POOL, &saved.id).map(|it| it.address),
+            None => self.address(cx),
+        };
+        // The write says why, if it has no place.
+        let Ok(address) = address else { return Ok(()) };
+        let request = Request { cx, address, version: &self.version, exists: saved.is_some() };
+        request.of_node_pool(Preflight::at(&self.preflight, moment)).await
     }
 
     async fn create(&self, cx: &Context) -> Result<()> {

@@ -131,7 +131,7 @@ impl Object {
         wait(op, &format!("the {noun} to be ready"), || self.get(op), judge).await
     }
 
-    async fn collection(&self, op: &Operation) -> Result<Vec<Json>> {
+    pub async fn collection(&self, op: &Operation) -> Result<Vec<Json>> {
         let (key, mut objects, mut tokens) =
             (self.address.kind.collection, Vec::new(), HashSet::new());
         // The API leaves out an empty list, so `{}` is a page.

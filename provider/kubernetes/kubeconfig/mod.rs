@@ -32,6 +32,23 @@ pub(super) struct Connection {
 }
 
 impl Kubeconfig {
+    /// One that `vendor` has handed out. Anything but text would be taken for a path, or for the
+    /// user's own kubeconfig.
+    pub fn issued_by(vendor: &str, text: String) -> Result<Self> {
+        match text.trim().contains('\n') || text.starts_with('{') {
+            true => Ok(Self { source: Some(text), context: None }),
+            false => {
+                Err(Error::new(format!("{vendor} answered with something other than a kubeconfig")))
+            }
+        }
+    }
+
+    /// The names of all its contexts, and that of the current one.
+    pub fn contexts(&self) -> Result<(Vec<String>, Option<String>)> {
+        let merged = Merged::read(self.source.as_deref())?;
+        Ok((merged.contexts.into_keys().collect(), merged.current_context))
+    }
+
     /// Reads the files and runs the exec plugin, if there is one. Sends nothing to the cluster.
     pub(super) async fn connect(&self, op: &Operation) -> Result<Connection> {
         let single =

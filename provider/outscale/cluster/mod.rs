@@ -1,6 +1,9 @@
 //! `OksCluster`.
 
+mod followers;
 mod model;
+mod preflight;
+mod steps;
 mod upgrade;
 mod volumes;
 
@@ -11,7 +14,7 @@ use async_trait::async_trait;
 use ipnet::Ipv4Net;
 use serde_json::{Value as Json, json};
 
-pub use self::model::OksCluster;
+pub use self::model::{OksCluster, OksWeekDay};
 use self::model::{OksClusterAdmissionFlags, Outputs, Query};
 use super::changes::{Changes, changes, clear_unconfirmed_quirks, refuse_replacing_protected};
 use super::kubeconfig::{is_fresh, wish_for};
@@ -20,7 +23,8 @@ use super::rules::{overlap, short_subregion, version};
 use crate::net::read_only;
 use crate::operation::{During, Result};
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Listed, Live, Resource, Saved,
+    Case, Change, Context, Description, Differences, Findings, Listed, Live, Moment, Resource,
+    Saved,
 };
 
 const SINGLE_MASTER: &str = "cp.mono.master";
@@ -53,6 +57,7 @@ impl Resource for OksCluster {
             .alias("outscale:index/oksCluster:OksCluster")
             .unique_by(&["projectId", "name"])
             .timeout_minutes(60)
+            .preflight_on("version", &[])
             .example(EXAMPLE)
     }
 
@@ -85,6 +90,15 @@ impl Resource for OksCluster {
             cx.warn(upgrade::RESIZE_MAY_UPGRADE);
         }
         Ok(())
+    }
+
+    async fn preflight(
+        &self,
+        cx: &Context,
+        saved: Option<&Saved<Self>>,
+        moment: Moment,
+    ) -> Result<()> {
+        preflight::run(cx, self, saved, moment).await
     }
 
     async fn create(&self, cx: &Context) -> Result<()> {
@@ -131,7 +145,7 @@ impl Resource for OksCluster {
 
         let cluster = clusters.at_rest(cx, &change.raw).await?;
         let cluster = reconfigure(cx, &clusters, cluster, changes).await?;
-        let upgraded = upgrade::run(cx, &clusters, cluster, self, &change.earlier).await;
+        let upgraded = steps::run(cx, &clusters, cluster, self, change).await;
         clusters.healthy(upgraded.during("upgrading")?).map(drop)
     }
 
@@ -151,6 +165,10 @@ impl Resource for OksCluster {
 }
 
 impl OksCluster {
+    fn is_stepwise(&self) -> bool {
+        self.stepwise == Some(true)
+    }
+
     fn body(&self) -> Json {
         let mut body = Case::Snake.body(self);
         if self.admission_flags.is_none() {

@@ -9,10 +9,11 @@ use crate::outscale::rules::{
     is_address, is_cluster_range, is_public_source, is_version, short_subregion,
     without_host_prefix,
 };
+use crate::readiness::Preflight;
 use crate::resource::Flag::*;
 use crate::resource::{NameStyle, Timeouts, choices, flags};
 
-/// A Kubernetes control plane in an OKS project. Give it nodes with an `OksManifest` of a NodePool.
+/// A Kubernetes control plane in an OKS project. Give it nodes with an `OksNodePool`.
 ///
 /// A new `version` or `controlPlanes` upgrades it in place, and an upgrade that was interrupted
 /// carries on at the next `pulumi up`.
@@ -26,12 +27,19 @@ pub struct OksCluster {
     /// The ID of the project that it lives in.
     #[schemars(length(min = 1), transform = Replaces)]
     pub project_id: String,
-    /// The Kubernetes version, such as `"1.32"`. It can rise by one minor version at a time.
+    /// The Kubernetes version, such as `"1.32"`. It can rise by one minor version at a time, or
+    /// by more with `stepwise`.
     /// A cluster that upgrades itself in a maintenance window may be ahead of it.
     //
     // Hence `Adjusted`: the upgrade itself checks that the cluster is not behind.
     #[schemars(transform = flags([Adjusted, CheckedBy(is_version)]))]
     pub version: String,
+    /// Whether one `pulumi up` may go up several minor versions, one at a time.
+    #[schemars(transform = Local)]
+    pub stepwise: Option<bool>,
+    /// How a new version is checked before it is rolled out.
+    #[schemars(transform = Local)]
+    pub preflight: Option<Preflight>,
     /// The control plane's size, such as `cp.mono.master`. OKS starts with `cp.3.masters.small`.
     #[schemars(transform = ServerFilled)]
     pub control_planes: Option<String>,
@@ -157,7 +165,7 @@ struct OksClusterAutoMaintenance {
 
 choices! {
     /// A day of the week.
-    enum OksWeekDay {
+    pub enum OksWeekDay {
         Mon = "Mon",
         Tue = "Tue",
         Wed = "Wed",
@@ -219,6 +227,9 @@ pub struct Outputs {
     pub expected_version: Option<String>,
     /// The control plane size that the last upgrade asked for, if OKS reports one.
     pub expected_control_planes: Option<String>,
+    /// Set while an upgrade has yet to see its node pools ready.
+    #[schemars(transform = Recorded)]
+    pub awaits_node_pools: Option<bool>,
     /// What OKS is doing with the cluster.
     pub statuses: OksClusterStatuses,
     /// The region whose API it was created through. A provider for another region is refused.

@@ -41,10 +41,12 @@ pub fn judge(wanted: &OksCluster, seen: &OksCluster, differences: &mut Differenc
             "version",
             format!("cannot go down: the cluster runs {running}. Set it to that or the next."),
         ),
-        (Some(new), Some((major, minor))) if new > (major, minor.saturating_add(1)) => {
+        (Some(new), Some((major, minor)))
+            if new > (major, minor.saturating_add(1)) && !wanted.is_stepwise() =>
+        {
             let reason = format!(
                 "can rise by one minor version at a time, and the cluster was last seen on \
-                 {running}. Deploy each version in turn, or run `pulumi refresh` if it has moved on."
+                 {running}. Set `stepwise: true`, or run `pulumi refresh` if it has moved on."
             );
             differences.refuse("version", reason);
         }
@@ -57,28 +59,34 @@ pub fn judge(wanted: &OksCluster, seen: &OksCluster, differences: &mut Differenc
     }
 }
 
-fn upgrades_itself(cluster: &OksCluster) -> bool {
+pub fn upgrades_itself(cluster: &OksCluster) -> bool {
     cluster.maintenance_window.is_some()
         || cluster.auto_maintenances.as_ref().is_some_and(|windows| windows.enabled()[0])
 }
 
-/// Brings `cluster`, which is at rest, to the wanted version and size.
+/// Brings `cluster`, which is at rest, to the version `step` and the wanted size.
 pub async fn run(
     op: &Operation,
     clusters: &Records,
     cluster: Json,
+    step: &str,
     wanted: &OksCluster,
     earlier: &[OksCluster],
 ) -> Result<Json> {
-    let running = text(&cluster["version"]);
-    let is_ahead = version(running) > version(&wanted.version);
+    let running = &*text(&cluster["version"]).to_owned();
+    let is_ahead = version(running) > version(step);
     if is_ahead {
         op.warn(format!("the cluster runs {running}, which is ahead of the program's `version`"));
     }
-    let new_version = if is_ahead { running } else { &wanted.version };
+    let new_version = if is_ahead { running } else { step };
     let new_size = wanted.control_planes.as_deref().unwrap_or(text(&cluster["control_planes"]));
     let targets = [(FIELDS[0], Json::from(new_version)), (FIELDS[1], Json::from(new_size))];
-    let lagging = |cluster: &Json| targets.iter().find(|(field, target)| cluster[field] != *target);
+    let lagging = |cluster: &Json| {
+        let has_passed = |field: &str| {
+            field == FIELDS[0] && version(text(&cluster[field])) > version(new_version)
+        };
+        targets.iter().find(|(field, target)| cluster[field] != *target && !has_passed(field))
+    };
     let needs_upgrade = lagging(&cluster).is_some();
 
     // What an unfinished run asked for, and the program no longer does, has to be withdrawn.
@@ -101,7 +109,8 @@ pub async fn run(
         op.warn(RESIZE_MAY_UPGRADE);
     }
     let started = start(op, clusters, &cluster).await?;
-    let is_beyond = |now: &Json| version(text(&now["version"])) > version(text(&targets[0].1));
+    let ceiling = version(text(&targets[0].1)).max(version(&wanted.version));
+    let is_beyond = |now: &Json| version(text(&now["version"])) > ceiling;
     let has_taken_effect = |now: &Json| lagging(now).is_none() || is_beyond(now);
     let cluster = clusters.ready_with(op, &started, has_taken_effect).await?;
     if is_beyond(&cluster) {

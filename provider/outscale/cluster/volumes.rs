@@ -7,14 +7,15 @@ use serde_json::Value as Json;
 use crate::json::text;
 use crate::kubernetes::{Kind, fields, is_terminating};
 use crate::operation::Result;
-use crate::outscale::manifest::Cluster;
+use crate::outscale::access::client_of;
+use crate::outscale::records::CLUSTERS;
 use crate::resource::Context;
 
 const PATIENCE: Duration = Duration::from_secs(15);
 
 /// The claims that an `OksManifest` has applied to the cluster `id`.
 pub async fn claims_on(cx: &Context, id: &str, region: &str) -> Result<Vec<String>> {
-    let client = Cluster::open(cx, id, region)?.client;
+    let client = client_of(&CLUSTERS.open(cx, region)?.oks, id);
     let kind = Kind::namespaced("v1", "PersistentVolumeClaim", "persistentvolumeclaims");
     let claims = match client.list(&cx.limited_to(PATIENCE), &kind, None, "").await {
         Ok(claims) => claims,

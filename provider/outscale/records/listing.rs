@@ -30,7 +30,7 @@ impl Records {
     }
 
     /// Every live record that passes `filters`, by ID. OKS pages by cursor or by number.
-    async fn all(
+    pub async fn all(
         &self,
         op: &Operation,
         filters: &[(&str, &str)],

@@ -21,6 +21,8 @@ pub enum Action {
     /// For environments only. It applies what has changed, and restarts nothing else.
     Redeploy,
     Stop,
+    /// For clusters only. It goes to the next Kubernetes version.
+    Upgrade,
 }
 
 impl Action {
@@ -29,6 +31,7 @@ impl Action {
             Self::Deploy => "deploy",
             Self::Redeploy => "redeploy",
             Self::Stop => "stop",
+            Self::Upgrade => "upgrade",
         }
     }
 
@@ -65,7 +68,12 @@ impl Watch {
                 ));
                 return None;
             }
-            // Running an action twice does no harm.
+            if action == Action::Upgrade {
+                // Sending it twice would go up two versions.
+                let id = self.path(&[]).pop().unwrap_or_default();
+                return Some((action, self.qovery.post(&["cluster", id, action.verb()])));
+            }
+            // Running any other action twice does no harm.
             Some((action, self.qovery.post(&self.path(&[action.verb()])).repeatable(true)))
         };
         let Some(started) = self.start(op, request).await? else { return Ok(None) };

@@ -101,6 +101,8 @@ impl fmt::Display for State {
 pub struct Status {
     /// For an environment, this sums up all its services, whichever action last touched each.
     pub state: State,
+    /// The Kubernetes version that a cluster can be upgraded to.
+    pub next_version: Option<String>,
     /// How the latest action has ended.
     pub(super) outcome: State,
     /// The ID and date of the latest action.
@@ -152,6 +154,10 @@ impl Status {
         Self {
             outcome: json["last_deployment_state"].as_str().map_or(state.clone(), State::new),
             state,
+            next_version: json["next_k8s_available_version"]
+                .as_str()
+                .filter(|it| !it.is_empty())
+                .map(str::to_owned),
             run: format!("{} {}", json[run_field], json["last_deployment_date"]),
             is_out_of_date: json["service_deployment_status"] == "OUT_OF_DATE",
             services: Vec::new(),

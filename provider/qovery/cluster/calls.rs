@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::inputs::{Cluster, ClusterDesiredState, plain_text};
 use crate::json::text;
-use crate::operation::{During, Error, Result, absent_if};
+use crate::operation::{During, Error, Operation, Result, absent_if};
 use crate::qovery::advanced_settings::AdvancedSettings;
 use crate::qovery::client::{Action, Collection, ENVIRONMENT, PROJECT, Qovery, Status, Watch};
 use crate::resource::{Change, Context};
@@ -30,6 +30,14 @@ impl Calls<'_> {
             // A cluster that has none yet may also be refused as a bad request.
             error.is_absence() || error.body()["status"] == 400
         })
+    }
+
+    /// The version that one upgrade would bring. A cluster that is being deleted has no status.
+    pub async fn next_version(&self, op: &Operation) -> Result<Option<String>> {
+        let status = self.watch()?.status(op).await;
+        let status =
+            absent_if(status, |error| error.is_absence() || error.body()["status"] == 400)?;
+        Ok(status.and_then(|status| status.next_version))
     }
 
     pub fn advanced_settings(&self) -> AdvancedSettings<'_> {

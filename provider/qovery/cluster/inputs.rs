@@ -9,6 +9,7 @@ use crate::machine::without_bom;
 use crate::qovery::advanced_settings;
 use crate::qovery::client::State;
 use crate::qovery::record::Identity;
+use crate::readiness::{Preflight, is_version};
 use crate::resource::Flag::{
     Adjusted, AllowsReplacement, CheckedBy, ComparedBy, IgnoresCase, KeyedBy, Local, NotSent,
     Replaces, Secret, ServerFilled, Set, Wire,
@@ -41,6 +42,16 @@ pub struct Cluster {
         transform = flags([Replaces, Wire("kubernetes"), CheckedBy(is_not_k3s)])
     )]
     pub(super) kubernetes_mode: ClusterKubernetesMode,
+    /// The lowest Kubernetes version that it may run, such as `"1.35"`. Qovery upgrades clusters by
+    /// itself too, so a later one is no drift.
+    #[schemars(transform = flags([NotSent, CheckedBy(is_version)]))]
+    pub(super) kubernetes_version: Option<String>,
+    /// Whether one `pulumi up` may go up several minor versions, one at a time.
+    #[schemars(transform = Local)]
+    pub(super) stepwise: Option<bool>,
+    /// How a new `kubernetesVersion` is checked before it is rolled out.
+    #[schemars(transform = Local)]
+    pub(super) preflight: Option<Preflight>,
     /// Whether the Qovery console marks it as a production cluster.
     pub(super) production: Option<bool>,
     /// The nodes' machine type, or `AUTO_PILOT` on Google Cloud. Ignored with Karpenter.

@@ -26,7 +26,6 @@ const GPU: &str = "qovery_node_pools.gpu_override";
 pub struct ClusterFeaturesKarpenter {
     /// Whether the default pool and the pool for jobs may use spot instances. A pool's own
     /// `spotEnabled` goes first, and only that puts the stable pool on them.
-    #[schemars(extend("default" = false))]
     spot_enabled: bool,
     /// The size of each node's disk, in GiB.
     #[schemars(range(min = 1))]

@@ -1,11 +1,13 @@
 //! A cluster's lifecycle. Its configuration is spread over five calls, and a deploy applies it.
 
+mod access;
 mod calls;
 mod charts;
 mod dns_provider;
 mod eks_anywhere;
 mod features;
 mod inputs;
+mod inventory;
 mod karpenter;
 mod metrics;
 mod network;
@@ -15,16 +17,19 @@ mod pending;
 mod request;
 mod rules;
 mod secret_managers;
+mod upgrade;
 
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+pub use self::access::GetClusterKubeconfig;
 use self::calls::{Calls, DELETE_ENVIRONMENTS};
 pub use self::dns_provider::ClusterDnsProvider;
 use self::inputs::ClusterDesiredState;
 pub use self::inputs::{Cluster, plain_text};
+pub use self::inventory::inventory;
 pub use self::part::{Host, PartOutputs};
 use super::client::{
     CLUSTER, Collection, InOrganization, State, into_results, off_contract, parent_id,
@@ -33,9 +38,10 @@ use super::record::{Found, ID_FORMS, Identity};
 use crate::json::{entries, remove, text};
 use crate::operation::Result;
 use crate::resource::Case::Snake;
-use crate::resource::Flag::Stable;
+use crate::resource::Flag::{ReadFrom, Stable};
 use crate::resource::{
-    Change, Context, Description, Differences, Findings, Listed, Live, Readiness, Resource, Saved,
+    Change, Context, Description, Differences, Findings, Listed, Live, Moment, Readiness, Resource,
+    Saved,
 };
 
 /// The fields that take effect without a deploy.
@@ -46,6 +52,11 @@ const LABELS: [&str; 3] = ["name", "description", "production"];
 pub struct Outputs {
     /// The cluster's state when it was last read, such as `DEPLOYED` or `DEPLOYMENT_ERROR`.
     status: String,
+    /// The Kubernetes version that it runs.
+    #[schemars(transform = ReadFrom("version"))]
+    running_version: Option<String>,
+    /// The version that Qovery can upgrade it to, if there is one.
+    next_version: Option<String>,
     /// Whether a refresh has found a change that is saved, and that no deploy has applied.
     has_undeployed_changes: Option<bool>,
     /// What the cloud calls the cluster. Set once it has been deployed.
@@ -89,6 +100,7 @@ impl Resource for Cluster {
             .alias("qovery:index/cluster:Cluster")
             .imported_by(ID_FORMS)
             .timeout_minutes(240)
+            .preflight_on("kubernetesVersion", &[])
             .lookup_ignores(&[
                 "advancedSettingsJson",
                 "description",
@@ -115,6 +127,7 @@ impl Resource for Cluster {
 
     fn check(&self, old: Option<&Self>, findings: &mut Findings) {
         rules::check(self, old, findings);
+        upgrade::check(self, findings);
     }
 
     fn diff(&self, saved: &Saved<Self>, differences: &mut Differences) {
@@ -127,6 +140,18 @@ impl Resource for Cluster {
         }
     }
 
+    async fn preflight(
+        &self,
+        cx: &Context,
+        saved: Option<&Saved<Self>>,
+        moment: Moment,
+    ) -> Result<()> {
+        // Qovery alone knows which version a new cluster gets.
+        let Some(saved) = saved else { return Ok(()) };
+        let clusters = &saved.last_seen.clusters(cx)?;
+        upgrade::preflight(&Calls { cx, clusters, id: &saved.id }, self, moment).await
+    }
+
     async fn create(&self, cx: &Context) -> Result<()> {
         let mut body = self.body(&Json::Null);
         body["cloud_provider_credentials"] = self.credentials();
@@ -134,7 +159,11 @@ impl Resource for Cluster {
         let cluster = clusters.create(cx, &body).await?;
         let calls = Calls { cx, clusters, id: text(&cluster["id"]) };
         calls.write_parts(self, None).await?;
-        if self.is_self_managed() { Ok(()) } else { calls.reach(&self.state, true).await }
+        if self.is_self_managed() {
+            return Ok(());
+        }
+        calls.reach(&self.state, true).await?;
+        upgrade::run(&calls, self, true).await
     }
 
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
@@ -152,8 +181,9 @@ impl Resource for Cluster {
         let kubeconfig = async { if has_kubeconfig { calls.kubeconfig().await } else { Ok(None) } };
         let settings = calls.advanced_settings();
         let settings = settings.read(asked.settings(), saved.is_import);
-        let (info, routes, kubeconfig, settings) =
-            tokio::try_join!(calls.get("cloudProviderInfo"), routes, kubeconfig, settings)?;
+        let (info, next) = (calls.get("cloudProviderInfo"), calls.next_version(cx));
+        let (info, routes, kubeconfig, settings, next) =
+            tokio::try_join!(info, routes, kubeconfig, settings, next)?;
         if entries(&info).next().is_none() {
             return Err(off_contract("cloud provider"));
         }
@@ -163,6 +193,7 @@ impl Resource for Cluster {
         (live.kubeconfig, live.advanced_settings_json) = (kubeconfig, settings);
 
         let mut outputs: Outputs = Snake.read(&object)?;
+        outputs.next_version = next;
         // They vanish while the cluster is in error, though nothing has changed in the cloud.
         let known = saved.outputs.infrastructure_outputs.clone();
         outputs.infrastructure_outputs = outputs.infrastructure_outputs.or(known);
@@ -214,7 +245,8 @@ impl Resource for Cluster {
         if change.resumed {
             calls.watch()?.catch_up(cx).await?;
         }
-        calls.reach(&self.state, pending).await
+        calls.reach(&self.state, pending).await?;
+        upgrade::run(&calls, self, false).await
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {

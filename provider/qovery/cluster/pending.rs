@@ -43,6 +43,7 @@ pub fn is_possible(change: &Change<Cluster>) -> bool {
 fn configuration(cluster: &Cluster) -> Json {
     let mut fields = json!(cluster);
     remove(&mut fields, &LABELS);
+    remove(&mut fields, &["kubernetesVersion", "stepwise", "preflight"]);
     fields
 }
 

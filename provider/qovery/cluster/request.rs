@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::inputs::{Cluster, ClusterKeda, ClusterKubernetesMode};
-use super::{features, secret_managers};
+use super::{features, secret_managers, upgrade};
 use crate::json::{remove, text};
 use crate::operation::Result;
 use crate::qovery::client::{State, ids_in, only, references};
@@ -74,6 +74,8 @@ impl Cluster {
         live.labels_group_ids = ids_in(&object["labels_groups"]);
         live.state = asked.state.seen_in(&State::new(text(&object["status"])));
         live.features = None;
+        live.kubernetes_version =
+            upgrade::seen(asked.kubernetes_version.as_deref(), text(&object["version"]));
         if live.is_self_managed() {
             // Qovery neither runs it nor makes its network, and so has nothing to say of either.
             live.features.clone_from(&asked.features);

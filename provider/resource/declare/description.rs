@@ -12,6 +12,16 @@ pub struct Description {
     pub(in crate::resource) write_timeout: Duration,
     pub(in crate::resource) lookup: Option<Lookup>,
     pub(in crate::resource) example: &'static str,
+    pub(in crate::resource) preflight: Option<PreflightInputs>,
+    pub(in crate::resource) is_listed_on_request: bool,
+    pub(in crate::resource) shares_types_of: Option<&'static str>,
+}
+
+/// The input whose change calls `Resource::preflight`, and the others that must be known for it.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::resource) struct PreflightInputs {
+    pub trigger: &'static str,
+    pub needed: &'static [&'static str],
 }
 
 /// The `get…` function that the framework derives from `read` and `list`.
@@ -33,10 +43,14 @@ impl Description {
             write_timeout: Duration::from_secs(20 * 60),
             lookup: Some(Lookup { name_argument: "name", ignored_arguments: &[] }),
             example: "",
+            preflight: None,
+            is_listed_on_request: false,
+            shares_types_of: None,
         }
     }
 
     /// What `pulumi import` takes, such as `ORGANIZATION_ID,ID`. The first is the usual form.
+    /// A resource with none cannot be imported.
     pub fn imported_by(mut self, forms: &'static [&'static str]) -> Self {
         self.id_forms = forms;
         self
@@ -58,6 +72,25 @@ impl Description {
     /// The default limit for create, update and delete, if not 20 minutes.
     pub fn timeout_minutes(mut self, minutes: u64) -> Self {
         self.write_timeout = Duration::from_secs(minutes * 60);
+        self
+    }
+
+    /// A new value at the path `trigger` calls the resource's `preflight`, if `needed` are known.
+    pub fn preflight_on(mut self, trigger: &'static str, needed: &'static [&'static str]) -> Self {
+        self.preflight = Some(PreflightInputs { trigger, needed });
+        self
+    }
+
+    /// `discover` and `doctor` pass it over unless `--type` names it, so that no object is listed
+    /// twice.
+    pub fn listed_on_request(mut self) -> Self {
+        self.is_listed_on_request = true;
+        self
+    }
+
+    /// The schema names the types that it shares with the resource `other` after this one.
+    pub fn sharing_types_of(mut self, other: &'static str) -> Self {
+        self.shares_types_of = Some(other);
         self
     }
 

@@ -74,6 +74,18 @@ pub trait Resource: Model {
         Ok(())
     }
 
+    /// Judges a new value of the input that [`Description::preflight_on`] names. It only reads.
+    ///
+    /// Unlike `preview`, it runs although other inputs are unknown. Those keep their saved values.
+    async fn preflight(
+        &self,
+        _cx: &Context,
+        _saved: Option<&Saved<Self>>,
+        _moment: Moment,
+    ) -> Result<()> {
+        Ok(())
+    }
+
     /// Makes the object, calls [`Context::created`] at once, and returns when it is ready.
     async fn create(&self, cx: &Context) -> Result<()>;
 
@@ -194,6 +206,13 @@ impl Readiness {
             Self::Working(reason) | Self::Failed(reason) => Some(reason),
         }
     }
+}
+
+/// When [`Resource::preflight`] runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    Preview,
+    BeforeWrite,
 }
 
 /// Where the object of a killed `create` is, if that got as far as making one.

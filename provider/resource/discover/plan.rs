@@ -68,13 +68,21 @@ impl<'a> Plan<'a> {
         if types.is_empty() {
             return Err(Error::new("nothing can be listed without those filters"));
         }
-        Ok(Self { search, types, start })
+        let plan = Self { search, types, start };
+        if search.skipped.is_empty() && search.only.is_empty() && plan.wanted().next().is_none() {
+            return Err(Error::new("this module's types are listed only on request")
+                .with_hint("Name one with --type."));
+        }
+        Ok(plan)
     }
 
     pub fn wants(&self, token: &str) -> bool {
         let named =
             |names: &[String]| names.iter().any(|name| token.ends_with(&format!(":{name}")));
-        (self.search.only.is_empty() || named(&self.search.only)) && !named(&self.search.skipped)
+        let is_on_request =
+            self.types.get(token).is_some_and(|it| it.description.is_listed_on_request);
+        let is_implied = self.search.only.is_empty() && !is_on_request;
+        (is_implied || named(&self.search.only)) && !named(&self.search.skipped)
     }
 
     pub fn roots(&self) -> Vec<Listing> {

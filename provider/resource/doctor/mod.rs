@@ -48,7 +48,8 @@ pub async fn doctor(
     let mut report = Report { module: search.module.clone(), types: BTreeMap::new() };
     let mut listings = plan.roots();
     let first = listings.first().map(|listing| listing.token.as_str()).unwrap_or_default();
-    let identity = (platform.identity)(&doctor.begin(first)?.1).await.during("signing in")?;
+    let identity =
+        provider.identity(&doctor.begin(first)?.1, &search.module).await.during("signing in")?;
     tell(&format!("Signed in as {}, with {}.\n", identity.principal, identity.source));
 
     for token in plan.wanted() {

@@ -5,6 +5,7 @@ mod check;
 mod conclude;
 mod diff;
 mod lookup;
+mod preflight;
 mod read;
 pub(super) mod record;
 mod replace;

@@ -15,7 +15,7 @@ use crate::resource::walk::overlay::{overlay, without_foreign, without_unconfirm
 use crate::resource::walk::predict::{Before, predict};
 use crate::resource::walk::secrets::{mark_declared, protect, with_secrets_of};
 use crate::resource::walk::view::View;
-use crate::resource::{Context, Effect, Wanted};
+use crate::resource::{Context, Effect, Moment, Wanted};
 
 impl ResourceType {
     pub async fn create(
@@ -28,6 +28,7 @@ impl ResourceType {
         if let Some(path) = missing_to_create(self.inputs(), &inputs, &Path::default()) {
             return Err(missing_write_only(&path.to_string()).during(step).into());
         }
+        self.preflight(cx, &inputs, None, moment(preview)).await.during(step)?;
         if preview {
             if !inputs.holds_unknown() {
                 self.handler.preview(cx, &inputs, None).await.during(step)?;
@@ -64,6 +65,11 @@ impl ResourceType {
             true => cx.warns_of_mismatch()?,
             false => !resumed && effect == Some(Effect::StateOnly),
         };
+        if !state_only {
+            self.preflight(cx, &wanted.inputs, Some(&existing), moment(preview))
+                .await
+                .during(step)?;
+        }
         if preview {
             return Ok(self
                 .preview_update(cx, &existing, wanted, state_only)
@@ -161,6 +167,10 @@ impl ResourceType {
     async fn read_before_update(&self, cx: &Context, state: &State) -> Result<Found> {
         self.read_saved(cx, state).await?.ok_or_else(|| Error::vanished("it"))
     }
+}
+
+fn moment(preview: bool) -> Moment {
+    if preview { Moment::Preview } else { Moment::BeforeWrite }
 }
 
 /// The first input with the flag `NeededToCreate` that `value` lacks.

@@ -79,7 +79,8 @@ fn resource(token: &str, resource: &ResourceType, types: &mut Types) -> Json {
         types.problem(format!("{token} needs a doc comment and an example"));
     }
     let aliases = resource.description.aliases.iter().map(|alias| json!({ "type": alias }));
-    without_empty(json!({
+    types.renaming = resource.description.shares_types_of.zip(Some(resource.description.name));
+    let declaration = without_empty(json!({
         "description": prose::resource(token, resource),
         "aliases": aliases.collect::<Json>(),
         "inputProperties": types.properties(module, &inputs, Role::Input),
@@ -88,7 +89,9 @@ fn resource(token: &str, resource: &ResourceType, types: &mut Types) -> Json {
         "required": Role::Output.required(state),
         "stateInputs": types.object(module, resource.state(), Role::Hint),
         "listInputs": types.object(module, resource.query(), Role::Input),
-    }))
+    }));
+    types.renaming = None;
+    declaration
 }
 
 fn function(package: &Package, function: &FunctionType, types: &mut Types) -> Json {

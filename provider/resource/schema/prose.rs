@@ -23,7 +23,11 @@ pub fn resource(token: &str, resource: &ResourceType) -> String {
     for line in lines {
         let _ = writeln!(text, "      {}", &line[margin..]);
     }
-    text += "```\n{{% /example %}}\n{{% /examples %}}\n\n## Import\n\n```sh\n";
+    text += "```\n{{% /example %}}\n{{% /examples %}}";
+    if description.id_forms.is_empty() {
+        return text;
+    }
+    text += "\n\n## Import\n\n```sh\n";
     for form in description.id_forms {
         let _ = writeln!(text, "pulumi import {token} {name} {form}");
     }

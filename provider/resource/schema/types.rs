@@ -36,6 +36,8 @@ impl Role {
 pub struct Types {
     named: Map<String, Json>,
     problems: BTreeSet<String>,
+    /// The start of a type's name, and what to put in its place.
+    pub renaming: Option<(&'static str, &'static str)>,
 }
 
 impl Types {
@@ -114,6 +116,7 @@ impl Types {
             }
             Kind::Object(object) => {
                 let role = if role == Role::Setting { role } else { Role::Input };
+                let module = object.name.split_once(':').map_or(module, |(its_own, _)| its_own);
                 let mut declaration = self.object(module, shape, role);
                 declaration["description"] = prose::unwrapped(&object.doc).into();
                 self.declare(module, &object.name, declaration)
@@ -129,7 +132,9 @@ impl Types {
     /// A name such as `index:Timeouts` puts the type in that module.
     fn declare(&mut self, module: &str, name: &str, declaration: Json) -> Json {
         let (module, name) = name.split_once(':').unwrap_or((module, name));
-        let token = token(module, name);
+        let renamed =
+            self.renaming.and_then(|(from, to)| Some([to, name.strip_prefix(from)?].concat()));
+        let token = token(module, renamed.as_deref().unwrap_or(name));
         if declaration["description"] == "" {
             self.problem(format!("{token} needs a doc comment"));
         }

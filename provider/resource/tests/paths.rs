@@ -55,10 +55,11 @@ fn sources(folder: &File) -> Vec<(String, String)> {
 fn every_path_in_a_modules_source_names_an_input_of_that_module() {
     let package = crate::package();
     let mut checked = 0;
-    for module in ["azure", "gke", "outscale", "qovery", "upgrade"] {
+    for module in ["azure", "gke", "kubernetes", "outscale", "qovery", "upgrade"] {
         let resources = package.resources.values().filter(|it| it.description.module == module);
         let shapes: Vec<_> = resources.map(ResourceType::inputs).collect();
-        let folder = File::new(env!("CARGO_MANIFEST_DIR")).join("provider").join(module);
+        let folder = File::new(env!("CARGO_MANIFEST_DIR")).join("provider");
+        let folder = folder.join(if module == "kubernetes" { "manifest" } else { module });
         for (file, source) in sources(&folder) {
             for path in paths_in(&source) {
                 let is_known = shapes.iter().any(|shape| names_something(shape, &path));
@@ -90,7 +91,9 @@ fn every_path_in_a_declaration_names_something() {
     let package = crate::package();
     for (token, resource) in &package.resources {
         let description = &resource.description;
-        for path in description.unique_keys.iter().copied().flatten() {
+        let guarded =
+            description.preflight.iter().flat_map(|it| it.needed.iter().chain([&it.trigger]));
+        for path in description.unique_keys.iter().copied().flatten().chain(guarded) {
             assert!(resource.inputs().at(&Path::parse(path)).is_some(), "{token} has no `{path}`");
         }
         // Several resources can share one list of these.

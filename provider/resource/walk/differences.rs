@@ -37,6 +37,7 @@ pub struct Differences {
     pub(crate) has_work_left: bool,
     pub(in crate::resource) unknowns: Vec<Path>,
     pub(in crate::resource) refusals: Vec<String>,
+    pub(in crate::resource) warnings: Vec<String>,
 }
 
 impl Differences {
@@ -95,6 +96,13 @@ impl Differences {
         }
     }
 
+    /// Shows `warning` in every preview and update, for a resource that needs no step.
+    pub fn warn_if_unchanged(&mut self, warning: impl Into<String>) {
+        if self.effect().is_none() {
+            self.warnings.push(warning.into());
+        }
+    }
+
     fn path(&self, text: &str) -> Path {
         self.shape.map_or_else(|| Path::parse(text), |shape| shape.path(text))
     }
@@ -115,6 +123,7 @@ impl Differences {
         let refusals = amended.iter().take(1).flat_map(|first| &first.refusals);
         let agreed = refusals.filter(|it| amended.iter().all(|each| each.refusals.contains(it)));
         self.refusals = agreed.cloned().collect();
+        self.warnings = amended.into_iter().next().map(|first| first.warnings).unwrap_or_default();
         self
     }
 

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::container::PlanContainer;
 pub use self::spec::{PlanLabelSelector, PlanSpec, PlanToleration, SelectorOperator};
-use super::clusters::is_kubeconfig_text;
+use crate::clusters::{Home, is_kubeconfig_text};
+use crate::readiness::Preflight;
 use crate::resource::Flag::*;
 use crate::resource::{NameStyle, flags};
 
@@ -47,6 +48,19 @@ pub struct Plan {
     /// kill a running upgrade until that has ended.
     #[schemars(extend("default" = true), transform = Local)]
     pub wait: bool,
+    /// How the cluster is checked before a new `spec.version` is rolled out.
+    #[schemars(transform = Local)]
+    pub preflight: Option<Preflight>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Outputs {
+    #[serde(flatten)]
+    pub home: Home,
+    /// The kubelet version that each selected node runs, by the node's name.
+    #[schemars(transform = DerivedFrom("spec.version"))]
+    pub node_versions: Option<BTreeMap<String, String>>,
 }
 
 /// A Plan's identity, and the data that others attach to it.

@@ -1,7 +1,7 @@
 //! How a rollout stands, by one look.
 //!
 //! `Complete` is never trusted: it outlives a change, and turns true when no node can be picked.
-//! A rollout is over when the status is this spec's, every selected node carries its hash, and no
+//! A rollout is over when the status is this spec's, every selected node carries its hash and is Ready, and no
 //! Job of any hash is unfinished.
 
 use std::collections::BTreeSet;
@@ -12,6 +12,7 @@ use serde_json::Value as Json;
 use super::activity::{Activity, said_by, warnings_since_write};
 use super::{INSTALL_HINT, SETTLING, SILENCE};
 use crate::json::{items, text};
+use crate::kubernetes::Node;
 use crate::operation::Error;
 use crate::upgrade::check::delay_of;
 use crate::upgrade::digest::Expected;
@@ -25,6 +26,8 @@ const BACK_OFF: Duration = Duration::from_secs(150);
 const POD_START: Duration = Duration::from_secs(300);
 /// The controller polls a channel every 15 minutes.
 const CHANNEL_POLL: Duration = Duration::from_secs(20 * 60);
+/// A machine may have to reboot.
+const NODE_START: Duration = Duration::from_secs(15 * 60);
 const MEND_HINT: &str = "Mend that and run `pulumi up` again.";
 
 pub enum Standing {
@@ -102,10 +105,19 @@ impl Standing {
             return with_jobs(seen, &count);
         }
         if pending.is_empty() && seen.applying().next().is_none() {
-            return Self::Done;
+            return unready_nodes(seen, &count).map_or(Self::Done, Self::Stalled);
         }
         without_jobs(seen, &count)
     }
+}
+
+/// A node can pass its Job and then not come back, as after a reboot into a broken image.
+fn unready_nodes(seen: &Snapshot, count: &str) -> Option<Stall> {
+    let down = seen.nodes.iter().map(Node::of).filter(|node| node.is_ready == Some(false));
+    let names: Vec<_> = down.map(|node| node.name).collect();
+    let hint = format!("See why with `kubectl describe node {}`.", names.first()?);
+    let cause = format!("{count} upgraded, but NotReady: {}", names.join(", "));
+    Some(Stall::new(cause, hint, NODE_START))
 }
 
 /// The status is missing, or is that of an earlier spec.

@@ -11,11 +11,11 @@ use crate::host::Host;
 use crate::platform::Result;
 
 pub async fn start(host: &mut Host, real_controllers: bool) -> Result<()> {
+    // The clouds hand out the Kubernetes API server, which therefore starts first.
+    host.start("kubernetes", async |host| kubernetes::start(host, real_controllers).await).await?;
     host.start("qovery", qovery::start).await?;
     host.start("azure", azure::start).await?;
     host.start("gke", gke::start).await?;
-    // OKS hands out the Kubernetes API server, which therefore starts first.
-    host.start("kubernetes", async |host| kubernetes::start(host, real_controllers).await).await?;
     host.start("outscale", outscale::start).await?;
     Ok(())
 }

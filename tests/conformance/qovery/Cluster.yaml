@@ -9,6 +9,7 @@ inputs:
   cloudProvider: AWS
   region: eu-west-3
   production: true
+  kubernetesVersion: "1.34"
   instanceType: t3a.large
   diskSize: 50
   diskIops: 4000

@@ -3,6 +3,7 @@
 mod arm;
 mod contract;
 mod hubs;
+mod preflight;
 mod recorded;
 mod resources;
 mod runs;
@@ -76,7 +77,10 @@ struct World {
 
 impl World {
     fn new() -> Self {
-        let sandbox = Sandbox::start(&["azure"]);
+        Self::within(Sandbox::start(&["azure"]))
+    }
+
+    fn within(sandbox: Sandbox) -> Self {
         let fleet =
             existing_fleet(&sandbox, &id_of("fleets/main"), &[("a", "a"), ("b", "b"), ("c", "c")]);
         Self { plugin: Plugin::start(&sandbox), sandbox, fleet }

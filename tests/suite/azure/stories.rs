@@ -55,7 +55,7 @@ fn a_failure_is_skipped_a_gate_is_approved_and_the_next_run_inherits_neither() {
     // With the member skipped the run gets as far as the gate, where Ctrl-C leaves it going.
     add_input(&stack, &format!("skips: [{}]", suggested_entry(&failure, "skips")));
     let mut up = stack.spawn_up();
-    up.wait_for("3/6 members done, held by the gate \"Ship it\" before stage production");
+    up.wait_for("The run is held by the gate \"Ship it\" before stage production");
     up.ctrl_c();
     let held = up.wait().fails_with(&["The run goes on in Azure"]);
     let id = run_of(&stack)["id"].as_str().unwrap().to_owned();

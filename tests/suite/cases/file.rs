@@ -31,12 +31,16 @@ pub struct Case {
     pub lookup: Option<Json>,
     pub import_id: Option<Json>,
     pub existing: Option<Json>,
+    pub objectless: Option<String>,
     pub unmarked: Option<String>,
     #[serde(default)]
     pub setup: Vec<Call>,
     #[serde(default)]
     pub exempt: BTreeMap<u8, String>,
 }
+
+/// These rules are about writing to a platform, or finding an object there.
+const NEED_AN_OBJECT: &[u8] = &[33, 34, 35, 37, 40, 41, 43, 44, 45, 46, 47, 50, 51, 56, 57, 58, 59];
 
 fn nothing() -> Json {
     json!({})
@@ -94,6 +98,7 @@ impl Case {
 
     pub fn is_exempt(&self, rule: u8) -> bool {
         self.exempt.contains_key(&rule)
+            || (self.objectless.is_some() && NEED_AN_OBJECT.contains(&rule))
     }
 
     /// Everything that it needs by key, each after what that needs in turn.

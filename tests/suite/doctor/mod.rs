@@ -2,6 +2,7 @@
 
 mod findings;
 
+use harness::values::entries;
 use harness::{Exchange, Finished, Sandbox};
 
 use crate::cases::{Case, Site};
@@ -28,12 +29,20 @@ fn run(path: &str) {
     let site = Site::new(Case::load(path));
     let instance = site.created();
     let Case { module, name, .. } = &site.case;
-    let finished = doctor(&site.sandbox, &[module, "--type", name]);
+    let filters = entries(&site.case.list).filter(|_| module == "kubernetes");
+    let filters: Vec<_> =
+        filters.map(|(key, it)| format!("{key}={}", it.as_str().unwrap())).collect();
+    let arguments = [module, "--type", name].into_iter().chain(filters.iter().map(String::as_str));
+    let finished = doctor(&site.sandbox, &Vec::from_iter(arguments));
     let said = finished.succeeds();
     assert!(finished.stderr.contains("Signed in as"), "{said}");
-    let needs_certificate = path == "outscale/OksManifest";
+    let needs_certificate = ["outscale/OksManifest", "outscale/OksNodePool"].contains(&path);
     assert_eq!(said.contains("certificate issued"), needs_certificate, "{said}");
     let was_read = regex::Regex::new(&format!(r"(?m)^{name}: read [1-9]")).unwrap();
-    assert_eq!(was_read.is_match(&said), !needs_certificate, "{said}");
+    assert_eq!(
+        was_read.is_match(&said),
+        !needs_certificate && site.case.objectless.is_none(),
+        "{said}"
+    );
     assert!(!said.contains(&instance.id()) && !said.contains("case"), "{said}");
 }

@@ -3,6 +3,7 @@
 mod contract;
 mod failures;
 mod lookups;
+mod preflight;
 mod sign_in;
 mod simulator;
 mod stories;

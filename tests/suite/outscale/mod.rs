@@ -5,6 +5,8 @@ mod clusters;
 mod contract;
 mod credentials;
 mod lookups;
+mod node_pools;
+mod preflight;
 mod take_over;
 mod upgrades;
 mod vendor_clients;
@@ -25,7 +27,14 @@ impl Account {
     /// `behaviour` chooses among the simulator's variants, which here start from the harsher
     /// readings. The conformance tests run with the defaults.
     fn behaving(behaviour: Json) -> Self {
-        let sandbox = Sandbox::without_kubernetes(&["outscale"]);
+        Self::within(Sandbox::without_kubernetes(&["outscale"]), behaviour)
+    }
+
+    fn with_kubernetes() -> Self {
+        Self::within(Sandbox::start(&["outscale", "upgrade"]), json!({}))
+    }
+
+    fn within(sandbox: Sandbox, behaviour: Json) -> Self {
         let plugin = Plugin::start(&sandbox);
         let mut account =
             Self { project: plugin.resource("outscale:OksProject", "shop"), plugin, sandbox };

@@ -1,7 +1,9 @@
 //! The examples in each language, built by `make examples` against the generated SDKs.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use harness::values::merged;
 use harness::{Finished, Plugin, Sandbox, Stack, read, root};
 use serde_json::{Value as Json, json};
 
@@ -43,8 +45,15 @@ fn configure(stack: &Stack, settings: &[(&str, &str)]) {
 }
 
 #[test]
-fn typescript_upgrades_four_platforms_in_waves_and_a_failure_stops_the_next() {
-    let sandbox = Sandbox::start(&["outscale", "upgrade", "azure", "gke"]);
+fn typescript_upgrades_five_platforms_in_waves_and_a_failure_stops_the_next() {
+    let sandbox = Sandbox::start(&["outscale", "upgrade", "azure", "gke", "qovery"]);
+    let scaleway = crate::cases::Case::load("qovery/ScalewayCredentials").inputs;
+    let organization = sandbox.var("FLOTILLA_SANDBOX_QOVERY_ORG");
+    let scaleway =
+        merged(&scaleway, &json!({ "organizationId": organization, "name": "scaleway" }));
+    let mut scaleway =
+        Plugin::start(&sandbox).resource("qovery:ScalewayCredentials", "it").created(scaleway);
+    let canary = format!("{}/health/canary", sandbox.var("FLOTILLA_SANDBOX_URL"));
     let program = built("examples/upgrade-waves-typescript/bin/index.js");
     let inline = vec!["node".into(), built("tests/inline/inline.cjs"), program];
     let example = Example::new(&sandbox, "upgrade-waves-typescript", inline);
@@ -52,6 +61,11 @@ fn typescript_upgrades_four_platforms_in_waves_and_a_failure_stops_the_next() {
         &example.stack,
         &[
             ("version", "1.33.4"),
+            ("approvedVersion", "1.33.4"),
+            ("soak", "1s"),
+            ("canaryUrl", &canary),
+            ("organizationId", organization),
+            ("scalewayCredentialsId", &scaleway.id()),
             ("resourceGroupId", RESOURCE_GROUP),
             ("adminAddress", "203.0.113.7"),
             ("adminUser", "admin@example.com"),
@@ -63,30 +77,35 @@ fn typescript_upgrades_four_platforms_in_waves_and_a_failure_stops_the_next() {
     example.deploys_and_settles();
     let written_since = |mark| {
         let writes = sandbox.requests_since(mark).into_iter().filter(|each| each.is_write());
-        let mut platforms: Vec<_> = writes.map(|each| each.platform).collect();
-        platforms.dedup();
-        platforms
+        Vec::from_iter(writes.map(|each| each.platform).collect::<BTreeSet<_>>())
     };
     let azure_clusters = |clusters: Json| sandbox.behave("azure", json!({ "clusters": clusters }));
 
     configure(&example.stack, &[("version", "1.34.1")]);
+    let mark = sandbox.mark();
+    example.run("up").fails_with(&["needs an approval of 1.34.1"]);
+    assert_eq!(written_since(mark), ["kubernetes", "outscale", "qovery"]);
+
+    configure(&example.stack, &[("approvedVersion", "1.34.1")]);
     azure_clusters(json!({ "america": { "fails": "no quota for surge nodes" } }));
     let mark = sandbox.mark();
     example.run("up").fails_with(&["america", "no quota for surge nodes"]);
-    assert_eq!(written_since(mark), ["kubernetes", "outscale", "azure"]);
+    assert_eq!(written_since(mark), ["azure"]);
 
     azure_clusters(json!({}));
     let mark = sandbox.mark();
     let versions = json!({
         "lab": "v1.34.1+k3s1",
         "staging": "1.34",
+        "previews": "1.34",
         "production": "1.34.1",
         "analytics": "1.34.6-gke.200",
     });
     assert_eq!(example.deploys_and_settles()["versions"], versions);
-    assert_eq!(written_since(mark)[..2], ["azure", "gke"]);
+    assert_eq!(written_since(mark), ["azure", "gke"]);
 
     example.stack.destroy().succeeds();
+    scaleway.destroy().unwrap();
     assert_eq!(sandbox.objects(), []);
 }
 

@@ -19,6 +19,7 @@ mod simulator;
 mod stages;
 mod stories;
 mod terraform_client;
+mod upgrades;
 mod vendor_defaults;
 
 pub use account::deployed_cluster;

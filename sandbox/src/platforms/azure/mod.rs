@@ -1,5 +1,6 @@
 //! Azure's sign-in and Fleet APIs.
 
+mod aks;
 mod behaviour;
 mod documents;
 mod entra;
@@ -45,9 +46,11 @@ struct State {
 
 pub async fn start(host: &mut Host) -> Result<Azure> {
     let (resource_manager, authority) = (host.listen_http()?, host.listen_https()?);
+    let store =
+        Store { kubeconfig: super::kubernetes::admin_kubeconfig(host)?, ..Store::default() };
     let state = State {
         entra: Entra::new(&resource_manager),
-        store: Store::default(),
+        store,
         reads: Bucket::new("reads", 250.0, 25.0),
         writes: Bucket::new("writes", 200.0, 10.0),
         polls: Bucket::new("operation-reads", 200.0, 2.0),
@@ -150,7 +153,7 @@ impl Platform for Azure {
 
     fn role(&self, request: &Request) -> Role {
         match request.segments()[..] {
-            ["subscriptions", .., "listCredentials"] => Role::Read,
+            ["subscriptions", .., "listCredentials" | "listClusterUserCredential"] => Role::Read,
             ["subscriptions", ..] => Role::of_method(request),
             _ => Role::SignIn,
         }

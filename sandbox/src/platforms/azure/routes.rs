@@ -8,7 +8,7 @@ use super::entra::AKS_APPLICATION;
 use super::operations::Work;
 use super::reply::{Answer, Refusal, page, require};
 use super::store::{Address, Kind, Store, Stored};
-use super::{SUBSCRIPTION, TENANT, documents, run};
+use super::{SUBSCRIPTION, TENANT, aks, documents, run};
 use crate::message::{Request, Response};
 use crate::platforms::json::Fields;
 
@@ -41,6 +41,23 @@ pub fn answer(store: &mut Store, request: &Request) -> Answer {
             ["providers", _, "locations", _, route @ ("operations" | "operationresults"), id],
         ) => {
             return store.poll(request, route, id);
+        }
+        ("GET", ["providers", "microsoft.containerservice", "managedclusters"]) => {
+            return aks::list(store, request);
+        }
+        (
+            _,
+            [
+                "resourcegroups",
+                _,
+                "providers",
+                "microsoft.containerservice",
+                "managedclusters",
+                _,
+                rest @ ..,
+            ],
+        ) => {
+            return aks::answer(store, request, &scope(8), rest);
         }
         (_, ["providers", "microsoft.containerservice", "fleets"]) => (2, &[][..]),
         (_, ["resourcegroups", _, "providers", "microsoft.containerservice", "fleets", ..]) => {

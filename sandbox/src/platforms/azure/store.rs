@@ -121,7 +121,9 @@ pub struct Store {
     pub objects: BTreeMap<String, Stored>,
     pub operations: HashMap<String, Operation>,
     pub now: f64,
-    clusters: Clusters,
+    pub clusters: Clusters,
+    /// What every AKS cluster hands out.
+    pub kubeconfig: String,
 }
 
 impl Store {

@@ -31,9 +31,10 @@ pub struct Gke {
 }
 
 pub async fn start(host: &mut Host) -> Result<Gke> {
+    let endpoint = host.origin_of("kubernetes")?.replace("https://", "");
     Ok(Gke {
         origin: host.listen_http()?,
-        service: Mutex::new(Service::new(host.clock.clone(), host.authority.clone())),
+        service: Mutex::new(Service::new(host.clock.clone(), host.authority.clone(), endpoint)),
         identity: Mutex::default(),
     })
 }

@@ -11,7 +11,7 @@ use super::rules::{Kind, cluster_of};
 use super::service::Service;
 use super::status::{Answer, Code, invalid};
 use crate::message::{Request, Response};
-use crate::platforms::new_id;
+use crate::platforms::kubernetes;
 
 /// Pages may be shorter than was asked for.
 const LONGEST_PAGE: usize = 3;
@@ -107,7 +107,7 @@ fn page(request: &Request, key: &str, mut items: Vec<Json>) -> Answer {
 
 fn cluster_token() -> Json {
     let expiry = Timestamp::now() + SignedDuration::from_hours(1);
-    json!({ "accessToken": new_id(), "expirationTime": expiry.to_string() })
+    json!({ "accessToken": kubernetes::TOKEN, "expirationTime": expiry.to_string() })
 }
 
 /// Changes the start of every `name` in an answer.

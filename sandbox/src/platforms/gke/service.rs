@@ -28,10 +28,12 @@ pub struct Service {
     fading: Vec<(String, Timer)>,
     clock: Clock,
     authority: Arc<Authority>,
+    /// The address of the sandbox's Kubernetes API server, which stands for every cluster.
+    endpoint: String,
 }
 
 impl Service {
-    pub fn new(clock: Clock, authority: Arc<Authority>) -> Self {
+    pub fn new(clock: Clock, authority: Arc<Authority>, endpoint: String) -> Self {
         Self {
             behaviour: Behaviour::default(),
             failures: Vec::new(),
@@ -40,6 +42,7 @@ impl Service {
             fading: Vec::new(),
             clock,
             authority,
+            endpoint,
         }
     }
 
@@ -200,8 +203,7 @@ impl Service {
             let network =
                 format!("{}/providers/Microsoft.Network", text(&object, "resourceGroupId"));
             let membership = text(&object, "fleet.membership").to_owned();
-            // Loopback, so that a kubeconfig made from it can reach nothing real.
-            object["endpoint"] = "127.0.0.1".into();
+            object["endpoint"] = self.endpoint.as_str().into();
             object["clusterCaCertificate"] = self.authority.pem().into();
             object["workloadIdentityConfig"] = json!({
                 "issuerUri": format!("https://gkemulticloud.invalid/v1/{name}"),

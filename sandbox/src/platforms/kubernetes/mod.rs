@@ -1,7 +1,7 @@
 //! A real Kubernetes API server, behind a proxy that lets the sandbox log and fault its requests.
 //!
 //! The kubelets are played, and so are the controllers unless the real ones are asked for.
-//! Every OKS cluster is this one server, so they share names.
+//! Every cluster of every cloud is this one server, so they share names.
 
 mod api_server;
 mod control_loop;
@@ -25,7 +25,8 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Value as Json, json};
 use tokio::sync::watch;
 
-use self::api_server::{ApiServer, TOKEN};
+use self::api_server::ApiServer;
+pub use self::api_server::TOKEN;
 use self::job_controller::JobController;
 use self::kubelets::{Kubelets, Runs};
 use self::node_pools::NodePools;
@@ -92,6 +93,13 @@ pub async fn start(host: &mut Host, wants_real_controllers: bool) -> Result<Kube
     })
 }
 
+/// The administrator's, for another platform to hand out. It leads to a closed port unless this
+/// platform is served.
+pub fn admin_kubeconfig(host: &Host) -> Result<String> {
+    let (server, user) = (host.origin_of("kubernetes")?, json!({ "token": TOKEN }));
+    kubeconfig(&host.authority, &server, ["admin", "sandbox"], user)
+}
+
 pub fn kubeconfig(
     authority: &Authority,
     server: &str,
@@ -131,6 +139,15 @@ impl Kubernetes {
                 let _gone = api.delete(&path).await;
             }
         });
+    }
+
+    /// Has the pools of an OKS cluster follow the upgrade that its control plane has just begun.
+    pub fn upgrade_node_pools(&self, cluster_id: &str) {
+        let created = self.created.lock().unwrap();
+        let own = created.iter().filter(|(_, cluster)| cluster.as_deref() == Some(cluster_id));
+        for name in own.filter_map(|(path, _)| path.strip_prefix(node_pools::PATH)) {
+            self.node_pools.follow_upgrade(name.trim_start_matches('/'));
+        }
     }
 
     fn is_last_node_pool(&self, path: &str, cluster_id: &str) -> bool {

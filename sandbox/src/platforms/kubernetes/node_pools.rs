@@ -49,19 +49,28 @@ pub struct NodePools {
     api: Arc<ApiServer>,
     clock: Clock,
     scripts: Mutex<HashMap<String, Script>>,
+    /// By pool: when its cluster will have been upgraded.
+    upgrades: Mutex<HashMap<String, f64>>,
     changed: Arc<Notify>,
 }
 
 impl NodePools {
     pub fn start(api: Arc<ApiServer>, clock: Clock) -> Arc<Self> {
         let changed = api.watch(&[PATH]);
-        let pools = Arc::new(Self { api, clock, scripts: Mutex::default(), changed });
+        let (scripts, upgrades) = Default::default();
+        let pools = Arc::new(Self { api, clock, scripts, upgrades, changed });
         tokio::spawn(pools.clone().run());
         pools
     }
 
     pub fn script(&self, name: &str, script: Script) {
         self.scripts.lock().unwrap().insert(name.to_owned(), script);
+        self.changed.notify_one();
+    }
+
+    /// A pool with `autoUpgradeEnabled` then replaces its nodes. Its maintenance window is ignored.
+    pub fn follow_upgrade(&self, name: &str) {
+        self.upgrades.lock().unwrap().insert(name.to_owned(), self.clock.now() + LONG_OPERATION);
         self.changed.notify_one();
     }
 
@@ -85,7 +94,14 @@ impl NodePools {
             let name = pool["metadata"].text("name");
             let script = self.scripts.lock().unwrap().get(name).cloned().unwrap_or_default();
             let (uid, now) = (&pool["metadata"]["uid"], self.clock.now());
-            let rollout = Rollout::of(pool, rollouts.remove(uid), now);
+            let mut rollout = Rollout::of(pool, rollouts.remove(uid), now);
+            let upgraded_at = self.upgrades.lock().unwrap().remove(name);
+            let follows = pool["spec"]["upgradeStrategy"]["autoUpgradeEnabled"] == true;
+            if let Some(began) = upgraded_at.filter(|_| follows) {
+                // However fast the clock runs, the status shows the work once.
+                rollout =
+                    Rollout { began: began.max(now - script.stale_seconds), kept: 0, ..rollout };
+            }
             let status = rollout.status(pool, &script, now);
             rollouts.insert(uid.clone(), rollout);
             let is_idle = |status: &Json| status["state"]["name"] == "idle";

@@ -19,6 +19,7 @@ pub fn version_after(version: &str) -> Option<&'static str> {
 
 pub fn look_up(path: &[&str], behaviour: &Behaviour) -> Option<Json> {
     Some(match path {
+        ["myip"] => json!({ "IP": { "x_real_ip": "203.0.113.7" } }),
         ["quotas"] => json!({ "Quotas": {
             "Projects": behaviour.projects, "ClustersPerProject": behaviour.clusters_per_project,
             "KubeVersions": VERSIONS, "CPSubregions": SUBREGIONS,

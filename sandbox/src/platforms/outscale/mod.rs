@@ -150,7 +150,11 @@ impl Outscale {
             ("DELETE", ["clusters", id]) => clusters::delete(account, id).inspect(|_| {
                 self.issuer.kubernetes.iter().for_each(|server| server.remove_cluster(id));
             }),
-            ("PATCH", ["clusters", id, "upgrade"]) => clusters::upgrade(account, id),
+            ("PATCH", ["clusters", id, "upgrade"]) => {
+                clusters::upgrade(account, id).inspect(|_| {
+                    self.issuer.kubernetes.iter().for_each(|server| server.upgrade_node_pools(id));
+                })
+            }
             ("GET" | "POST", ["clusters", id, "kubeconfig"]) => {
                 self.issuer.issue(account, id, request)
             }

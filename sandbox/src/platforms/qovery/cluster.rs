@@ -14,6 +14,15 @@ use crate::platforms::new_id;
 
 const CLOUDS: &str = "AWS GCP SCW AZURE ON_PREMISE";
 
+/// A new cluster gets the first.
+const VERSIONS: [&str; 3] = ["1.33", "1.34", "1.35"];
+
+/// What one upgrade brings, for a cluster that Qovery runs and has deployed.
+pub fn next_version(cluster: &Object) -> Option<&'static str> {
+    let mut later = VERSIONS.into_iter().skip_while(|it| cluster.fields["version"] != *it).skip(1);
+    later.next().filter(|_| cluster.status.deployed && cluster.fields["kubernetes"] == "MANAGED")
+}
+
 fn provider_info() -> [Field; 3] {
     [
         choice("cloud_provider", CLOUDS),
@@ -64,7 +73,8 @@ pub fn cluster(draft: &Draft) -> Result<Value> {
     check_mode(&fields)?;
     let nodes = nodes(draft, &fields)?;
     Ok(fields.with(nodes).reversed("labels_groups").with(json!({
-        "organization": {"id": draft.parent}, "version": "1.33", "secret_manager_accesses": secret_managers(draft)?,
+        "organization": {"id": draft.parent}, "version": draft.old["version"].as_str().unwrap_or(VERSIONS[0]),
+        "secret_manager_accesses": secret_managers(draft)?,
     })))
 }
 
@@ -197,6 +207,12 @@ impl World {
         require(!is_refused, "Qovery does not run a self-managed cluster")
     }
 
+    pub fn upgrade_cluster(&mut self, id: &str) -> Result {
+        let cluster = self.find(Kind::Cluster, id)?;
+        require(next_version(cluster).is_some(), "The cluster has no version to be upgraded to")?;
+        self.act_on_cluster(id, Action::Upgrade, 201)
+    }
+
     pub fn cluster_route(
         &mut self,
         call: &Call,
@@ -251,9 +267,7 @@ impl World {
             }
             ("GET", ["kubeconfig"]) => match cluster.extras["kubeconfig"].as_str() {
                 Some(kubeconfig) => Ok(Reply::Yaml(kubeconfig.to_owned())),
-                None if cluster.status.deployed => {
-                    Ok(Reply::Yaml("apiVersion: v1\nkind: Config\nclusters: []\n".into()))
-                }
+                None if cluster.status.deployed => Ok(Reply::Yaml(self.kubeconfig.clone())),
                 None => Err(refusal(404, "The cluster has no kubeconfig yet")),
             },
             ("PUT", ["kubeconfig"]) => {

@@ -55,7 +55,8 @@ pub struct Qovery {
 }
 
 pub async fn start(host: &mut Host) -> Result<Qovery> {
-    let mut world = World::default();
+    let kubeconfig = super::kubernetes::admin_kubeconfig(host)?;
+    let mut world = World { kubeconfig, ..World::default() };
     world.add_first_organization();
     Ok(Qovery { origin: host.listen_http()?, clock: host.clock.clone(), world: Mutex::new(world) })
 }

@@ -53,6 +53,7 @@ impl World {
             ("GET", ["organization"]) => self.list(Kind::Organization, Store::ROOT),
             ("POST", ["organization"]) => self.create(Kind::Organization, Store::ROOT, call.body),
             (_, ["organization", id, rest @ ..]) => self.organization_route(call, id, rest),
+            ("POST", ["cluster", id, "upgrade"]) => self.upgrade_cluster(id),
             (_, ["cluster", id, "dnsProvider"]) => self.dns_route(call, id),
             (_, ["cluster", id, "argoCdConfig", rest @ ..]) => self.argocd_route(call, id, rest),
             (_, [owner, id, list @ ("environmentVariable" | "secret"), rest @ ..]) => {

@@ -47,16 +47,20 @@ pub enum Action {
     Restart,
     Stop,
     Delete,
+    /// A deployment of a cluster that brings its next Kubernetes version.
+    Upgrade,
 }
 
 impl Action {
     /// The states of steps 1 to `STEPS`.
     fn states(self, kind: Kind) -> [&'static str; STEPS as usize] {
         match self {
-            Self::Deploy | Self::Redeploy if kind == Kind::Cluster => {
+            Self::Deploy | Self::Redeploy | Self::Upgrade if kind == Kind::Cluster => {
                 ["DEPLOYMENT_QUEUED", "DEPLOYING", "DEPLOYING", "DEPLOYED"]
             }
-            Self::Deploy | Self::Redeploy => ["QUEUED", "BUILDING", "DEPLOYING", "DEPLOYED"],
+            Self::Deploy | Self::Redeploy | Self::Upgrade => {
+                ["QUEUED", "BUILDING", "DEPLOYING", "DEPLOYED"]
+            }
             Self::Restart => ["RESTART_QUEUED", "RESTARTING", "RESTARTING", "RESTARTED"],
             Self::Stop => ["STOP_QUEUED", "STOPPING", "STOPPING", "STOPPED"],
             Self::Delete => ["DELETE_QUEUED", "DELETING", "DELETING", "DELETED"],
@@ -202,7 +206,11 @@ impl World {
 
     fn enter(&mut self, id: &str, state: String, action: Action, execution: Option<&str>) {
         let same_id = self.options.same_deployment_id;
-        self.store.edit(id, |Object { status, .. }| {
+        let next_version = self.store.get(id).and_then(super::cluster::next_version);
+        self.store.edit(id, |Object { status, fields, .. }| {
+            if action == Action::Upgrade && state == "DEPLOYED" {
+                fields["version"] = next_version.into();
+            }
             if let Some(execution) = execution {
                 status.execution = status
                     .execution

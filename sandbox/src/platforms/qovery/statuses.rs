@@ -45,6 +45,7 @@ impl World {
             Kind::Cluster => json!({
                 "cluster_id": object.id, "status": state, "is_deployed": deployed, "reason": "UNSPECIFIED",
                 "last_execution_id": execution, "last_deployment_date": date,
+                "next_k8s_available_version": super::cluster::next_version(object),
             }),
             Kind::Environment => json!({
                 "id": object.id, "state": self.sum_of(object), "last_deployment_state": state,

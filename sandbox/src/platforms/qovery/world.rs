@@ -29,6 +29,8 @@ pub struct World {
     pub requests: usize,
     /// Who has signed the request that is being served.
     pub caller: String,
+    /// What every deployed cluster hands out, unless it was given its own.
+    pub kubeconfig: String,
 }
 
 /// An object on its way to being saved.

@@ -1,0 +1,38 @@
+//! The question that the checks answer.
+
+use super::version::Version;
+use crate::kubernetes::Client;
+use crate::operation::Operation;
+
+/// The upgrade to judge.
+pub struct Upgrade {
+    /// `None` if only nodes are replaced, so that only their drains matter.
+    pub target: Option<Version>,
+    pub scope: Scope,
+}
+
+pub enum Scope {
+    /// The control plane and every node.
+    Cluster,
+    /// The control plane, by a platform that judges the step itself. It goes to this version first.
+    Managed(Version),
+    /// The nodes that a label selector takes. `earlier` are the same run's other such upgrades.
+    Nodes { selector: String, earlier: Vec<(Version, String)> },
+}
+
+impl Upgrade {
+    pub const DRAINS_ONLY: Self = Self { target: None, scope: Scope::Cluster };
+
+    /// A platform's upgrade to `target`, one minor version at a time from `running`.
+    pub fn managed(running: Version, target: Version) -> Self {
+        let next = Version::of_minor(target.minor.min(running.minor.saturating_add(1)));
+        Self { target: Some(target), scope: Scope::Managed(next) }
+    }
+}
+
+/// What every check starts from.
+pub struct Cluster<'a> {
+    pub op: &'a Operation,
+    pub client: &'a Client,
+    pub running: Version,
+}
