@@ -52,7 +52,7 @@ def deploy(stage: str, mode: qovery.EnvironmentMode, branch: str) -> pulumi.Outp
         stage,
         environment_id=environment.id,
         desired_state="RUNNING",
-        triggers=[database.revision, web.revision, report.revision],
+        triggers=[each.revision for each in (project, environment, database, web, report)],
     )
     return pulumi.Output.format("https://{}", web.external_host)
 

@@ -91,6 +91,8 @@ resources:
       environmentId: ${environment.id}
       desiredState: RUNNING
       triggers:
+        - ${project.revision}
+        - ${environment.revision}
         - ${database.revision}
         - ${app.revision}
 

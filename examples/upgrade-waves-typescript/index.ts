@@ -26,7 +26,7 @@ const lab = new upgrade.Plan(
     spec: {
       version: `v${version}+k3s1`,
       concurrency: 2,
-      cordon: true,
+      drain: { force: true },
       nodeSelector: { matchLabels: { "kubernetes.io/os": "linux" } },
       serviceAccountName: "system-upgrade",
       upgrade: { image: "rancher/k3s-upgrade" },

@@ -29,7 +29,7 @@ resources:
       spec:
         version: v${version}+k3s1
         concurrency: 5
-        cordon: true
+        drain: { force: true }
         nodeSelector: { matchLabels: { kubernetes.io/os: linux } }
         serviceAccountName: system-upgrade
         upgrade: { image: rancher/k3s-upgrade }

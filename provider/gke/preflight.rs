@@ -150,7 +150,7 @@ impl Request<'_> {
                 ),
                 "",
             ),
-            (Some(_), _) => check_cluster(cx, &preflight, &cluster, &Upgrade::DRAINS_ONLY).await,
+            (Some(_), _) => check_cluster(cx, &preflight, &cluster, &Upgrade::NODES_ONLY).await,
             (None, _) => Ok(()),
         }
     }

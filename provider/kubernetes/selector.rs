@@ -18,3 +18,19 @@ pub fn terms(selector: &Json) -> Vec<String> {
     });
     labels.chain(expressions).collect()
 }
+
+/// Whether a `LabelSelector` takes `object`. A null one takes nothing, and an empty one everything.
+pub fn matches(selector: &Json, object: &Json) -> bool {
+    let labels = &object["metadata"]["labels"];
+    let is_met = |requirement: &Json| {
+        let value = &labels[text(&requirement["key"])];
+        match text(&requirement["operator"]) {
+            "Exists" => !value.is_null(),
+            "DoesNotExist" => value.is_null(),
+            operator => items(&requirement["values"]).contains(value) == (operator == "In"),
+        }
+    };
+    selector.is_object()
+        && entries(&selector["matchLabels"]).all(|(key, value)| labels[key] == *value)
+        && items(&selector["matchExpressions"]).iter().all(is_met)
+}

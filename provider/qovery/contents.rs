@@ -1,4 +1,6 @@
-//! The services that Qovery deletes with an environment, also those that no program knows of.
+//! The services that an environment holds, also those that no program knows of.
+
+use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
@@ -9,27 +11,47 @@ use crate::resource::{Context, Findings};
 
 const MOST_SERVICES_NAMED: usize = 5;
 
-async fn services_in(cx: &Context, environment: &Json) -> Result<Vec<Json>> {
+pub async fn services_in(cx: &Context, environment: &Json) -> Result<Vec<Json>> {
     let qovery = cx.platform::<Qovery>()?;
     let answer = qovery.get(&["environment", text(&environment["id"]), "services"]).fetch(cx).await;
-    answer.and_then(into_results).during("looking for services that would be deleted with it")
+    answer.and_then(into_results).during("listing the environment's services")
 }
 
 /// The services of these environments whose deletion destroys data, as a message names them.
 pub async fn data_in(cx: &Context, environments: &[Json]) -> Result<Vec<String>> {
     let mut found = Vec::new();
     for environment in environments {
-        found.extend(services_in(cx, environment).await?.iter().filter_map(|service| {
-            let what = match text(&service["service_type"]) {
-                "DATABASE" => "the database",
-                "TERRAFORM" => "the Terraform service",
-                _ if items(&service["storage"]).is_empty() => return None,
-                _ => "the volumes of",
-            };
-            Some(format!("{what} `{}`", text(&service["name"])))
-        }));
+        found.extend(data_among(&services_in(cx, environment).await?));
     }
     Ok(found)
+}
+
+pub fn data_among(services: &[Json]) -> Vec<String> {
+    let data = services.iter().filter_map(|service| {
+        let what = match text(&service["service_type"]) {
+            "DATABASE" => "the database",
+            "TERRAFORM" => "the Terraform service",
+            _ if items(&service["storage"]).is_empty() => return None,
+            _ => "the volumes of",
+        };
+        Some(format!("{what} `{}`", text(&service["name"])))
+    });
+    data.collect()
+}
+
+/// The `value` of each service that has one. Services of two kinds can share a name, and then go
+/// by `NAME (KIND)`.
+pub fn by_name(
+    services: &[Json],
+    value: impl Fn(&Json) -> Option<String>,
+) -> BTreeMap<String, String> {
+    let valued: Vec<_> = services.iter().filter_map(|it| Some((it, value(it)?))).collect();
+    let entries = valued.iter().map(|(service, value)| {
+        let (name, kind) = (text(&service["name"]), text(&service["service_type"]).to_lowercase());
+        let is_shared = valued.iter().filter(|(other, _)| other["name"] == name).count() > 1;
+        (if is_shared { format!("{name} ({kind})") } else { name.to_owned() }, value.clone())
+    });
+    entries.collect()
 }
 
 /// For a replacement, whose delete sees only the inputs that were saved before it.

@@ -7,8 +7,8 @@ use super::client::{
     Action, Collection, ENVIRONMENT, Home, InProject, Status, Watch, own_id, parent_id,
 };
 use super::contents::{data_in, refuse_unless_empty, warn_of_unsaved_consent};
-use super::revision;
 use super::variables::{self, ExternalSecrets, Overrides, Owner, OwnerOutputs, Plan, Variables};
+use super::{revision, unshipped};
 use crate::json::{items, text};
 use crate::operation::{During, Result};
 use crate::resource::Flag::*;
@@ -17,7 +17,7 @@ use crate::resource::{
     choices, flags,
 };
 
-const SCOPE: &str = "ENVIRONMENT";
+pub const SCOPE: &str = "ENVIRONMENT";
 const SERVICES_COME_LATER: &str = "Services are updated after their environment. If the fix is an \
     edit to one, set `redeployOnChange: false` for one `up`, or run `pulumi up --target URN` with \
     that service's URN first.";
@@ -57,11 +57,11 @@ pub struct Environment {
 
 choices! {
     /// What an environment is used for.
-    enum EnvironmentMode {
+    pub enum EnvironmentMode {
         Development = "DEVELOPMENT",
         Staging = "STAGING",
         Production = "PRODUCTION",
-        /// Made by Qovery for a pull request. Such an environment can only be imported.
+        /// For a pull request. An `Environment` with this mode can only be imported.
         Preview = "PREVIEW",
     }
 }
@@ -77,6 +77,16 @@ pub struct Outputs {
 fn siblings(cx: &Context, saved: &Saved<Environment>) -> Result<Collection> {
     let project = parent_id(saved, |environment| &environment.project_id);
     Ok(Collection::new(cx, &ENVIRONMENT, project)?.within(&saved.outputs.home))
+}
+
+/// Qovery takes no edit to the mode PREVIEW, and keeps it when none is sent.
+pub async fn save(cx: &Context, id: &str, name: &str, mode: &EnvironmentMode) -> Result<()> {
+    let mut body = json!({ "name": name });
+    if *mode != EnvironmentMode::Preview {
+        body["mode"] = mode.as_str().into();
+    }
+    let saved = Collection::new(cx, &ENVIRONMENT, "")?.put(cx, id, &body).await;
+    saved.map(drop).during("saving the environment")
 }
 
 #[async_trait]
@@ -138,12 +148,7 @@ environmentVariables:
         let variables = Plan::new(self, Some(live), items(raw))?;
         revision::renew(cx, id);
         if (&self.name, &self.mode) != (&live.name, &live.mode) {
-            let mut body = json!({ "name": self.name });
-            if self.mode != EnvironmentMode::Preview {
-                body["mode"] = self.mode.as_str().into();
-            }
-            let environments = Collection::new(cx, &ENVIRONMENT, &live.project_id)?;
-            environments.put(cx, id, &body).await.during("saving the environment")?;
+            save(cx, id, &self.name, &self.mode).await?;
         }
         variables.apply(cx, &Owner::new(cx, SCOPE, id)?).await?;
 
@@ -151,6 +156,7 @@ environmentVariables:
         let is_edited = || earlier.iter().any(|old| !variables::are_same(old, program));
         let is_due = || *resumed || !variables.is_empty() || is_edited();
         if self.redeploy_on_change != Some(true) || !is_due() {
+            unshipped::after_write(cx, id).await;
             return Ok(());
         }
         let watch = Watch::environment(cx, id)?.with_way_out(SERVICES_COME_LATER);

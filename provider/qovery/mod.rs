@@ -1,8 +1,10 @@
 //! Qovery: clusters, and the environments and services that run on them.
 
 mod advanced_settings;
+mod alerts;
 mod api_token;
 mod argocd;
+mod calendar;
 mod client;
 mod cluster;
 mod contents;
@@ -12,6 +14,7 @@ mod database;
 mod deployment;
 mod deployment_stage;
 mod environment;
+mod environment_clone;
 mod git_token;
 mod groups;
 mod key_file;
@@ -22,8 +25,10 @@ mod project;
 mod record;
 mod registry;
 mod revision;
+mod rules;
 mod server_owned;
 mod service;
+mod unshipped;
 mod variables;
 
 pub use self::cluster::inventory;
@@ -54,6 +59,13 @@ pub fn register(package: &mut Package) {
         .resource::<argocd::ArgocdDestinationClusterMapping>()
         .resource::<project::Project>()
         .resource::<environment::Environment>()
+        .resource::<environment_clone::EnvironmentClone>()
+        .resource::<variables::EnvironmentVariable>()
+        .resource::<rules::EnvironmentRule>()
+        .resource::<rules::ProjectRule>()
+        .resource::<alerts::Webhook>()
+        .resource::<Stored<alerts::AlertReceiver>>()
+        .resource::<Stored<alerts::AlertRule>>()
         .resource::<database::Database>()
         .resource::<deployment_stage::DeploymentStage>()
         .resource::<deployment::Deployment>();

@@ -2,9 +2,10 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value as Json, json};
+use tokio::time::Instant;
 
-use super::client::{Qovery, holding};
+use super::client::{Batch, Qovery, holding};
 use crate::json::{items, text};
 use crate::operation::{During, Result};
 use crate::resource::Flag::{NotSent, ServerFilled};
@@ -22,17 +23,39 @@ pub struct Placement {
     is_skipped: Option<bool>,
 }
 
+fn entry_in<'a>(stage: &'a Json, service_id: &str) -> Option<&'a Json> {
+    items(&stage["services"]).iter().find(|each| each["service_id"] == service_id)
+}
+
 impl Placement {
     pub async fn read(cx: &Context, service_id: &str) -> Result<Self> {
         let qovery = cx.platform::<Qovery>()?;
         let stage = qovery.get(&["service", service_id, "deploymentStage"]).fetch(cx).await;
         let stage =
             stage.and_then(|stage| holding(stage, "id")).during("reading the deployment stage")?;
-        let entry = items(&stage["services"]).iter().find(|each| each["service_id"] == service_id);
-        Ok(Self {
+        Ok(Self::in_stage(&stage, service_id))
+    }
+
+    /// The same from the environment's list of stages, if the `batch` has gathered `since`.
+    pub async fn read_with(
+        cx: &Context,
+        service_id: &str,
+        batch: &Batch,
+        since: Option<Instant>,
+    ) -> Result<Self> {
+        let holds_it = |stage: &Json| entry_in(stage, service_id).is_some();
+        match batch.find(cx, "deploymentStage", since, holds_it).await? {
+            Some(stage) => Ok(Self::in_stage(&stage, service_id)),
+            None => Self::read(cx, service_id).await,
+        }
+    }
+
+    fn in_stage(stage: &Json, service_id: &str) -> Self {
+        let entry = entry_in(stage, service_id);
+        Self {
             deployment_stage_id: Some(text(&stage["id"]).to_owned()),
             is_skipped: Some(entry.is_some_and(|entry| entry["is_skipped"] == true)),
-        })
+        }
     }
 
     /// Puts the service here, unless `live` says that it is.

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::client::{Collection, ENVIRONMENT, InOrganization, PROJECT, own_id, parent_id};
 use super::contents::{data_in, refuse_unless_empty, warn_of_unsaved_consent};
-use super::revision;
 use super::variables::{self, Owner, OwnerOutputs, Plan, Variables};
+use super::{revision, unshipped};
 use crate::json::{items, text};
 use crate::operation::{During, Result};
 use crate::resource::Flag::*;
@@ -93,7 +93,9 @@ environmentVariables:
             let projects = Collection::new(cx, &PROJECT, &live.organization_id)?;
             projects.put(cx, id, &body).await.during("saving the project")?;
         }
-        variables.apply(cx, &Owner::new(cx, SCOPE, id)?).await
+        variables.apply(cx, &Owner::new(cx, SCOPE, id)?).await?;
+        unshipped::after_write(cx, id).await;
+        Ok(())
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {

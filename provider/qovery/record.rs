@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::client::{Collection, InOrganization, Kind, parent_id};
-use crate::json::put;
+use crate::json::{put, remove};
 use crate::operation::Result;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{AutoNamed, NotSent, Replaces, SelectsTarget};
@@ -65,6 +65,8 @@ impl Found {
 
 pub trait Record: Model + PartialEq {
     const KIND: &'static Kind;
+    /// The fields of [`Self::body`] that an update does not take.
+    const ONLY_TO_CREATE: &'static [&'static str] = &[];
     type Outputs: Model;
 
     fn describe() -> Description;
@@ -79,6 +81,11 @@ pub trait Record: Model + PartialEq {
     /// The fields in an answer. `asked` is what the program has.
     fn seen(answer: &Json, _asked: &Self) -> Result<Self> {
         Snake.read(answer)
+    }
+
+    /// What to tell the user about an answer.
+    fn warning(_answer: &Json) -> Option<&'static str> {
+        None
     }
 
     /// Whether an object in the list is of this resource.
@@ -133,13 +140,16 @@ impl<T: Record> Resource for Stored<T> {
             record: T::seen(&object, &saved.inputs.record)?,
             identity: Identity::read(&collection, &object)?,
         };
-        let live = Live::new(inputs, Snake.read(&object)?, Readiness::Ready);
+        let live = Live::new(inputs, Snake.read(&object)?, Readiness::Ready)
+            .with_warning(T::warning(&object));
         Ok(Some(live.with_id(id).with_created_at(&object["created_at"])))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
         if *self != change.live {
-            change.live.collection(cx)?.put(cx, &change.id, &self.body()?).await?;
+            let mut body = self.body()?;
+            remove(&mut body, T::ONLY_TO_CREATE);
+            change.live.collection(cx)?.put(cx, &change.id, &body).await?;
         }
         Ok(())
     }

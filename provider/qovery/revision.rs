@@ -2,7 +2,7 @@
 //!
 //! Declare it as a `String` with the flag `Recorded`. It is ours and not Qovery's, whose
 //! `updated_at` misses writes to variables, domains and settings. It starts with the object's ID,
-//! so that a deployment can tell from its triggers which services it answers for.
+//! so that an object's replacement has another.
 
 use serde_json::Value as Json;
 
@@ -17,11 +17,6 @@ pub fn renew(cx: &Context, id: &str) {
 /// For `read`: the revision of an object that we have never updated.
 pub fn initial(object: &Json) -> String {
     stem(text(&object["id"]))
-}
-
-/// Whether `triggers`, as JSON text, hold a revision of the object with this ID.
-pub fn is_among(id: &str, triggers: &str) -> bool {
-    triggers.contains(&stem(id))
 }
 
 fn stem(id: &str) -> String {

@@ -77,6 +77,14 @@ pub const FIELDS: &[&str] = &[
     ".cpu",
     ".memory",
     ".version",
+    // Rules, webhooks and alerts.
+    "priority_index",
+    "target_secret_set",
+    "organization_id",
+    ".source",
+    ".state",
+    "is_up_to_date",
+    "starts_at",
     // Variables.
     "mount_path",
     "overridden_variable",

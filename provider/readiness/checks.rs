@@ -33,15 +33,19 @@ pub async fn check(op: &Operation, client: &Client, upgrade: &Upgrade) -> Report
         tokio::join!(drains::budgets(cluster, drained), drains::bare_pods(cluster, drained));
     report.add("disruption budgets", budgets);
     report.add("pods without a controller", bare_pods);
-    if let Some(target) = target {
-        let (webhooks, aggregated, releases) = tokio::join!(
-            hooks::webhooks(cluster),
-            hooks::aggregated_apis(cluster),
-            helm::releases(cluster, target)
-        );
+    if let Some(odd) = upgrade.target.filter(|it| target.is_none() && *it > running) {
+        let reason =
+            format!("{odd} is too far from {running} to be taken for Kubernetes's version");
+        report.leave_unchecked("all but the drains", &reason);
+    }
+    if target.is_some() || !matches!(upgrade.scope, Scope::Nodes { .. }) {
+        let (webhooks, aggregated) =
+            tokio::join!(hooks::webhooks(cluster), hooks::aggregated_apis(cluster));
         report.add("admission webhooks", webhooks);
         report.add("aggregated APIs", aggregated);
-        report.merge("Helm releases", releases);
+    }
+    if let Some(target) = target {
+        report.merge("Helm releases", helm::releases(cluster, target).await);
         report.merge("the use of removed APIs", apis::users(cluster, target).await);
     }
     report.sorted()

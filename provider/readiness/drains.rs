@@ -1,12 +1,13 @@
 //! Finds what would make the drain of a node hang, or lose work.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value as Json;
 
 use super::report::{Finding, namespace_flag};
 use super::upgrade::Cluster;
-use crate::json::{items, text};
+use crate::json::{items, remove, text};
+use crate::kubernetes::condition_of;
 use crate::kubernetes::{Address, Kind, Node, Selection, address_of, is_terminating, selector};
 use crate::operation::Result;
 
@@ -40,13 +41,48 @@ pub fn of_node(node: &Node) -> Option<Finding> {
 
 pub async fn budgets(cluster: &Cluster<'_>, drained: Drained<'_>) -> Result<Vec<Finding>> {
     let kind = Kind::namespaced("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets");
-    let is_tight = |budget: &Json| budget["status"]["disruptionsAllowed"].as_i64() < Some(1);
-    let tight = |budget: Json| is_tight(&budget).then_some(budget);
+    let slim = |mut budget: Json| {
+        remove(&mut budget, &["metadata.managedFields", "metadata.annotations"]);
+        Some(budget)
+    };
+    let all = cluster.client.select(cluster.op, &kind, Selection::WHOLE, slim).await?;
     let mut findings = Vec::new();
-    for budget in cluster.client.select(cluster.op, &kind, Selection::WHOLE, tight).await? {
-        findings.extend(of_budget(cluster, drained, &address_of(&kind, &budget), &budget).await?);
+    for budget in all.iter().filter(|it| it["status"]["disruptionsAllowed"].as_i64() < Some(1)) {
+        findings.extend(of_budget(cluster, drained, &address_of(&kind, budget), budget).await?);
+    }
+    // A list is in the order of its namespaces.
+    for neighbours in all.chunk_by(|a, b| a["metadata"]["namespace"] == b["metadata"]["namespace"])
+    {
+        for (budget, other) in overlaps(cluster, drained, neighbours).await? {
+            let cause = format!(
+                "it covers a pod that the budget {} covers too, and such a pod cannot be evicted",
+                text(&neighbours[other]["metadata"]["name"])
+            );
+            let (address, remedy) =
+                (address_of(&kind, &neighbours[budget]), "Narrow its selector.");
+            findings.push(Finding::new("overlapping-budgets", address, cause, remedy));
+        }
     }
     Ok(findings)
+}
+
+/// The positions of those among one namespace's `budgets` that share a pod with a later one.
+async fn overlaps(
+    cluster: &Cluster<'_>,
+    drained: Drained<'_>,
+    budgets: &[Json],
+) -> Result<BTreeMap<usize, usize>> {
+    let [first, _, ..] = budgets else { return Ok(BTreeMap::new()) };
+    let namespace = first["metadata"]["namespace"].as_str();
+    let form = if drained.is_some() { WHOLE_PODS } else { Selection::METADATA };
+    let pair = |pod: Json| {
+        let is_hit = drained.is_none_or(|it| it.contains(text(&pod["spec"]["nodeName"])));
+        let covers = |at: &usize| selector::matches(&budgets[*at]["spec"]["selector"], &pod);
+        let mut covering = (0..budgets.len()).filter(covers);
+        covering.next().zip(covering.next()).filter(|_| is_hit)
+    };
+    let selection = Selection { namespace, fields: UNFINISHED, ..form };
+    Ok(cluster.client.select(cluster.op, &pods(), selection, pair).await?.into_iter().collect())
 }
 
 async fn of_budget(
@@ -60,7 +96,9 @@ async fn of_budget(
     let is_evaluated = number("observedGeneration") > 0 || number("expectedPods") > 0;
     let only_guards_the_sick =
         spec["unhealthyPodEvictionPolicy"] == "AlwaysAllow" && number("currentHealthy") == 0;
-    if is_evaluated && (number("expectedPods") == 0 || only_guards_the_sick) {
+    let guards_nothing = number("expectedPods") == 0 && number("currentHealthy") == 0;
+    let is_broken = condition_of(budget, "DisruptionAllowed")["reason"] == "SyncFailed";
+    if is_evaluated && !is_broken && (guards_nothing || only_guards_the_sick) {
         return Ok(None);
     }
     let hosts = match drained.is_some() || !is_evaluated {
@@ -79,6 +117,11 @@ async fn of_budget(
         || spec["maxUnavailable"] == "0%"
         || spec["minAvailable"] == "100%";
     let cause = match is_evaluated {
+        _ if is_broken || (is_evaluated && number("expectedPods") == 0) => {
+            "its pods have no controller that tells their number, so it allows no disruption and a \
+             drain would hang"
+                .into()
+        }
         true => format!(
             "it allows no disruption, with {} of its {} pods healthy, so a drain would hang",
             number("currentHealthy"),
@@ -91,7 +134,7 @@ async fn of_budget(
     };
     let remedy = "Add a replica, mend the pods that are unhealthy, or relax the budget.";
     let finding = Finding::new("disruption-budget", address, cause, remedy);
-    Ok(Some(finding.blocking_if(is_evaluated || forbids_all || needs_all)))
+    Ok(Some(finding.blocking_if(is_evaluated || is_broken || forbids_all || needs_all)))
 }
 
 /// The node of each pod that a budget covers.

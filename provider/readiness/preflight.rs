@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::checks::{FIRST_CONTACT, check};
+use super::report::CHECKS;
 use super::report::Report;
 use super::upgrade::Upgrade;
 use crate::kubernetes::Client;
@@ -80,6 +81,13 @@ impl Preflight {
     }
 
     fn act_on(&self, op: &Operation, cluster: &str, mut report: Report) -> Result<()> {
+        let names_a_check =
+            |it: &&String| CHECKS.iter().any(|check| it.trim().split(':').next() == Some(check));
+        for entry in self.ignore.iter().filter(|it| !names_a_check(it)) {
+            op.warn(format!(
+                "`preflight.ignore` holds `{entry}`, which no finding's key starts with."
+            ));
+        }
         report.findings.retain(|it| !self.ignore.iter().any(|entry| it.is_named_by(entry.trim())));
         let enforces = self.mode == PreflightMode::Enforce;
         let (blockers, others): (Vec<_>, Vec<_>) =

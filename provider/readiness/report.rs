@@ -9,6 +9,25 @@ use crate::kubernetes::Address;
 use crate::operation::{Error, Result, redact};
 use crate::resource::choices;
 
+/// What the keys of findings start with.
+pub(super) const CHECKS: [&str; 15] = [
+    "aggregated-api",
+    "bare-pod",
+    "deprecated-call",
+    "disruption-budget",
+    "downgrade",
+    "helm-release",
+    "kubelet-ahead",
+    "kubelet-behind",
+    "node-cordoned",
+    "node-not-ready",
+    "overlapping-budgets",
+    "removed-api",
+    "removed-kind",
+    "skipped-minor",
+    "webhook",
+];
+
 /// Whether a cluster is ready for a version.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -62,6 +81,7 @@ pub struct Unchecked {
 impl Finding {
     /// A blocker of the kind `check`. `object` is a kind and a name, as in `Pod shop/web`.
     pub fn new(check: &str, object: impl fmt::Display, cause: String, remedy: &str) -> Self {
+        debug_assert!(CHECKS.contains(&check));
         let object = object.to_string();
         let key = format!("{check}:{}", object.replace(' ', "/"));
         Self { severity: ReadinessSeverity::Blocker, key, object, cause, remedy: remedy.to_owned() }

@@ -6,7 +6,7 @@ use crate::operation::Operation;
 
 /// The upgrade to judge.
 pub struct Upgrade {
-    /// `None` if only nodes are replaced, so that only their drains matter.
+    /// `None` if only nodes are replaced, so that only their pods' leaving and return matter.
     pub target: Option<Version>,
     pub scope: Scope,
 }
@@ -21,7 +21,7 @@ pub enum Scope {
 }
 
 impl Upgrade {
-    pub const DRAINS_ONLY: Self = Self { target: None, scope: Scope::Cluster };
+    pub const NODES_ONLY: Self = Self { target: None, scope: Scope::Cluster };
 
     /// A platform's upgrade to `target`, one minor version at a time from `running`.
     pub fn managed(running: Version, target: Version) -> Self {

@@ -18,6 +18,8 @@ pub struct Context {
     id_forms: &'static [&'static str],
     learnt: Arc<Mutex<Learnt>>,
     run: Arc<Mutex<Run>>,
+    /// The call is a Create or an Update.
+    pub(super) is_writing: bool,
 }
 
 /// What must reach state even if the call then fails.
@@ -33,7 +35,8 @@ impl Context {
         platforms: Arc<Platforms>,
         id_forms: &'static [&'static str],
     ) -> Self {
-        Self { operation, platforms, id_forms, learnt: Arc::default(), run: Arc::default() }
+        let (learnt, run) = Default::default();
+        Self { operation, platforms, id_forms, learnt, run, is_writing: false }
     }
 
     /// The same, for a call in `run`.
@@ -44,7 +47,7 @@ impl Context {
     /// The same call under other limits: see [`Operation::limited_to`] and [`Operation::grace`].
     pub fn with_operation(&self, operation: Operation) -> Self {
         let (platforms, learnt) = (self.platforms.clone(), self.learnt.clone());
-        Self { operation, platforms, id_forms: self.id_forms, learnt, run: self.run.clone() }
+        Self { operation, platforms, learnt, run: self.run.clone(), ..*self }
     }
 
     /// The platform's client. All calls share one until the provider is configured again.

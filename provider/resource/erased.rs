@@ -11,6 +11,7 @@ use serde_json::Value as Json;
 
 use super::codec::{decode, encode};
 use super::lifecycle::Existing;
+use super::lifecycle::record::Record;
 use super::lower::shape_of;
 use super::value::Value;
 use super::{
@@ -29,6 +30,13 @@ pub struct Found {
     pub readiness: Readiness,
     pub created_at: Option<Timestamp>,
     pub raw: Json,
+    pub warning: Option<String>,
+}
+
+impl Found {
+    pub fn warn(&self, cx: &Context) {
+        self.warning.iter().for_each(|warning| cx.warn(warning));
+    }
 }
 
 /// [`Resource`], untyped. A value that cannot be decoded is an error, so that no guard is skipped.
@@ -53,6 +61,7 @@ pub trait Handler: Send + Sync {
         existing: Option<&'a Existing>,
         moment: Moment,
     ) -> Pending<'a, ()>;
+    fn unchanged<'a>(&self, cx: &'a Context, existing: &'a Existing) -> Pending<'a, ()>;
     fn create<'a>(&self, cx: &'a Context, inputs: &'a Value) -> Pending<'a, ()>;
     fn read<'a>(
         &self,
@@ -133,6 +142,13 @@ impl<R: Resource> Handler for Typed<R> {
         }))
     }
 
+    fn unchanged<'a>(&self, cx: &'a Context, existing: &'a Existing) -> Pending<'a, ()> {
+        contained(Box::pin(async move {
+            R::unchanged(cx, &saved(existing, false)?).await;
+            Ok(())
+        }))
+    }
+
     fn create<'a>(&self, cx: &'a Context, inputs: &'a Value) -> Pending<'a, ()> {
         contained(Box::pin(async move { decode::<R>(inputs)?.create(cx).await }))
     }
@@ -144,14 +160,20 @@ impl<R: Resource> Handler for Typed<R> {
         is_import: bool,
     ) -> Pending<'a, Option<Found>> {
         contained(Box::pin(async move {
-            let live = R::read(cx, &saved(existing, is_import)?).await?;
-            Ok(live.map(|Live { inputs, outputs, readiness, created_at, id, raw }| Found {
-                id,
-                inputs: encode(&inputs),
-                outputs: encode(&outputs),
-                readiness,
-                created_at,
-                raw,
+            let is_around_write =
+                cx.is_writing && Record::of(&existing.outputs).unfinished.is_none();
+            let live =
+                R::read(cx, &Saved { is_around_write, ..saved(existing, is_import)? }).await?;
+            Ok(live.map(|Live { inputs, outputs, readiness, created_at, id, raw, warning }| {
+                Found {
+                    warning,
+                    id,
+                    inputs: encode(&inputs),
+                    outputs: encode(&outputs),
+                    readiness,
+                    created_at,
+                    raw,
+                }
             }))
         }))
     }
@@ -219,6 +241,7 @@ fn saved<R: Resource>(existing: &Existing, is_import: bool) -> Result<Saved<R>> 
         last_seen: decode(&existing.outputs)?,
         outputs: decode(&existing.outputs)?,
         is_import,
+        is_around_write: false,
     })
 }
 

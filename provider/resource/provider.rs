@@ -12,7 +12,9 @@ use super::run::{Purpose, Run};
 use super::shape::Shape;
 use super::value::Value;
 use super::walk::secrets::{conceal, protect};
-use super::{Call, Context, Differences, Identity, Listed, Moment, Naming, Service, Wanted};
+use super::{
+    Call, Context, Differences, Effect, Identity, Listed, Moment, Naming, Service, Wanted,
+};
 use crate::operation::{During, Error, Operation, Result, Timeout, lock};
 
 pub struct Provider {
@@ -66,7 +68,9 @@ impl Provider {
         let resource = self.package.find_resource(&call.token)?;
         resource.conceal(inputs);
         let timeout = resource.timeout(verb, inputs);
-        Ok((resource, self.context(call, timeout, resource.description.id_forms)))
+        let mut cx = self.context(call, timeout, resource.description.id_forms);
+        cx.is_writing = matches!(verb, Verb::Create | Verb::Update);
+        Ok((resource, cx))
     }
 
     /// Likewise, for a call about an object in state. `inputs` are those that it goes by.
@@ -171,6 +175,11 @@ impl Service for Provider {
                 cx.warn(reason);
             }
         }
+        let has_work = Record::of(&existing.outputs).outstanding().is_some();
+        if purpose == Purpose::Plan && differences.effect() <= Some(Effect::StateOnly) && !has_work
+        {
+            resource.handler.unchanged(&cx, &existing).await.during(&step)?;
+        }
         let mut run = lock(&self.run);
         if differences.replaces() {
             run.will_replace(&call.urn);
@@ -270,6 +279,7 @@ impl Service for Provider {
     async fn list(&self, call: Call, query: Value) -> Result<Vec<Listed>> {
         let (resource, cx) = self.begin(&call, Verb::Read, &query)?;
         let listed = match Checked::arguments(resource.query(), &query) {
+            _ if !resource.description.has_list => Err(Error::new("this type cannot be listed")),
             Ok(query) => resource.list(&cx, &query).await,
             Err(rejections) => {
                 let reasons: Vec<_> = rejections.into_iter().map(|each| each.reason).collect();

@@ -69,6 +69,7 @@ impl Resource for Plan {
             .unique_by(&["metadata.namespace", "metadata.name"])
             .timeout_minutes(120)
             .preflight_on("spec.version", &["kubeconfig", "context", "spec.nodeSelector"])
+            .preflight_also_on("spec.channel")
             .example(EXAMPLE)
     }
 

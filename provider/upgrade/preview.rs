@@ -8,7 +8,7 @@ use super::snapshot::{HOSTNAME, Site};
 use crate::operation::{Error, Result};
 
 /// A preview goes on without a cluster that is out of reach, or has yet to be made.
-const LONGEST_LOOK: Duration = Duration::from_secs(20);
+const LONGEST_LOOK: Duration = Duration::from_secs(10);
 pub const RENAME_HINT: &str = "Leave that node out with `spec.nodeSelector`.";
 
 pub async fn preview(site: Site<'_>, edit: &Edit, waits: bool) -> Result<()> {

@@ -106,6 +106,7 @@ impl Resource for FleetUpdateRun {
                 "managedClusterUpdate.upgrade.kubernetesVersion",
                 &["kubernetesFleetManagerId", "fleetUpdateStrategyId", "stages", "skips"],
             )
+            .preflight_also_on("desiredState")
             .example(concat!(
                 "kubernetesFleetManagerId: ",
                 id_form!(""),
@@ -176,7 +177,16 @@ desiredState: Completed"
         Ok(())
     }
 
-    async fn preflight(&self, cx: &Context, _: Option<&Saved<Self>>, moment: Moment) -> Result<()> {
+    /// A run that was defined earlier is judged again when it is first started.
+    async fn preflight(
+        &self,
+        cx: &Context,
+        saved: Option<&Saved<Self>>,
+        moment: Moment,
+    ) -> Result<()> {
+        if saved.is_some_and(|saved| saved.outputs.state.has_started()) {
+            return Ok(());
+        }
         preflight::run(cx, self, moment).await
     }
 

@@ -1,7 +1,7 @@
 //! Judges a run's version against what AKS offers each member, and against the members themselves.
 
 use futures::future::join_all;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::{FleetDesiredState, FleetUpdateRun};
 use crate::azure::arm::{AksId, Arm, ArmId, Collection, Upgrades};
@@ -26,22 +26,27 @@ pub async fn run(cx: &Context, run: &FleetUpdateRun, moment: Moment) -> Result<(
         (fleet_id(&run.kubernetes_fleet_manager_id)?, version.and_then(Version::parse));
     // A run that follows another in the same program starts from where that one ends.
     let subject = fleet.to_string().to_lowercase();
-    let earlier: Vec<_> =
-        cx.announced(&subject).iter().filter_map(|it| Version::parse(text(it))).collect();
+    let earlier = &cx.announced(&subject);
     let will_start = run.desired_state.as_ref().is_some_and(FleetDesiredState::wants_progress);
-    if will_start {
-        cx.announce(&subject, version.into());
-    }
-    let Some((preflight, target)) = Preflight::at(&run.preflight, moment).zip(target) else {
-        return Ok(());
+    let settings = Preflight::at(&run.preflight, moment).zip(target);
+    let members = match settings {
+        Some(_) => unless_unreadable(cx, "the fleet's members", members(cx, run, &fleet).await)?,
+        None => None,
     };
-    let members = unless_unreadable(cx, "the fleet's members", members(cx, run, &fleet).await)?;
-    let Some(members) = members else { return Ok(()) };
-
-    let (arm, follows_another) = (
-        &cx.platform::<Arm>()?,
-        earlier.iter().any(|it| !target.is_below(*it) && !target.skips_from(*it)),
-    );
+    if will_start {
+        let names = members.as_ref().map(|all| Vec::from_iter(all.iter().map(|it| &it.name)));
+        cx.announce(&subject, json!({ "version": version, "members": names }));
+    }
+    let Some(((preflight, target), members)) = settings.zip(members) else { return Ok(()) };
+    let arm = &cx.platform::<Arm>()?;
+    let is_raised_first = |name: &str| {
+        earlier.iter().any(|run| {
+            let covers =
+                run["members"].as_array().is_none_or(|all| all.iter().any(|it| it == name));
+            let version = Version::parse(text(&run["version"]));
+            covers && version.is_some_and(|it| !target.is_below(it) && !target.skips_from(it))
+        })
+    };
     let (preflight, members) = (&preflight, &members);
     let judge = |at: usize| async move {
         let Member { name, cluster } = &members[at];
@@ -49,14 +54,16 @@ pub async fn run(cx: &Context, run: &FleetUpdateRun, moment: Moment) -> Result<(
         let subject = format!("the versions on offer for the member {name}");
         let Some(upgrades) = unless_unreadable(cx, &subject, upgrades)? else { return Ok(()) };
         let Some(running) = Version::parse(&upgrades.running) else { return Ok(()) };
-        let may_be_raised_first = follows_another && running.is_below(target);
+        let may_be_raised_first = is_raised_first(name) && running.is_below(target);
         if let Some(problem) = refusal(&upgrades, running, target).filter(|_| !may_be_raised_first)
         {
             let problem = format!("the member {name} {problem}");
             if will_start {
                 let entry = run.decisions().skip_entry(name);
-                return Err(Error::new(problem)
-                    .with_hint(format!("To leave it out, add this to `skips`: {entry}")));
+                return Err(Error::new(problem).with_hint(format!(
+                    "To leave it out, set the run's `name` to {} and add this to `skips`: {entry}",
+                    json!(run.name)
+                )));
             }
             cx.warn(format!("Preflight: {problem}"));
             return Ok(());
@@ -94,6 +101,10 @@ async fn members(cx: &Context, run: &FleetUpdateRun, fleet: &ArmId) -> Result<Ve
         stages.iter().find(holds).map(|stage| text(&stage["name"])).or(is_for_all.then_some(""))
     };
     let all = arm.items(op, &fleet.path_of(Collection::Members)).await?;
+    let groups = stages.iter().flat_map(|stage| items(&stage["groups"])).map(|it| &it["name"]);
+    for group in groups.filter(|group| all.iter().all(|it| it["properties"]["group"] != **group)) {
+        cx.warn(format!("Preflight: unchecked: the group {}: it has no member yet", text(group)));
+    }
     let covered = all.iter().filter_map(|member| {
         let (name, group) = (text(&member["name"]), text(&member["properties"]["group"]));
         let cluster = AksId::parse(text(&member["properties"]["clusterResourceId"]))?;

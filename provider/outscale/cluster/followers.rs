@@ -9,6 +9,9 @@ use crate::operation::{Error, Operation, Result, absent_if};
 use crate::outscale::pools;
 use crate::readiness::FIRST_CONTACT;
 
+const POOL_COMES_LATER: &str = "The next `pulumi up` waits for the pool again, before it updates \
+    any pool. If the fix is an edit to one, run `pulumi up --target URN` with that pool's URN first.";
+
 /// The pools with `autoUpgradeEnabled`, as they were before the upgrade.
 pub struct Followers<'a> {
     client: &'a Client,
@@ -23,7 +26,12 @@ impl<'a> Followers<'a> {
             op.warn(format!("The node pools are not waited for: {}", error.message()));
             return Ok(Self { client, pools: Vec::new() });
         }
-        let all = absent_if(client.list(op, &pools::kind(), None, "").await, Error::is_absence)?;
+        let is_forbidden = |error: &Error| error.status() == Some(403);
+        let all = client.list(op, &pools::kind(), None, "").await;
+        if let Some(error) = all.as_ref().err().filter(|it| is_forbidden(it)) {
+            op.warn(format!("The node pools are not waited for: {}", error.message()));
+        }
+        let all = absent_if(all, |error| error.is_absence() || is_forbidden(error))?;
         let all = all.into_iter().flatten().filter(|pool| !is_terminating(pool));
         let (pools, others): (Vec<_>, _) =
             all.partition(|pool| pool["spec"]["upgradeStrategy"]["autoUpgradeEnabled"] == true);
@@ -45,7 +53,8 @@ impl<'a> Followers<'a> {
     pub async fn until_ready(&self, op: &Operation) -> Result<()> {
         let replaced_from = Some(Instant::now());
         for pool in &self.pools {
-            pools::until_ready(op, self.client, pool, replaced_from).await?;
+            let ready = pools::until_ready(op, self.client, pool, replaced_from).await;
+            ready.map_err(|error| error.with_hint(POOL_COMES_LATER))?;
         }
         Ok(())
     }

@@ -41,19 +41,19 @@ impl Collection {
         Self { qovery: self.qovery.clone(), kind, parent, organization: self.organization.clone() }
     }
 
-    /// The collection and bare ID of an organization's object, which is imported as
-    /// `ORGANIZATION_ID,ID` or `ID`. `None` if no organization has it.
+    /// The collection and bare ID of an object that is imported as `PARENT_ID,ID` or `ID`. `None`
+    /// if no parent has it.
     pub async fn holding<R: Resource>(
         cx: &Context,
         kind: &'static Kind,
         saved: &Saved<R>,
-        organization: &str,
+        parent: &str,
     ) -> Result<Option<(Self, String)>> {
-        let (organization, id) = match saved.id.split_once(',') {
-            Some((organization, id)) => (uuid(cx, organization)?, uuid(cx, id)?),
-            None => (organization.to_owned(), own_id(cx, saved)?),
+        let (parent, id) = match saved.id.split_once(',') {
+            Some((parent, id)) => (uuid(cx, parent)?, uuid(cx, id)?),
+            None => (parent.to_owned(), own_id(cx, saved)?),
         };
-        let found = Self::new(cx, kind, &organization)?.narrowed_to(cx, &id).await?;
+        let found = Self::new(cx, kind, &parent)?.narrowed_to(cx, &id).await?;
         Ok(found.map(|collection| (collection, id)))
     }
 
@@ -77,7 +77,7 @@ impl Collection {
     /// The path of one object, with `below` appended.
     pub fn path<'a>(&'a self, id: &'a str, below: &[&'a str]) -> Vec<&'a str> {
         let start = match self.kind.access {
-            Access::Direct => self.kind.path.to_vec(),
+            Access::Direct | Access::Top => self.kind.path.to_vec(),
             Access::Nested | Access::ListOnly => self.list_path(),
         };
         [&start, &[id][..], below].concat()

@@ -23,6 +23,8 @@ pub struct Kind {
 pub(super) enum Access {
     /// At the top, as `/database/{id}` is.
     Direct,
+    /// At the top, where it is also created, with its organization's ID in the body.
+    Top,
     /// Below its list.
     Nested,
     /// Below its list for writes; reads must search the list.
@@ -51,6 +53,16 @@ impl Kind {
     /// Listed at `/organization/{id}/{path}`, and reached below that.
     pub const fn in_organization(noun: &'static str, path: &'static [&'static str]) -> Self {
         Self { access: Access::Nested, ..Self::direct(noun, Some(&ORGANIZATION), path) }
+    }
+
+    /// Listed at `/organization/{id}/{path}`, but created and reached at `/{path}`.
+    pub const fn at_top(noun: &'static str, path: &'static [&'static str]) -> Self {
+        Self { access: Access::Top, ..Self::direct(noun, Some(&ORGANIZATION), path) }
+    }
+
+    /// Listed at `/project/{id}/{path}`, and reached below that.
+    pub const fn in_project(noun: &'static str, path: &'static [&'static str]) -> Self {
+        Self { access: Access::Nested, ..Self::direct(noun, Some(&PROJECT), path) }
     }
 
     /// The API has no call that reads one of these.

@@ -4,11 +4,14 @@
 //! action on an environment or a cluster and follows it to its end.
 
 mod absence;
+mod batch;
+mod busy;
 mod collection;
 mod home;
 mod id;
 mod json;
 mod kind;
+mod logs;
 mod patience;
 mod removal;
 mod roster;
@@ -32,6 +35,9 @@ use tokio::sync::RwLock;
 use tokio::time::Instant;
 
 pub use self::absence::{confirm_deleted, may_be_missing};
+pub use self::batch::Batch;
+use self::batch::Batches;
+pub use self::busy::WhenBusy;
 pub use self::collection::Collection;
 pub use self::home::Home;
 pub use self::id::{id_parts, own_id, parent_id, uuid};
@@ -43,7 +49,7 @@ use self::roster::Rosters;
 pub use self::run::Action;
 use self::shared::{Keyed, SharedReads};
 pub use self::status::{State, Status};
-pub use self::watch::Watch;
+pub use self::watch::{Cast, Watch};
 use crate::json::text;
 use crate::machine::{tidy, variable};
 use crate::net::{Api, Budget, Endpoint, Http, Vendor, secret_header};
@@ -77,6 +83,7 @@ pub struct Qovery {
     token_source: &'static str,
     connected_at: Instant,
     reads: SharedReads,
+    batches: Batches,
     rosters: Rosters,
     /// Qovery runs one action at a time on an environment or a cluster.
     turns: Keyed<()>,
@@ -119,6 +126,7 @@ impl Platform for Qovery {
             },
             connected_at: Instant::now(),
             reads: SharedReads::default(),
+            batches: Batches::default(),
             rosters: Rosters::default(),
             turns: Keyed::default(),
             role_rows: RwLock::default(),

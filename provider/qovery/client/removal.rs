@@ -3,7 +3,7 @@
 use super::absence::not_deleted;
 use super::kind::{CLUSTER, ENVIRONMENT};
 use super::patience::{Patience, TIME_TO_BEGIN};
-use super::{Collection, Status, Watch, may_be_missing};
+use super::{Batch, Collection, Status, Watch, may_be_missing, results};
 use crate::net::{Progress, wait};
 use crate::operation::{Error, Operation, Result};
 use crate::resource::Context;
@@ -17,14 +17,16 @@ impl Collection {
         id: &str,
         query: &[(&str, &str)],
     ) -> Result<()> {
-        if self.find(cx, id).await?.is_none() {
-            return Ok(());
-        }
+        let is_service = self.kind.parent == Some(&ENVIRONMENT);
+        let batch = Batch::join(cx, if is_service { &self.parent } else { "" })?;
         let watch = match self.kind {
             kind if *kind == CLUSTER => Watch::cluster(cx, &self.parent, id)?,
             kind if *kind == ENVIRONMENT => Watch::environment(cx, id)?,
             _ => Watch::environment(cx, &self.parent)?,
         };
+        if batch.service(cx, self, id, batch.gather(cx).await?).await?.is_none() {
+            return Ok(());
+        }
         let request = |status: &Status| {
             let mut request = self.qovery.delete(&self.path(id, &[]));
             for (name, value) in query {
@@ -33,7 +35,11 @@ impl Collection {
             let is_deleted = self.own_status(status, id).is_some_and(|own| own.state.is_deleted());
             (!is_deleted).then_some(((), request))
         };
-        let before = match watch.start(cx, request).await {
+        let started = match is_service {
+            true => watch.start_at_once(cx, request).await,
+            false => watch.start(cx, request).await,
+        };
+        let before = match started {
             Ok(Some(started)) => started.before,
             Ok(None) => return Ok(()),
             Err(error) => return self.unless_gone(cx, id, error).await,
@@ -66,8 +72,11 @@ impl Collection {
                 state => Progress::Waiting(state.to_string()),
             }
         };
-        let goal = format!("the {noun} to be deleted");
-        wait(cx, &goal, || self.status_unless_gone(cx, &watch, id), judge).await
+        let look = || async {
+            batch.gather(cx).await?;
+            self.status_unless_gone(cx, &watch, id).await
+        };
+        wait(cx, &format!("the {noun} to be deleted"), look, judge).await
     }
 
     /// For an update that follows a run which was killed, perhaps while it deleted this service.
@@ -100,7 +109,16 @@ impl Collection {
     ) -> Result<Option<Status>> {
         match watch.status(op).await {
             Ok(status) if self.own_status(&status, id).is_some() => Ok(Some(status)),
-            Ok(status) => Ok(self.find(op, id).await?.map(|_| status)),
+            // Any list from after the watch's last look will do, so deletions share one.
+            Ok(status) => {
+                let (qovery, path) = (&self.qovery, self.list_path());
+                let listed = qovery.reads.get(qovery, op, &path, watch.seen_until()).await;
+                let is_there = match listed {
+                    Ok(listed) => results(&listed.answer)?.iter().any(|it| it["id"] == id),
+                    Err(_) => self.find(op, id).await?.is_some(),
+                };
+                Ok(is_there.then_some(status))
+            }
             Err(error) if may_be_missing(&error) => match self.find(op, id).await? {
                 Some(object) if object["status"] != "DELETED" => Err(error),
                 _ => Ok(None),
@@ -122,6 +140,6 @@ impl Collection {
         if self.kind.parent != Some(&ENVIRONMENT) {
             return Some(status);
         }
-        status.services.iter().find(|service| service.id == id).map(|service| &service.status)
+        status.of_service(id)
     }
 }

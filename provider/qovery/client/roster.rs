@@ -7,9 +7,10 @@ use std::time::Duration;
 use serde_json::Value as Json;
 use tokio::time::Instant;
 
+use super::kind::Access;
 use super::shared::Keyed;
 use super::{Collection, holding};
-use crate::json::text;
+use crate::json::{put, text};
 use crate::net::write_once;
 use crate::operation::{Error, Operation, Result};
 
@@ -34,13 +35,23 @@ struct Roster {
 impl Collection {
     /// Posts `body` and returns the new object. An object that was there before is never returned.
     pub async fn create_once(&self, op: &Operation, body: &Json) -> Result<Json> {
-        let (rosters, path) = (&self.qovery.rosters, self.list_path());
-        let (key, name) = (path.join("/"), self.folded_name(body));
+        if self.kind.access != Access::Top {
+            return self.create_through(op, &self.list_path(), body).await;
+        }
+        let mut body = body.clone();
+        put(&mut body, "organization_id", self.parent.as_str().into());
+        self.create_through(op, self.kind.path, &body).await
+    }
+
+    /// The same, by a POST to `path`.
+    pub async fn create_through(&self, op: &Operation, path: &[&str], body: &Json) -> Result<Json> {
+        let rosters = &self.qovery.rosters;
+        let (key, name) = (self.list_path().join("/"), self.folded_name(body));
         let _turn = rosters.names.lock(op, format!("{key}/{name}")).await?;
         let before = self.namesakes(op, &name).await?;
 
         let _rows = self.role_rows(op).await?;
-        let send = || async { holding(self.qovery.post(&path).json(body).fetch(op).await?, "id") };
+        let send = || async { holding(self.qovery.post(path).json(body).fetch(op).await?, "id") };
         let find = |op: Operation| {
             let (name, before) = (&name, &before);
             async move {

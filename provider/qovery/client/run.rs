@@ -81,6 +81,16 @@ impl Watch {
         Ok(Some(cast.view(started.before)))
     }
 
+    /// Deploys the services that `lists` names, in the order of their stages.
+    pub async fn deploy_services(&self, op: &Operation, lists: &Json, cast: &Cast) -> Result<()> {
+        let path = self.path(&["service", "deploy"]);
+        let request = |_: &Status| {
+            Some((Action::Deploy, self.qovery.post(&path).json(lists).repeatable(true)))
+        };
+        let Some(started) = self.start(op, request).await? else { return Ok(()) };
+        self.follow(op, "deploy", &started, cast).await
+    }
+
     /// Restarts the applications and containers that a deploy has left alone, because they were
     /// up to date `before` it. Qovery cannot restart a chart or a job.
     pub async fn restart_unchanged(&self, op: &Operation, before: &Status) -> Result<()> {
@@ -190,12 +200,12 @@ impl Watch {
         let stuck: Vec<_> = status.services.iter().filter(|it| overdue.contains(&it.id)).collect();
         let limit = humantime::format_duration(self.rollout_limit);
         let problem = format!("after {limit} {}", self.named(op, &stuck).await);
+        let evidence = self.evidence(op, status, &stuck).await;
         let cancelled = self.qovery.post(&self.path(&["cancelDeployment"])).send(op).await;
         match cancelled.during(format_args!("{problem}; cancelling the deployment")) {
             Err(error) => error,
-            Ok(_) => Error::new(format!("{problem}, so the deployment was cancelled")).with_hint(
-                "It has not become healthy, and its logs in the Qovery console give the cause. \
-                 If it only needs longer, set `rolloutTimeoutSeconds`.",
+            Ok(_) => Error::new(format!("{problem}, so the deployment was cancelled{evidence}")).with_hint(
+                "It has not become healthy. If it only needs longer, set `rolloutTimeoutSeconds`.",
             ),
         }
     }
@@ -203,15 +213,17 @@ impl Watch {
     async fn failure(&self, op: &Operation, verb: &str, outcome: &State, status: &Status) -> Error {
         let culprits = status.services.iter();
         let culprits = culprits.filter(|each| each.status.state.is_failed() && each.in_last_run);
-        let culprits = self.named(op, &culprits.collect::<Vec<_>>()).await;
+        let culprits: Vec<_> = culprits.collect();
+        let evidence = match outcome.is_failed() {
+            true => self.evidence(op, status, &culprits).await,
+            false => String::new(),
+        };
+        let culprits = self.named(op, &culprits).await;
         let (separator, way_out) =
             if culprits.is_empty() { ("", "") } else { ("; ", self.way_out) };
-        let hint = format!(
-            "The deployment logs in the Qovery console give the cause. Once it is fixed, \
-             `pulumi up` tries again. {way_out}"
-        );
+        let hint = format!("Once the cause is fixed, `pulumi up` tries again. {way_out}");
         Error::new(format!(
-            "the {} did not {verb}: it is {outcome}{separator}{culprits}",
+            "the {} did not {verb}: it is {outcome}{separator}{culprits}{evidence}",
             self.noun
         ))
         .with_hint(hint.trim_end())

@@ -10,6 +10,8 @@ use crate::json::{items, text};
 use crate::operation::Result;
 use crate::resource::{Readiness, not_understood};
 
+pub(super) const MOST_SERVICES_NAMED: usize = 5;
+
 /// The lists in an environment's statuses, each with the path of its kind of service.
 const SERVICE_LISTS: [(&str, &str); 7] = [
     ("agentic_workflows", "agenticWorkflow"),
@@ -106,9 +108,14 @@ pub struct Status {
     /// How the latest action has ended.
     pub(super) outcome: State,
     /// The ID and date of the latest action.
-    run: String,
+    pub(super) run: String,
+    /// The ID under which that action's logs are kept.
+    pub(super) execution: Option<String>,
     /// Whether a change has been saved since it was last deployed.
-    pub(super) is_out_of_date: bool,
+    pub is_out_of_date: bool,
+    pub is_never_deployed: bool,
+    /// Whether Qovery began the latest action by itself, as for a schedule.
+    pub is_qoverys_doing: bool,
     pub(super) services: Vec<ServiceStatus>,
 }
 
@@ -117,6 +124,8 @@ pub(super) struct ServiceStatus {
     /// The first segment of the service's path.
     pub kind: &'static str,
     pub id: String,
+    /// Empty unless the watch has listed the services.
+    pub name: String,
     pub status: Status,
     pub in_last_run: bool,
 }
@@ -141,6 +150,7 @@ impl Status {
             items(&answer[*list]).iter().map(|service| ServiceStatus {
                 kind,
                 id: text(&service["id"]).to_owned(),
+                name: String::new(),
                 status: Self::of(service, "state", "execution_id"),
                 in_last_run: service["is_part_last_deployment"] != false,
             })
@@ -159,7 +169,10 @@ impl Status {
                 .filter(|it| !it.is_empty())
                 .map(str::to_owned),
             run: format!("{} {}", json[run_field], json["last_deployment_date"]),
+            execution: json[run_field].as_str().map(str::to_owned),
             is_out_of_date: json["service_deployment_status"] == "OUT_OF_DATE",
+            is_never_deployed: json["service_deployment_status"] == "NEVER_DEPLOYED",
+            is_qoverys_doing: json["origin"] == "QOVERY_INTERNAL",
             services: Vec::new(),
         }
     }
@@ -178,10 +191,16 @@ impl Status {
         self
     }
 
-    /// The IDs of the services that have saved a change since they were last deployed.
-    pub fn out_of_date(&self) -> impl Iterator<Item = &str> {
-        let services = self.services.iter().filter(|service| service.status.is_out_of_date);
-        services.map(|service| service.id.as_str())
+    pub fn of_service(&self, id: &str) -> Option<&Self> {
+        self.services.iter().find(|service| service.id == id).map(|service| &service.status)
+    }
+
+    pub fn forget_service(&mut self, id: &str) {
+        self.services.retain(|service| service.id != id);
+    }
+
+    pub fn has_unshipped_change(&self) -> bool {
+        self.is_out_of_date || self.is_never_deployed
     }
 
     /// Whether an action has begun since `before`. Until then Qovery repeats the last outcome.
@@ -193,11 +212,16 @@ impl Status {
 
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let all = self.services.len();
-        match self.services.iter().filter(|service| service.status.state.is_busy()).count() {
-            0 => write!(f, "{}", self.state),
-            busy => write!(f, "{} ({busy} of {all} services to go)", self.state),
+        let busy: Vec<_> = self.services.iter().filter(|it| it.status.state.is_busy()).collect();
+        if busy.is_empty() {
+            return write!(f, "{}", self.state);
         }
+        let names = busy.iter().map(|it| it.name.as_str()).filter(|name| !name.is_empty());
+        let names = Vec::from_iter(names.take(MOST_SERVICES_NAMED)).join(", ");
+        // The row is often cut short, so the names come before the count.
+        let (space, count, all) =
+            (if names.is_empty() { "" } else { " " }, busy.len(), self.services.len());
+        write!(f, "{}{space}{names} ({count} of {all} services to go)", self.state)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Looks at an environment or a cluster, and sends it a request once it is idle.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -8,10 +8,11 @@ use futures::future::join_all;
 use serde_json::Value as Json;
 use tokio::time::Instant;
 
-use super::status::ServiceStatus;
+use super::busy::{COULD_CANCEL, WhenBusy};
+use super::status::{MOST_SERVICES_NAMED, ServiceStatus};
 use super::{CLUSTER, ENVIRONMENT, Qovery, Status, results};
 use crate::json::{items, text};
-use crate::net::{Progress, Request, wait};
+use crate::net::Request;
 use crate::operation::{During, Error, ErrorKind, Operation, Result, lock};
 use crate::resource::Context;
 
@@ -20,17 +21,22 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 /// How long Qovery's own Terraform provider gives an action to show in the status.
 const STATUS_LAG: Duration = Duration::from_secs(5);
 const LAST_LOOK: Duration = Duration::from_secs(2);
-const MOST_SERVICES_NAMED: usize = 5;
 const ROLLOUT_LIMIT: Duration = Duration::from_secs(3600);
 
 /// Which services take part in an environment's actions.
 pub struct Cast {
     /// If none does, Qovery accepts an action and never starts it.
     pub has_work: bool,
+    /// All of them, as Qovery describes them.
+    pub services: Vec<Json>,
     skipped: HashSet<String>,
 }
 
 impl Cast {
+    pub fn is_skipped(&self, id: &str) -> bool {
+        self.skipped.contains(id)
+    }
+
     /// `status` without the services that take no part.
     pub fn view(&self, status: Status) -> Status {
         status.without(&self.skipped)
@@ -52,6 +58,9 @@ pub struct Watch {
     status_call: &'static str,
     /// Only what was asked for after this is news to us.
     seen_until: Mutex<Instant>,
+    /// The services' names by ID, once they have been listed.
+    names: Mutex<HashMap<String, String>>,
+    pub(super) when_busy: WhenBusy,
     pub(super) way_out: &'static str,
     pub(super) rollout_limit: Duration,
 }
@@ -79,6 +88,8 @@ impl Watch {
             path,
             status_call,
             seen_until,
+            names: Mutex::default(),
+            when_busy: WhenBusy::Wait,
             way_out: "",
             rollout_limit: ROLLOUT_LIMIT,
         })
@@ -87,6 +98,10 @@ impl Watch {
     /// Advice for when a service fails, and this action keeps `up` from reaching the cure.
     pub fn with_way_out(self, way_out: &'static str) -> Self {
         Self { way_out, ..self }
+    }
+
+    pub fn when_busy(self, when_busy: WhenBusy) -> Self {
+        Self { when_busy, ..self }
     }
 
     /// How long an application or container may take to become healthy, if not an hour.
@@ -98,13 +113,23 @@ impl Watch {
         self.path.iter().map(String::as_str).chain(call.iter().copied()).collect()
     }
 
+    /// When the last status that it has seen was asked for.
+    pub(super) fn seen_until(&self) -> Instant {
+        *lock(&self.seen_until)
+    }
+
     /// A status that this watch has not seen yet.
     pub async fn status(&self, op: &Operation) -> Result<Status> {
-        let since = *lock(&self.seen_until);
+        let since = self.seen_until();
         let path = self.path(&[self.status_call]);
         let reading = self.qovery.reads.get(&self.qovery, op, &path, since).await?;
         *lock(&self.seen_until) = reading.asked_at;
-        Status::new(&reading.answer).during(format_args!("reading the {}'s status", self.noun))
+        let status = Status::new(&reading.answer);
+        let mut status = status.during(format_args!("reading the {}'s status", self.noun))?;
+        for service in &mut status.services {
+            service.name = lock(&self.names).get(&service.id).cloned().unwrap_or_default();
+        }
+        Ok(status)
     }
 
     /// For after an unfinished run: gives its action time to show, unless it has been seen to fail.
@@ -117,20 +142,6 @@ impl Watch {
         Ok(())
     }
 
-    /// Waits until no action is under way.
-    pub async fn settled(&self, op: &Operation) -> Result<Status> {
-        let goal = format!("the {} to finish what it is doing", self.noun);
-        let mut last_seen = None;
-        let judge = |status: Status| match status.state.is_settled() {
-            true => Progress::Done(status),
-            false => Progress::Waiting(last_seen.insert(status).to_string()),
-        };
-        match wait(op, &goal, || self.status(op), judge).await {
-            Ok(status) => Ok(status),
-            Err(error) => Err(self.explain(op, error, last_seen).await),
-        }
-    }
-
     /// Whether an environment has an action that has not begun, which its status does not show.
     pub async fn has_queued_action(&self, op: &Operation) -> Result<bool> {
         let queue = self.qovery.get(&self.path(&["deploymentQueue"])).fetch(op).await;
@@ -140,15 +151,20 @@ impl Watch {
     /// The services of an environment, by whether its actions leave them out.
     pub async fn cast(&self, op: &Operation) -> Result<Cast> {
         if self.noun != ENVIRONMENT.noun {
-            return Ok(Cast { has_work: true, skipped: HashSet::new() });
+            return Ok(Cast { has_work: true, services: Vec::new(), skipped: HashSet::new() });
         }
-        let path = self.path(&["deploymentStage"]);
-        let stages = self.qovery.reads.get(&self.qovery, op, &path, Instant::now()).await?.answer;
-        let stages = results(&stages).during("reading the deployment stages")?;
+        let (qovery, since) = (&self.qovery, Instant::now());
+        let [stages, all] = ["deploymentStage", "services"].map(|list| self.path(&[list]));
+        let [stages, all] = [&stages, &all].map(|path| qovery.reads.get(qovery, op, path, since));
+        let (stages, all) = tokio::try_join!(stages, all)?;
+        let stages = results(&stages.answer).during("reading the deployment stages")?;
+        let all = results(&all.answer).during("listing the services")?.to_vec();
+        let names = all.iter().map(|it| [&it["id"], &it["name"]].map(|it| text(it).to_owned()));
+        *lock(&self.names) = names.map(<(_, _)>::from).collect();
         let services = stages.iter().flat_map(|stage| items(&stage["services"]));
         let (skipped, active): (Vec<_>, _) = services.partition(|it| it["is_skipped"] == true);
         let skipped = skipped.iter().map(|it| text(&it["service_id"]).to_owned()).collect();
-        Ok(Cast { has_work: !active.is_empty(), skipped })
+        Ok(Cast { has_work: !active.is_empty(), services: all, skipped })
     }
 
     /// Once settled, sends what `request` gives for that status.
@@ -158,9 +174,19 @@ impl Watch {
         request: impl Fn(&Status) -> Option<(T, Request<'a>)> + Send + Sync,
     ) -> Result<Option<Started<T>>> {
         let _turn = self.qovery.turns.lock(op, self.path.join("/")).await?;
+        *lock(&self.seen_until) = Instant::now();
+        self.start_at_once(op, request).await
+    }
+
+    /// The same for a request about one service, which need not wait for its turn. The first status
+    /// may be one that another call has asked for since this watch began.
+    pub(super) async fn start_at_once<'a, T: Send>(
+        &self,
+        op: &Operation,
+        request: impl Fn(&Status) -> Option<(T, Request<'a>)> + Send + Sync,
+    ) -> Result<Option<Started<T>>> {
         let mut pause = FIRST_PAUSE;
         loop {
-            *lock(&self.seen_until) = Instant::now();
             let before = self.settled(op).await?;
             let Some((chosen, request)) = request(&before) else { return Ok(None) };
             match request.send(op).await {
@@ -174,6 +200,7 @@ impl Watch {
                     op.status(&step);
                     op.sleep(pause).await.map_err(|interruption| interruption.during(step))?;
                     pause = (pause * 2).min(LONGEST_PAUSE);
+                    *lock(&self.seen_until) = Instant::now();
                 }
                 Err(error) => return Err(error),
             }
@@ -183,12 +210,15 @@ impl Watch {
     /// The services as a message names them, as in "the container `web` is DEPLOYING".
     pub(super) async fn named(&self, op: &Operation, services: &[&ServiceStatus]) -> String {
         let services = &services[..services.len().min(MOST_SERVICES_NAMED)];
-        let mut lookups = Vec::new();
-        for service in services {
-            lookups.push(self.qovery.get(&[service.kind, &service.id]).fetch(op));
-        }
-        let named = services.iter().zip(join_all(lookups).await).map(|(service, object)| {
-            let name = object.as_ref().map_or(service.id.as_str(), |object| text(&object["name"]));
+        let names = services.iter().map(|service| async {
+            if !service.name.is_empty() {
+                return service.name.clone();
+            }
+            let object = self.qovery.get(&[service.kind, &service.id]).fetch(op).await;
+            object.map_or(service.id.clone(), |object| text(&object["name"]).to_owned())
+        });
+        let names = join_all(Vec::from_iter(names)).await;
+        let named = services.iter().zip(names).map(|(service, name)| {
             format!("the {} `{name}` is {}", service.kind, service.status.state)
         });
         named.collect::<Vec<_>>().join("; ")
@@ -209,11 +239,15 @@ impl Watch {
             return error;
         }
         let stuck = self.named(&op.grace(LAST_LOOK), &stuck).await;
-        Error::new(format!("{}; {stuck}", error.message())).with_kind(error.kind()).with_hint(
+        let remedy = match self.when_busy {
+            WhenBusy::WaitAndAdvise => COULD_CANCEL,
+            _ => "If its logs show that, cancel the deployment in the Qovery console.",
+        };
+        let error = Error::new(format!("{}; {stuck}", error.message())).with_kind(error.kind());
+        error.with_hint(format!(
             "A service that never becomes healthy stays DEPLOYING, and holds up every later \
-             action. If its logs show that, cancel the deployment in the Qovery console. To allow \
-             longer, set the resource option `customTimeouts`.",
-        )
+             action. {remedy} To allow longer, set the resource option `customTimeouts`."
+        ))
     }
 }
 

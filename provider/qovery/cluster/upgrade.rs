@@ -11,6 +11,8 @@ use crate::readiness::{
 };
 use crate::resource::{Findings, Moment};
 
+const TIME_PER_STEP: std::time::Duration = std::time::Duration::from_secs(2 * 3600);
+
 pub fn check(cluster: &Cluster, findings: &mut Findings) {
     if cluster.kubernetes_version.is_some()
         && cluster.kubernetes_mode != ClusterKubernetesMode::Managed
@@ -42,6 +44,11 @@ pub async fn preflight(calls: &Calls<'_>, wanted: &Cluster, moment: Moment) -> R
         return Ok(());
     };
     next_step(wanted, running, next.as_deref(), target, wanted.stepwise == Some(true))?;
+    if let Some(next) = next.filter(|_| target.skips_from(running)) {
+        cx.warn(format!(
+            "Preflight: unchecked: the steps after {next}: Qovery tells only the next."
+        ));
+    }
     show_path(cx, &Vec::from_iter((running.minor..=target.minor).map(|it| format!("1.{it}"))));
     preflight
         .check(cx, "the cluster", access::client(calls), &Upgrade::managed(running, target))
@@ -85,6 +92,7 @@ pub async fn run(calls: &Calls<'_>, wanted: &Cluster, is_new: bool) -> Result<()
         let choose = |now: &Status| (now.next_version == offered).then_some(Action::Upgrade);
         calls.watch()?.run(cx, choose).await.during(format!("upgrading to {step}"))?;
         before = Some(running);
+        cx.extend_default(TIME_PER_STEP);
     }
 }
 

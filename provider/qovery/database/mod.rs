@@ -319,7 +319,9 @@ impl Resource for Database {
         if body != change.live.edit_body(&change.raw) {
             self.databases(cx)?.put(cx, &change.id, &body).await?;
         }
-        self.placement.write(cx, &change.id, &change.live.placement).await
+        self.placement.write(cx, &change.id, &change.live.placement).await?;
+        super::unshipped::after_write(cx, &change.live.environment_id).await;
+        Ok(())
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {

@@ -7,6 +7,7 @@ use super::git::{self, GitRepository};
 use super::kind::{OLD_LOOKUP_ARGUMENTS, ServiceKind};
 use super::workload::{Command, Workload};
 use crate::json::{remove, rename};
+use crate::qovery::calendar::{is_cron, is_time_zone};
 use crate::qovery::client::Kind;
 use crate::qovery::variables::OwnerOutputs;
 use crate::resource::Flag::*;
@@ -143,6 +144,21 @@ pub struct JobOutputs {
     owner: OwnerOutputs,
 }
 
+impl CronSchedule {
+    /// What Qovery has taken before is not judged again.
+    fn check(&self, old: Option<&Self>, findings: &mut Findings) {
+        let schedule = Some(&self.schedule).filter(|it| old.is_none_or(|old| old.schedule != **it));
+        if let Some(Err(reason)) = schedule.map(|it| is_cron(it)) {
+            findings.fail("schedule.cronjob.schedule", reason);
+        }
+        let zone =
+            self.timezone.as_ref().filter(|_| old.is_none_or(|it| it.timezone != self.timezone));
+        if let Some(Err(reason)) = zone.map(|it| is_time_zone(it)) {
+            findings.fail("schedule.cronjob.timezone", reason);
+        }
+    }
+}
+
 fn has_five_fields(schedule: &str) -> Result<(), String> {
     rule(schedule.split_whitespace().count() == 5, "must have five fields, as `30 2 * * 1` does")
 }
@@ -175,7 +191,10 @@ healthchecks: {}",
             )
     }
 
-    fn check(&self, _old: Option<&Self>, findings: &mut Findings) {
+    fn check(&self, old: Option<&Self>, findings: &mut Findings) {
+        if let Some(cron) = &self.schedule.cronjob {
+            cron.check(old.and_then(|old| old.schedule.cronjob.as_ref()), findings);
+        }
         self.workload.check(findings);
         findings.exactly_one(&["source.image", "source.docker"]);
         if let Some(build) = self.source.as_ref().and_then(|source| source.docker.as_ref()) {

@@ -24,10 +24,10 @@ use serde_json::Value as Json;
 use self::attachments::{Attachments, CustomDomain, DeploymentRestriction};
 use self::kind::ServiceKind;
 use super::advanced_settings::{self, AdvancedSettings};
-use super::client::{Collection, Home, InEnvironment, Qovery, own_id, parent_id};
+use super::client::{Batch, Collection, Home, InEnvironment, Qovery, own_id, parent_id};
 use super::placement::Placement;
-use super::revision;
 use super::variables::{self, ExternalSecrets, Owner, Plan};
+use super::{revision, unshipped};
 use crate::json::{items, put, remove, remove_nulls, text};
 use crate::operation::{During, Result};
 use crate::resource::Flag::*;
@@ -113,7 +113,8 @@ impl<K: ServiceKind> Resource for Service<K> {
     }
 
     async fn create(&self, cx: &Context) -> Result<()> {
-        let variables = Plan::new(self, None, &[])?;
+        let (variables, _batch) =
+            (Plan::new(self, None, &[])?, Batch::join(cx, &self.environment_id)?);
         let services = Collection::new(cx, K::KIND, &self.environment_id)?;
         let body = self.request(cx, &Json::Null).await?;
         let created = services.create(cx, &body).await?;
@@ -128,12 +129,15 @@ impl<K: ServiceKind> Resource for Service<K> {
         let attachments = Attachments { qovery, services, service_id: id };
         let settings = AdvancedSettings::of(cx, services, id, K::DEFAULT_SETTINGS);
 
-        let domains = asked.kind.domains().map(|_| attachments.list::<CustomDomain>(cx));
-        let rules =
-            asked.kind.restrictions().map(|_| attachments.list::<DeploymentRestriction>(cx));
+        let domains =
+            Self::has_part(saved, K::domains).then(|| attachments.list::<CustomDomain>(cx));
+        let rules = Self::has_part(saved, K::restrictions)
+            .then(|| attachments.list::<DeploymentRestriction>(cx));
+        let batch = Batch::join(cx, services.parent())?;
+        let since = batch.gather(cx).await?;
         let (object, placement, visible, domains, rules, settings) = futures::join!(
-            services.find(cx, id),
-            Placement::read(cx, id),
+            batch.service(cx, services, id, since),
+            Placement::read_with(cx, id, &batch, since),
             owner.visible(cx),
             OptionFuture::from(domains),
             OptionFuture::from(rules),
@@ -168,6 +172,7 @@ impl<K: ServiceKind> Resource for Service<K> {
             wanted.spare(live)?;
         }
         let variables = Plan::new(self, Some(live), visible)?;
+        let _batch = Batch::join(cx, &live.environment_id)?;
         let services = Collection::new(cx, K::KIND, &live.environment_id)?;
         if change.resumed {
             services.refuse_if_doomed(cx, id).await?;
@@ -183,7 +188,9 @@ impl<K: ServiceKind> Resource for Service<K> {
                 saved.during(format_args!("saving the {}", K::KIND.noun))?;
             }
         }
-        self.write_parts(cx, &services, id, &variables, Some(change)).await
+        self.write_parts(cx, &services, id, &variables, Some(change)).await?;
+        unshipped::after_write(cx, &live.environment_id).await;
+        Ok(())
     }
 
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
@@ -205,6 +212,13 @@ impl<K: ServiceKind> Service<K> {
     fn siblings(cx: &Context, saved: &Saved<Self>) -> Result<Collection> {
         let environment = parent_id(saved, |service| &service.environment_id);
         Ok(Collection::new(cx, K::KIND, environment)?.within(&saved.outputs.home))
+    }
+
+    /// Whether a read must ask for this list. Around a write, one that has always been empty is not
+    /// worth a request.
+    fn has_part<T>(saved: &Saved<Self>, part: fn(&K) -> Option<&[T]>) -> bool {
+        let sides = [&saved.inputs, &saved.last_seen].map(|side| part(&side.kind));
+        sides.into_iter().flatten().any(|list| !saved.is_around_write || !list.is_empty())
     }
 
     /// The live `object` with these inputs laid over it, because a PUT resets what it omits.

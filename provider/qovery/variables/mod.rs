@@ -5,6 +5,8 @@
 
 mod lists;
 mod plan;
+mod scope;
+mod standalone;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -15,6 +17,7 @@ use serde_json::Value as Json;
 
 pub use self::lists::{ExternalSecrets, Overrides, OwnerOutputs, Variables};
 pub use self::plan::Plan;
+pub use self::standalone::EnvironmentVariable;
 use super::client::{Collection, Qovery, into_results};
 use super::revision;
 use crate::json::{items, put, text};
@@ -29,6 +32,8 @@ struct List {
     is_secret: bool,
 }
 
+/// Ends the description of a variable that is a resource of its own.
+const MARK: &str = "[Pulumi EnvironmentVariable]";
 const ALIAS: &str = "ALIAS";
 const OVERRIDE: &str = "OVERRIDE";
 
@@ -156,12 +161,18 @@ pub struct Owner {
     qovery: Arc<Qovery>,
     scope: &'static str,
     id: String,
+    /// Whether it stands for the variables that have the [`MARK`], or for all others.
+    takes_marked: bool,
 }
 
 impl Owner {
     /// `scope` is Qovery's name for its kind, such as `CONTAINER`.
     pub fn new(cx: &Context, scope: &'static str, id: &str) -> Result<Self> {
-        Ok(Self { qovery: cx.platform()?, scope, id: id.to_owned() })
+        Ok(Self { qovery: cx.platform()?, scope, id: id.to_owned(), takes_marked: false })
+    }
+
+    fn of_standalone_variables(self) -> Self {
+        Self { takes_marked: true, ..self }
     }
 
     /// Reads an owner that has no other parts. Its `raw` is what [`Self::visible`] gave.
@@ -219,6 +230,7 @@ impl Owner {
     fn owns(&self, variable: &Json) -> bool {
         let manager = text(&variable["owned_by"]);
         variable["scope"] == self.scope
+            && text(&variable["description"]).ends_with(MARK) == self.takes_marked
             && (manager.is_empty() || manager.eq_ignore_ascii_case("qovery"))
     }
 }

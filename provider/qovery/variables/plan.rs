@@ -1,4 +1,4 @@
-//! Turns the difference between two sets of variables into requests: one for each that changes.
+//! Turns the difference between two sets of variables into requests.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,13 +6,15 @@ use futures::future::{BoxFuture, join_all};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use super::{ALIAS, Entry, OVERRIDE, Owner, entries, has_target, is_secret};
-use crate::json::text;
+use super::{ALIAS, Entry, MARK, OVERRIDE, Owner, entries, has_target, is_secret};
+use crate::json::{items, text};
 use crate::net::write_once;
-use crate::operation::{During, Error, Operation, Result};
+use crate::operation::{During, Error, Operation, Result, absent_if};
 use crate::qovery::client::may_be_missing;
 use crate::resource::needed;
 
+/// With fewer, the bulk import saves too little to be worth its vaguer errors.
+const FEWEST_TO_IMPORT: usize = 3;
 const WRITES_AT_ONCE: usize = 8;
 /// A setting of files that only the console offers.
 const INTERPOLATION: &str = "enable_interpolation_in_file";
@@ -99,6 +101,7 @@ impl Plan {
         let edits: Vec<_> = self.edits.iter().collect();
         in_batches(&deletes, "deleting", |entry| Box::pin(delete(op, owner, entry))).await?;
         in_batches(&edits, "changing", |entry| Box::pin(self.edit(op, owner, entry))).await?;
+        let values = import(op, owner, values).await?;
         in_batches(&values, "creating", |entry| Box::pin(self.create(op, owner, entry, None)))
             .await?;
         // Saving a service can remove a built-in of its own, such as its external host.
@@ -181,6 +184,40 @@ impl Plan {
     }
 }
 
+/// Creates a service's simple variables with one request, and gives the `entries` that are left.
+/// Those include any that Qovery did not import, for a request of their own to tell why.
+async fn import<'a>(
+    op: &Operation,
+    owner: &Owner,
+    entries: Vec<&'a Entry>,
+) -> Result<Vec<&'a Entry>> {
+    let is_simple = |entry: &&Entry| {
+        entry.is("VALUE") && entry.item.description.as_deref().is_none_or(str::is_empty)
+    };
+    let simple: Vec<_> = entries.iter().copied().filter(is_simple).collect();
+    if simple.len() < FEWEST_TO_IMPORT || ["PROJECT", "ENVIRONMENT"].contains(&owner.scope) {
+        return Ok(entries);
+    }
+    let variables = simple.iter().map(|Entry { list, item }| {
+        json!({ "name": item.key, "value": item.value, "scope": owner.scope, "is_secret": list.is_secret })
+    });
+    // Nothing is overwritten, so it can be sent twice.
+    let body = json!({ "overwrite": false, "vars": variables.collect::<Json>() });
+    let request = owner.qovery.post(&["variable", "import"]).query("service_id", &owner.id);
+    let request = request.query("service_type", owner.scope).json(&body).repeatable(true);
+    let answer = absent_if(request.send(op).await, |it| matches!(it.status(), Some(400 | 409)));
+    let answer = answer.during("importing the variables")?.map(|it| it.json).unwrap_or_default();
+    let imported = items(&answer["successful_imported_variables"]).iter();
+    let mut made: HashSet<_> = imported.map(|it| text(&it["name"]).to_owned()).collect();
+    if simple.iter().any(|entry| !made.contains(&entry.item.key)) {
+        // A first try, whose answer was lost, may have made them.
+        let visible = owner.visible(op).await?;
+        let own = visible.iter().filter(|it| owner.owns(it));
+        made = own.map(|it| text(&it["key"]).to_owned()).collect();
+    }
+    Ok(entries.into_iter().filter(|it| !is_simple(it) || !made.contains(&it.item.key)).collect())
+}
+
 async fn delete(op: &Operation, owner: &Owner, entry: &Entry) -> Result<()> {
     match owner.qovery.delete(&["variable", entry.id()]).send(op).await {
         Ok(_) => Ok(()),
@@ -243,8 +280,11 @@ impl Entry {
                 false => ("not a secret", "environmentVariable"),
             };
             let suffix = if self.is(ALIAS) { "Aliases" } else { "Overrides" };
-            return Err(Error::new(format!("`{key}` is {what}"))
-                .with_hint(format!("Move the item to `{prefix}{suffix}`.")));
+            let is_standalone = self.item.description.as_ref().is_some_and(|it| it.ends_with(MARK));
+            return Err(Error::new(format!("`{key}` is {what}")).with_hint(match is_standalone {
+                true => "Override a secret with `secretValue`, and any other with `value`.".into(),
+                false => format!("Move the item to `{prefix}{suffix}`."),
+            }));
         }
         Ok(text(&target["id"]).to_owned())
     }

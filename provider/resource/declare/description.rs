@@ -14,6 +14,8 @@ pub struct Description {
     pub(in crate::resource) example: &'static str,
     pub(in crate::resource) preflight: Option<PreflightInputs>,
     pub(in crate::resource) is_listed_on_request: bool,
+    pub(in crate::resource) has_list: bool,
+    pub(in crate::resource) previews_unknowns: bool,
     pub(in crate::resource) shares_types_of: Option<&'static str>,
 }
 
@@ -21,6 +23,7 @@ pub struct Description {
 #[derive(Clone, Copy, Debug)]
 pub(in crate::resource) struct PreflightInputs {
     pub trigger: &'static str,
+    pub other_trigger: Option<&'static str>,
     pub needed: &'static [&'static str],
 }
 
@@ -45,6 +48,8 @@ impl Description {
             example: "",
             preflight: None,
             is_listed_on_request: false,
+            has_list: true,
+            previews_unknowns: false,
             shares_types_of: None,
         }
     }
@@ -77,7 +82,20 @@ impl Description {
 
     /// A new value at the path `trigger` calls the resource's `preflight`, if `needed` are known.
     pub fn preflight_on(mut self, trigger: &'static str, needed: &'static [&'static str]) -> Self {
-        self.preflight = Some(PreflightInputs { trigger, needed });
+        self.preflight = Some(PreflightInputs { trigger, other_trigger: None, needed });
+        self
+    }
+
+    /// A new value at this path calls `preflight` too.
+    pub fn preflight_also_on(mut self, trigger: &'static str) -> Self {
+        let other_trigger = Some(trigger);
+        self.preflight = self.preflight.map(|it| PreflightInputs { other_trigger, ..it });
+        self
+    }
+
+    /// Its `preview` runs although inputs are unknown. Those keep their saved values.
+    pub fn previewed_with_unknowns(mut self) -> Self {
+        self.previews_unknowns = true;
         self
     }
 
@@ -92,6 +110,12 @@ impl Description {
     pub fn sharing_types_of(mut self, other: &'static str) -> Self {
         self.shares_types_of = Some(other);
         self
+    }
+
+    /// Its objects cannot be told from those of another type, so only its look-up calls `list`.
+    pub fn without_list(mut self) -> Self {
+        self.has_list = false;
+        self.listed_on_request()
     }
 
     pub fn without_lookup(mut self) -> Self {

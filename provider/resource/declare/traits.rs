@@ -69,6 +69,9 @@ pub trait Resource: Model {
     /// Amends the differences that the flags give, or refuses the change. Must be pure.
     fn diff(&self, _saved: &Saved<Self>, _differences: &mut Differences) {}
 
+    /// The run leaves this resource as it is. It may only warn, of what that means for other steps.
+    async fn unchanged(_cx: &Context, _saved: &Saved<Self>) {}
+
     /// A read-only trial of a create, or of an update of `saved`. Runs when every input is known.
     async fn preview(&self, _cx: &Context, _saved: Option<&Saved<Self>>) -> Result<()> {
         Ok(())
@@ -148,6 +151,9 @@ pub struct Saved<R: Resource> {
     pub outputs: R::Outputs,
     /// An import, `.get` or look-up: `id` is as the user typed it, and little else is known.
     pub is_import: bool,
+    /// This read goes before or after a write, and no earlier one is unfinished. It may pass over
+    /// a part that is in neither `inputs` nor `last_seen`.
+    pub is_around_write: bool,
 }
 
 /// What `read` found.
@@ -161,11 +167,21 @@ pub struct Live<R: Resource> {
     pub id: Option<String>,
     /// The vendor's own answers, handed to `update` so that it need not fetch them again.
     pub raw: Json,
+    /// What a refresh, an import or a finished write tells the user.
+    pub warning: Option<String>,
 }
 
 impl<R: Resource> Live<R> {
     pub fn new(inputs: R, outputs: R::Outputs, readiness: Readiness) -> Self {
-        Self { inputs, outputs, readiness, created_at: None, id: None, raw: Json::Null }
+        Self {
+            inputs,
+            outputs,
+            readiness,
+            created_at: None,
+            id: None,
+            raw: Json::Null,
+            warning: None,
+        }
     }
 
     /// Takes the vendor's RFC 3339 timestamp. Anything else leaves the time unknown.
@@ -176,6 +192,11 @@ impl<R: Resource> Live<R> {
 
     pub fn with_id(mut self, id: impl Into<String>) -> Self {
         self.id = Some(id.into());
+        self
+    }
+
+    pub fn with_warning(mut self, warning: Option<impl Into<String>>) -> Self {
+        self.warning = warning.map(Into::into);
         self
     }
 

@@ -82,7 +82,8 @@ impl<'a> Plan<'a> {
         let is_on_request =
             self.types.get(token).is_some_and(|it| it.description.is_listed_on_request);
         let is_implied = self.search.only.is_empty() && !is_on_request;
-        (is_implied || named(&self.search.only)) && !named(&self.search.skipped)
+        let has_list = self.types.get(token).is_none_or(|it| it.description.has_list);
+        has_list && (is_implied || named(&self.search.only)) && !named(&self.search.skipped)
     }
 
     pub fn roots(&self) -> Vec<Listing> {

@@ -50,6 +50,7 @@ impl ResourceType {
         };
         let error = match found {
             Ok(found) => {
+                found.warn(cx);
                 let outputs = self.outputs_of(cx, &state, found, write.earlier);
                 return Ok(State { outputs, ..state });
             }

@@ -1,4 +1,4 @@
-//! Calls a resource's `preflight` for a new value of the input that it guards, and only then.
+//! Decides when a resource's read-only trials run: its `preflight` and its `preview`.
 
 use super::{Existing, ResourceType};
 use crate::operation::Result;
@@ -24,12 +24,14 @@ impl ResourceType {
             return Ok(());
         }
         // A write that has failed after its request left the new value among the outputs.
-        let Some(new) = trigger.find(wanted).map(Value::to_json) else { return Ok(()) };
-        let sides = existing.into_iter().flat_map(|it| [&it.inputs, &it.outputs]);
-        if sides.filter_map(|side| trigger.find(side)).any(|old| old.to_json() == new) {
+        let is_new = |path: &Path| {
+            let sides = existing.into_iter().flat_map(|it| [&it.inputs, &it.outputs]);
+            let mut old = sides.filter_map(|side| path.find(side)).map(Value::to_json);
+            path.find(wanted).map(Value::to_json).is_some_and(|new| !old.any(|old| old == new))
+        };
+        if !is_new(&trigger) && !guarded.other_trigger.is_some_and(|it| is_new(&Path::parse(it))) {
             return Ok(());
         }
-
         let inputs = known_or_saved(wanted, existing.map(|it| &it.inputs));
         match guarded.needed.iter().find(|path| is_unknown(&Path::parse(path), &inputs)) {
             None => return self.handler.preflight(cx, &inputs, existing, moment).await,
@@ -38,6 +40,22 @@ impl ResourceType {
             }
             // The new object's parent has yet to be made, so there is nothing to ask.
             Some(_) => {}
+        }
+        Ok(())
+    }
+
+    pub(super) async fn preview(
+        &self,
+        cx: &Context,
+        wanted: &Value,
+        existing: Option<&Existing>,
+    ) -> Result<()> {
+        if !wanted.holds_unknown() {
+            return self.handler.preview(cx, wanted, existing).await;
+        }
+        if self.description.previews_unknowns {
+            let inputs = known_or_saved(wanted, existing.map(|it| &it.inputs));
+            self.handler.preview(cx, &inputs, existing).await?;
         }
         Ok(())
     }

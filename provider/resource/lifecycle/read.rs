@@ -44,6 +44,7 @@ impl ResourceType {
 
     async fn refresh(&self, cx: &Context, existing: &Existing) -> Result<Option<State>> {
         let Some(found) = self.read_saved(cx, existing).await? else { return Ok(None) };
+        found.warn(cx);
         let unfinished = Record::of(&existing.outputs).unfinished;
         let unready = left_for_next_up(cx, &found.readiness)?;
         let earlier: Vec<_> = unfinished.iter().flat_map(|each| &each.attempted).collect();
@@ -113,6 +114,7 @@ impl ResourceType {
         given: &Existing,
     ) -> Result<Option<(State, Readiness)>> {
         let Some(found) = self.handler.read(cx, given, true).await? else { return Ok(None) };
+        found.warn(cx);
         let inputs = as_inputs(self.inputs(), &found.inputs);
         let mut state = State {
             id: found.id.clone().unwrap_or_else(|| given.id.clone()),

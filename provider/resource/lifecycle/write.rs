@@ -30,9 +30,7 @@ impl ResourceType {
         }
         self.preflight(cx, &inputs, None, moment(preview)).await.during(step)?;
         if preview {
-            if !inputs.holds_unknown() {
-                self.handler.preview(cx, &inputs, None).await.during(step)?;
-            }
+            self.preview(cx, &inputs, None).await.during(step)?;
             return Ok(self.predicted(String::new(), inputs, Before::default()));
         }
         let outcome = self.handler.create(cx, &inputs).await.during(step);
@@ -112,8 +110,8 @@ impl ResourceType {
         wanted: Wanted,
         state_only: bool,
     ) -> Result<State> {
-        if !state_only && !wanted.inputs.holds_unknown() {
-            self.handler.preview(cx, &wanted.inputs, Some(existing)).await?;
+        if !state_only {
+            self.preview(cx, &wanted.inputs, Some(existing)).await?;
         }
         let inputs = self.asked_before(existing, &wanted.inputs);
         let before = Before { inputs: Some(&inputs), outputs: Some(&existing.outputs), state_only };

@@ -88,7 +88,8 @@ fn resource(token: &str, resource: &ResourceType, types: &mut Types) -> Json {
         "properties": types.properties(module, state, Role::Output),
         "required": Role::Output.required(state),
         "stateInputs": types.object(module, resource.state(), Role::Hint),
-        "listInputs": types.object(module, resource.query(), Role::Input),
+        "listInputs": resource.description.has_list
+            .then(|| types.object(module, resource.query(), Role::Input)),
     }));
     types.renaming = None;
     declaration

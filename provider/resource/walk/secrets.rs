@@ -117,6 +117,10 @@ pub fn conceal(shape: &Shape, value: &Value) {
             // A vendor may be sent, or may quote, the spelling that values are compared in.
             flag_value!(shape, ComparedBy).inspect(|respell| redact::remember(&respell(text)));
         }
+        // A shorter number would mask every status and count that holds its digits.
+        if secret && matches!(value.peek(), Value::Number(number) if number.abs() >= 1000.0) {
+            redact::remember(&value.to_json().to_string());
+        }
         value.items().iter().for_each(|item| visit(shape.item(), item, secret));
         value.entries().iter().for_each(|(key, entry)| visit(shape.entry(key), entry, secret));
     }

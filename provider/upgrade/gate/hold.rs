@@ -35,10 +35,11 @@ impl Gate {
 
         if let Some(refusal) = self.missing_approval() {
             // The soak can run while the approver makes up their mind.
-            if !length.is_zero() {
-                soak.judge(self.look(cx).await?);
-            }
-            return Err(refusal);
+            return Err(match soak.judge(self.look(cx).await?) {
+                Progress::Done(()) => refusal,
+                Progress::Failed(error) => error,
+                Progress::Waiting(seen) => refusal.during(seen),
+            });
         }
         if self.wait {
             cx.extend_default(length);
@@ -89,7 +90,8 @@ impl Gate {
         let pages = self.http.iter().map(|it| json!([it.url, it.status, it.body_matches]));
         let queries = self.prometheus.iter().map(|it| json!([it.url, it.query, it.min, it.max]));
         let web: Vec<_> = pages.chain(queries).collect();
-        json!([self.occasion(), self.context, self.nodes, self.workloads, web])
+        let expected: Vec<_> = self.expect.iter().map(|it| &it.equals).collect();
+        json!([self.occasion(), self.context, self.nodes, self.workloads, web, expected])
     }
 
     /// The gravest finding of all the checks, which run side by side.

@@ -36,12 +36,17 @@ impl Resource for Gate {
         Description::new("upgrade", "Gate")
             .imported_by(&[])
             .without_lookup()
-            .listed_on_request()
+            .without_list()
+            .previewed_with_unknowns()
             .timeout_minutes(30)
             .example(EXAMPLE)
     }
 
     fn check(&self, _: Option<&Self>, findings: &mut Findings) {
+        if self.approved_version.is_some() && !self.require_approval {
+            let reason = "has no effect without `requireApproval: true`";
+            findings.warn("approvedVersion", reason).given(&["requireApproval"]);
+        }
         for (at, query) in self.prometheus.iter().enumerate() {
             if query.min.zip(query.max).is_some_and(|(min, max)| min > max) {
                 findings
@@ -63,7 +68,9 @@ impl Resource for Gate {
     /// Only a warning, so that the waves before the gate can go ahead.
     async fn preview(&self, cx: &Context, saved: Option<&Saved<Self>>) -> Result<()> {
         let is_open = saved.is_some_and(|saved| self.has_passed(&saved.outputs));
-        if let Some(refusal) = self.missing_approval().filter(|_| !is_open) {
+        if let Some(refusal) =
+            self.missing_approval().filter(|_| !is_open && !self.version.is_empty())
+        {
             cx.warn(format!("`pulumi up` will stop here, because {refusal}"));
         }
         Ok(())

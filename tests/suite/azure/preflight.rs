@@ -74,3 +74,35 @@ fn a_stopped_run_warns_that_its_dependents_go_ahead() {
     assert_eq!((run.up(&stopped), count()), (Ok(Step::Update), 1));
     assert_eq!((run.up(&stopped), count()), (Ok(Step::Same), 2));
 }
+
+#[test]
+fn an_earlier_run_excuses_only_the_members_that_it_covers() {
+    let world = World::within(Sandbox::start(&["azure", "upgrade"]));
+    world.resource("FleetUpdateRun").created(run_to(&world, "1.32.6", json!({})));
+    world.plugin.configure(&json!({}));
+    let preview = |name: &str, version, patch| {
+        let inputs = run_to(&world, version, merged(&json!({ "name": name }), &patch));
+        world.plugin.resource("azure:FleetUpdateRun", name).preview(&inputs)
+    };
+    let skips = json!([{ "run": "first@1.33.4", "type": "Member", "name": "c" }]);
+    preview("first", "1.33.4", json!({ "skips": skips })).unwrap();
+    let refusal = preview("second", "1.34.1", json!({})).unwrap_err();
+    refusal.mentions(&["the member c", "skip a minor", "set the run's `name` to \"second\""]);
+    assert!(!refusal.message.contains("the member a"), "{refusal:?}");
+}
+
+#[test]
+fn a_run_that_was_defined_earlier_is_checked_when_it_starts() {
+    let world = World::within(Sandbox::start(&["azure", "upgrade"]));
+    let started = run_to(
+        &world,
+        "1.35.3",
+        json!({ "preflight": { "mode": "Enforce", "ignore": ["kubelet-behind", "kubelet-ahead"] } }),
+    );
+    let defined = merged(&started, &json!({ "desiredState": null }));
+    let mut run = world.resource("FleetUpdateRun").created(defined);
+    add_tight_budget(&world.sandbox);
+    let mark = world.sandbox.mark();
+    run.up(&started).unwrap_err().mentions(&[TIGHT_BUDGET]);
+    assert_eq!(world.sandbox.writes_since(mark), [""; 0]);
+}

@@ -90,9 +90,11 @@ fn an_approval_and_an_expectation_stop_it_at_once() {
     let mut it = Canary::new();
     let unapproved =
         it.inputs(json!({ "version": "2", "requireApproval": true, "approvedVersion": "1" }));
-    it.gate.preview(&unapproved).unwrap();
+    it.gate.preview(&merged(&unapproved, &json!({ "kubeconfig": harness::unknown() }))).unwrap();
     it.plugin.wait_for_warning("will stop here");
-    it.gate.up(&unapproved).unwrap_err().mentions(&["approvedVersion: \"2\""]);
+    answer_with(&it.sandbox, 503);
+    it.gate.up(&unapproved).unwrap_err().mentions(&["answers 503", "approvedVersion: \"2\""]);
+    answer_with(&it.sandbox, 200);
 
     let expecting = |actual: Json| {
         let expect = json!([{ "name": "the run", "actual": actual, "equals": "Completed" }, { "name": "nodes", "actual": 3, "equals": "3" }]);
@@ -105,6 +107,8 @@ fn an_approval_and_an_expectation_stop_it_at_once() {
     it.gate.up(&expecting(Json::Null)).unwrap_err().mentions(&["the run is not set"]);
     let failure = it.gate.up(&expecting(secret("hunter2"))).unwrap_err();
     assert!(!failure.message.contains("hunter2"), "{failure:?}");
+    let failure = it.gate.up(&expecting(secret(48_151_623))).unwrap_err();
+    assert!(!failure.message.contains("48151623"), "{failure:?}");
     it.gate.up(&expecting(json!("Completed"))).unwrap();
 }
 

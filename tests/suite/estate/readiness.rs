@@ -167,3 +167,45 @@ fn a_budget_is_judged_by_its_status() {
     assert_eq!(with_status(json!({ "expectedPods": 2, "currentHealthy": 2 })), 1);
     assert_eq!(with_status(json!({ "disruptionsAllowed": 1 })), 0);
 }
+
+#[test]
+fn a_budget_that_no_eviction_could_pass_is_a_blocker() {
+    let sandbox = Sandbox::start(&["upgrade"]);
+    let owner = json!({ "apiVersion": "v1", "kind": "ConfigMap", "name": "it", "uid": "1", "controller": true });
+    add_pod(
+        &sandbox,
+        "web",
+        "node-1",
+        json!({ "labels": { "app": "web" }, "ownerReferences": [owner] }),
+    );
+    let add = |name: &str, selector: Json, status: Json| {
+        let spec = json!({ "maxUnavailable": 1, "selector": selector });
+        call(
+            &sandbox,
+            "POST",
+            super::BUDGETS,
+            json!({ "metadata": { "name": name }, "spec": spec }),
+        );
+        let path = format!("{}/{name}/status", super::BUDGETS);
+        call(&sandbox, "PATCH", &path, json!({ "status": status }));
+    };
+    let roomy = json!({ "observedGeneration": 1, "disruptionsAllowed": 1, "expectedPods": 2 });
+    add("a", json!({ "matchLabels": { "app": "web" } }), roomy.clone());
+    let of_app = |operator| json!({ "matchExpressions": [{ "key": "app", "operator": operator, "values": ["web"] }] });
+    add("b", of_app("NotIn"), roomy.clone());
+    assert_eq!(readiness(&sandbox, "1.35").0, 0);
+
+    add("c", of_app("In"), roomy);
+    add("d", of_app("NotIn"), json!({ "observedGeneration": 1, "currentHealthy": 1 }));
+    let failed = json!({
+        "type": "DisruptionAllowed", "status": "False", "reason": "SyncFailed", "message": "no scale",
+        "lastTransitionTime": "2026-01-01T00:00:00Z",
+    });
+    add("e", of_app("NotIn"), json!({ "conditions": [failed] }));
+    let expected = [
+        "disruption-budget:PodDisruptionBudget/default/d",
+        "disruption-budget:PodDisruptionBudget/default/e",
+        "overlapping-budgets:PodDisruptionBudget/default/a",
+    ];
+    assert_eq!(keys(&readiness(&sandbox, "1.35").1, "blocker"), expected);
+}

@@ -39,8 +39,8 @@ fn a_cluster_and_its_kubeconfig_are_found_by_name_or_id() {
     let issued = gke.sandbox.requests().pop().unwrap().answer;
     assert_eq!(kubeconfig["users"][0]["user"]["token"], issued["accessToken"]);
     let authority = BASE64_STANDARD.encode(live["clusterCaCertificate"].as_str().unwrap());
-    let expected =
-        json!({ "server": "https://127.0.0.1", "certificate-authority-data": authority });
+    let server = format!("https://{}", live["endpoint"].as_str().unwrap());
+    let expected = json!({ "server": server, "certificate-authority-data": authority });
     assert_eq!(kubeconfig["clusters"][0]["cluster"], expected);
 
     let missing = gke.plugin.invoke("gke:getAzureKubeconfig", json!({ "name": "other" }));

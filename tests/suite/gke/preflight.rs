@@ -63,7 +63,7 @@ fn a_stepwise_upgrade_runs_a_failed_step_again() {
     let writes = gke.sandbox.requests_since(mark).into_iter().filter(|each| each.is_write());
     let versions: Vec<_> =
         writes.map(|each| each.body["controlPlane"]["version"].clone()).collect();
-    assert_eq!(versions, [NEW, NEW, NEWEST]);
+    assert_eq!(versions, [NEW, OLD, NEW, NEWEST], "it is made whole before it goes on");
     cluster.assert_settled(&inputs);
 }
 

@@ -40,7 +40,9 @@ fn traffic_of(case: Case, variants: &Json) -> Vec<Exchange> {
         instance.perform(Verb::Update).unwrap();
     }
     instance.stranger().import(&instance.import_id()).unwrap();
-    site.plugin.list(&site.case.token(), instance.resolve(&site.case.list)).unwrap();
+    if site.case.schema()["listInputs"].is_object() {
+        site.plugin.list(&site.case.token(), instance.resolve(&site.case.list)).unwrap();
+    }
     let by_id = json!({ "id": instance.import_id() });
     let lookup = instance.resolve(site.case.lookup.as_ref().unwrap_or(&by_id));
     site.plugin.invoke(&format!("qovery:get{}", site.case.name), lookup).unwrap();

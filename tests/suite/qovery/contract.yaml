@@ -31,6 +31,7 @@ Cluster:
     minRunningNodes: null
     maxRunningNodes: null
     state: STOPPED
+    kubernetesVersion: null
     features:
       vpcSubnet: null
       existingVpc:
@@ -133,3 +134,9 @@ TerraformService:
   - backend: { kubernetes: null, blueprint: { type: s3, config: { bucket: state } } }
     skipDestroy: true
     variables: [{ key: password, value: terraform-password, isSecret: true }]
+
+AlertReceiver:
+  - { type: SLACK, webhookUrl: "https://hooks.example.com/alerts", to: null, from: null, smarthost: null, authPassword: null }
+
+AlertRule:
+  - { condition: { kind: CUSTOM, function: null, operator: null, threshold: null }, presentation: null, alertReceiverIds: [] }

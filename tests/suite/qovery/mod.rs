@@ -14,6 +14,7 @@ mod parity;
 mod queue;
 mod readiness;
 mod services;
+mod shipping;
 mod side_doors;
 mod simulator;
 mod stages;

@@ -241,6 +241,7 @@ impl World {
                 self.delete(kind, id)
             }
             ("POST", ["deploy"]) => self.act_on_cluster(id, Action::Deploy, 201),
+            ("GET", ["logs"]) => self.cluster_logs(cluster),
             ("POST", ["stop"]) => self.act_on_cluster(id, Action::Stop, 202),
             (_, ["advancedSettings"]) => self.settings_route(call, kind, id),
             ("GET", ["cloudProviderInfo"]) => ok(cluster

@@ -18,6 +18,7 @@ enum Form {
     Text,
     Filled,
     Flag,
+    Number,
     Integer(RangeInclusive<i64>),
     Choice(&'static str),
     Object(Vec<Field>),
@@ -45,6 +46,10 @@ pub fn flag(name: &'static str) -> Field {
 
 pub fn integer(name: &'static str, minimum: i64) -> Field {
     field(name, Form::Integer(minimum..=i32::MAX.into()))
+}
+
+pub fn number(name: &'static str) -> Field {
+    field(name, Form::Number)
 }
 
 pub fn port(name: &'static str) -> Field {
@@ -105,6 +110,7 @@ impl Form {
                 "a non-blank string",
             ),
             Self::Flag => expect(value.is_boolean(), "a boolean"),
+            Self::Number => expect(value.is_number(), "a number"),
             Self::Map => expect(value.is_object(), "an object"),
             Self::Integer(range) => expect(
                 value.as_i64().is_some_and(|number| range.contains(&number)),

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::form::{accept, choice, description, filled, text};
+use super::releases::FIRST_COMMIT;
 use super::reply::{Result, require};
 use super::store::Kind;
 use super::world::Draft;
@@ -74,7 +75,7 @@ pub fn git_repository(draft: &Draft, request: &Value, provider: GitProvider) -> 
         "name": format!("{owner}/{name}"), "owner": owner, "has_access": true,
         "url": options.rewrite_git_urls.then(|| format!("{url}.git")),
         "git_token_name": token.transpose()?.map(|token| token.name()),
-        "deployed_commit_id": "0123456789abcdef0123456789abcdef01234567",
+        "deployed_commit_id": FIRST_COMMIT,
     });
     Ok(fields.with(filled_in))
 }

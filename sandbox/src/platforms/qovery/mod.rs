@@ -4,8 +4,10 @@
 //! that reads a request into the document to save.
 
 mod account;
+mod alerts;
 mod argocd;
 mod built_ins;
+mod clone;
 mod cluster;
 mod credentials;
 mod database;
@@ -18,13 +20,16 @@ mod git;
 mod groups;
 mod helm;
 mod job;
+mod logs;
 mod options;
 mod owned_variables;
 mod queue;
 mod registries;
+mod releases;
 mod reply;
 mod roles;
 mod routes;
+mod rules;
 mod runs;
 mod service;
 mod settings;
@@ -114,6 +119,7 @@ impl Platform for Qovery {
                 world.add_organization(id, id);
             }
             ("PUT", ["organizations", _]) => {}
+            ("POST", ["commits"]) => world.push(request.parse()?),
             ("POST", ["objects", id]) => {
                 let Some(object) = world.store.get(id) else {
                     return Ok(Response::message(404, "no object has this ID"));

@@ -14,8 +14,11 @@ pub struct Options {
     pub rotate_lists: bool,
     pub rate_limit: RateLimit,
 
-    /// By name of service or cluster, or `*` for all: the state that its runs end in, or hang in if it is a busy one.
+    /// By commit, by name of service or cluster, or `*` for all: the state that its runs end in, or hang in if it is a busy one.
     pub outcomes: BTreeMap<String, String>,
+    /// By name of service or cluster: the last lines of its log in a run that fails.
+    pub logs: BTreeMap<String, Vec<String>>,
+    pub shows_commit_early: bool,
     pub stale_reads: u32,
     pub queue_when_busy: On,
     pub no_request_ids: bool,

@@ -1,5 +1,7 @@
 //! Requests for runs. An environment takes one at a time, and queues the others.
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 
 use super::form::{accept, text};
@@ -22,16 +24,26 @@ impl World {
     pub fn start(&mut self, kind: Kind, id: &str, action: Action) -> Result<Option<String>> {
         let takes_part =
             |service: &&Object| action == Action::Delete || !service.extras.flag("is_skipped");
-        let services = self.store.services(id).filter(takes_part).map(|it| it.id.clone()).collect();
-        self.enqueue(kind, id, action, services)
+        let services: Vec<_> = self.store.services(id).filter(takes_part).collect();
+        let commits = services.iter().filter_map(|service| {
+            let commit = match action {
+                Action::Deploy => self.newest_commit(service),
+                Action::Redeploy => self.present_commit(service),
+                _ => None,
+            };
+            Some((service.id.clone(), commit?))
+        });
+        let (commits, ids) = (commits.collect(), services.iter().map(|it| it.id.clone()).collect());
+        self.enqueue(kind, id, action, ids, commits)
     }
 
-    fn enqueue(
+    pub fn enqueue(
         &mut self,
         kind: Kind,
         id: &str,
         action: Action,
         services: Vec<String>,
+        commits: HashMap<String, String>,
     ) -> Result<Option<String>> {
         let subject = self.find(kind, id)?;
         let (parent, is_stopped) = (subject.parent.clone(), subject.status.state == "STOPPED");
@@ -54,6 +66,7 @@ impl World {
             let more: Vec<_> =
                 services.into_iter().filter(|it| !last.services.contains(it)).collect();
             last.services.extend(more);
+            last.commits.extend(commits);
             return Ok(Some(last.id.clone()));
         }
         let request = new_id();
@@ -65,6 +78,7 @@ impl World {
             subject: id.to_owned(),
             parent,
             services,
+            commits,
             started: self.now,
             step: 0,
             stale_reads: self.options.stale_reads,
@@ -95,7 +109,8 @@ impl World {
             }
         }
         require(!services.is_empty(), "The request names no service")?;
-        let request = self.enqueue(Kind::Environment, id, Action::Restart, services)?;
+        let request =
+            self.enqueue(Kind::Environment, id, Action::Restart, services, HashMap::new())?;
         self.accepted(id, Action::Restart, request)
     }
 
@@ -134,6 +149,13 @@ impl World {
         }))
     }
 
+    pub fn cancel_queued(&mut self, request: &str) -> Result {
+        let place = self.runs.queue.iter().position(|run| run.id == request && run.step == 0);
+        let run = self.runs.queue.remove(place.ok_or_else(|| refusal(409, "It is not queued"))?);
+        self.runs.requests.insert(run.id, (run.subject, "CANCELED".to_owned()));
+        Ok(Reply::Empty(202))
+    }
+
     /// Ends the run that is under way. Those that are queued behind it go ahead.
     pub fn cancel(&mut self, id: &str) -> Result {
         let place = self.runs.queue.iter().position(|run| run.subject == id);
@@ -144,6 +166,7 @@ impl World {
         for id in run.services.iter().map(String::as_str).chain([id]) {
             self.store.edit(id, |object| object.status.state = "CANCELED".into());
         }
+        self.note_end(&run);
         self.runs.requests.insert(run.id, (id.to_owned(), "CANCELED".to_owned()));
         Ok(Reply::Json(202, self.status_of(self.find(Kind::Environment, id)?)))
     }

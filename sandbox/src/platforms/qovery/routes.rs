@@ -64,6 +64,15 @@ impl World {
                 self.find(Kind::Project, id)?;
                 self.collection(call, Kind::Environment, id, &[])
             }
+            (_, ["project", id, "deploymentRule", rest @ ..]) => {
+                self.find(Kind::Project, id)?;
+                self.collection(call, Kind::ProjectRule, id, rest)
+            }
+            (_, ["alert-receivers", rest @ ..]) => {
+                self.alert_route(call, Kind::AlertReceiver, rest)
+            }
+            (_, ["alert-rules", rest @ ..]) => self.alert_route(call, Kind::AlertRule, rest),
+            ("POST", ["deploymentQueue", id, "cancelDeployment"]) => self.cancel_queued(id),
             ("GET", ["environment", "deploymentStatus"]) => {
                 self.request_status(call.parameter("deploymentRequestId")?)
             }
@@ -115,6 +124,9 @@ impl World {
             }
             (_, ["labelsGroups", rest @ ..]) => self.collection(call, Kind::LabelsGroup, id, rest),
             (_, ["customRole", rest @ ..]) => self.collection(call, Kind::CustomRole, id, rest),
+            (_, ["webhook", rest @ ..]) => self.collection(call, Kind::Webhook, id, rest),
+            ("GET", ["alert-receivers"]) => self.list(Kind::AlertReceiver, id),
+            ("GET", ["alert-rules"]) => self.list(Kind::AlertRule, id),
             ("GET", ["availableRole"]) => self.results(self.available_roles(id)),
             (_, ["apiToken"]) | ("DELETE", ["apiToken", _]) => {
                 self.collection(call, Kind::ApiToken, id, &rest[1..])
@@ -143,6 +155,11 @@ impl World {
             ("POST", ["redeploy"]) => self.act_on_environment(id, Action::Redeploy),
             ("POST", ["stop"]) => self.act_on_environment(id, Action::Stop),
             ("POST", ["service", "restart-service"]) => self.restart(id, call.body),
+            ("POST", ["service", "deploy"]) => self.deploy_services(id, call.body),
+            ("POST", ["clone"]) => self.clone_environment(id, call.body),
+            ("GET", ["logs"]) => self.environment_logs(id, call.query.get("version")),
+            ("GET", ["deploymentHistoryV2"]) => self.history(id),
+            (_, ["deploymentRule", rest @ ..]) => self.environment_rule_route(call, id, rest),
             ("GET", ["deploymentQueue"]) => self.queue(id),
             ("POST", ["cancelDeployment"]) => self.cancel(id),
             ("GET", ["services"]) => {
@@ -169,12 +186,27 @@ impl World {
             }
             (Database, _) => call.unknown(),
             (_, ["advancedSettings"]) => self.settings_route(call, kind, id),
+            (Application | Job | Helm | Terraform, ["commit"]) if call.method == "GET" => {
+                self.commits(service, call.query.get("of").is_some_and(|of| of == "values"))
+            }
             (Application | Container | Helm, ["customDomain", rest @ ..]) => {
                 self.collection(call, Kind::CustomDomain, id, rest)
             }
             (Application | Job | Helm | Terraform, ["deploymentRestriction", rest @ ..]) => {
                 self.collection(call, Kind::DeploymentRestriction, id, rest)
             }
+            _ => call.unknown(),
+        }
+    }
+
+    fn alert_route(&mut self, call: &Call, kind: Kind, rest: &[&str]) -> Result {
+        match (call.method, rest) {
+            ("POST", []) => {
+                let organization = call.body.text("organization_id");
+                self.find(Kind::Organization, organization)?;
+                self.create(kind, organization, call.body)
+            }
+            (_, [id]) => self.item(call, kind, id),
             _ => call.unknown(),
         }
     }

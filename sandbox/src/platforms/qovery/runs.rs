@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::logs::Ended;
 use super::store::{Kind, Object, now};
 use super::world::World;
 use crate::clock::LONG_OPERATION;
@@ -22,11 +23,20 @@ pub struct Status {
     pub current: bool,
     pub execution: Option<String>,
     pub date: Option<String>,
+    /// The commit that it was last deployed at.
+    pub commit: Option<String>,
 }
 
 impl Default for Status {
     fn default() -> Self {
-        Self { state: "READY".into(), deployed: false, current: false, execution: None, date: None }
+        Self {
+            state: "READY".into(),
+            deployed: false,
+            current: false,
+            execution: None,
+            date: None,
+            commit: None,
+        }
     }
 }
 
@@ -102,6 +112,8 @@ pub struct Run {
     pub parent: String,
     /// The services that an environment's run acts on.
     pub services: Vec<String>,
+    /// By service: the commit that the run deploys.
+    pub commits: HashMap<String, String>,
     pub started: f64,
     pub step: u32,
     /// How many more status reads must see the previous status.
@@ -121,6 +133,8 @@ pub struct Runs {
     pub queue: Vec<Run>,
     /// By request: its subject, and the state that its run is in or has ended in.
     pub requests: HashMap<String, (String, String)>,
+    /// The environments' runs that have ended, oldest first.
+    pub history: Vec<Ended>,
     /// The last status of what has been deleted.
     pub deleted: HashMap<String, Value>,
 }
@@ -159,13 +173,13 @@ impl World {
         let Some(subject) = self.store.get(id) else { return true };
         let services = run.services.iter().filter_map(|id| self.store.get(id));
         let mut states: Vec<_> = services
-            .map(|service| (service.id.clone(), self.state_at(service, run.action, step)))
+            .map(|service| (service.id.clone(), self.state_at(service, run, step)))
             .collect();
         // An environment's state is that of its slowest service, or else of one that went wrong.
         let usual = self.usual_state(subject.kind, run.action, step);
         let unusual = states.iter().map(|(_, state)| state).filter(|state| **state != usual);
         let summary = unusual.min_by_key(|state| is_settled(state)).cloned();
-        let state = summary.unwrap_or_else(|| self.state_at(subject, run.action, step));
+        let state = summary.unwrap_or_else(|| self.state_at(subject, run, step));
         let over = is_settled(&state);
         self.runs.requests.insert(run.id.clone(), (id.clone(), state.clone()));
         states.push((id.to_owned(), state));
@@ -173,7 +187,14 @@ impl World {
         let execution = (run.step == 0).then(new_id);
         run.step = step;
         for (id, state) in states {
+            let shows_commit = state == "DEPLOYED" || self.options.shows_commit_early;
+            if let Some(commit) = run.commits.get(&id).filter(|_| shows_commit) {
+                self.store.edit(&id, |service| service.status.commit = Some(commit.clone()));
+            }
             self.enter(&id, state, run.action, execution.as_deref());
+        }
+        if over {
+            self.note_end(run);
         }
         over
     }
@@ -191,9 +212,10 @@ impl World {
         }
     }
 
-    fn state_at(&self, object: &Object, action: Action, step: u32) -> String {
+    fn state_at(&self, object: &Object, run: &Run, step: u32) -> String {
+        let (action, commit) = (run.action, run.commits.get(&object.id).map_or("", String::as_str));
         let scripted =
-            [object.name(), "*"].iter().find_map(|name| self.options.outcomes.get(*name));
+            [commit, object.name(), "*"].iter().find_map(|name| self.options.outcomes.get(*name));
         let keyless =
             object.kind == Kind::Cluster && !object.fields.has("cloud_provider_credentials");
         match scripted {
@@ -224,6 +246,9 @@ impl World {
             }
             status.state = state;
         });
+        if self.store.get(id).is_some_and(|it| it.kind == Kind::Cluster && it.status.current) {
+            self.activate_alert_rules(id);
+        }
         if let Some(object) = self.store.get(id).filter(|object| object.status.state == "DELETED") {
             self.runs.deleted.insert(id.to_owned(), self.status_of(object));
             self.store.remove(id);

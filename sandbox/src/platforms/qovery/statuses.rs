@@ -23,11 +23,17 @@ impl World {
 
     pub fn statuses(&mut self, id: &str) -> Result {
         self.count_status_read(id);
-        let mut statuses =
-            json!({"environment": self.status_of(self.find(Kind::Environment, id)?)});
+        let environment = self.find(Kind::Environment, id)?;
+        let mut statuses = json!({"environment": self.status_of(environment)});
+        let status = |it: &Object| {
+            let Status { execution, .. } = &it.status;
+            let took_part = execution.is_some() && *execution == environment.status.execution;
+            let took_part = took_part || (execution.is_some() && self.options.same_deployment_id);
+            service_status(it).with(json!({"is_part_last_deployment": took_part}))
+        };
         for kind in Kind::SERVICES {
             statuses[format!("{}s", kind.lower())] =
-                self.store.children(id, kind).map(service_status).collect();
+                self.store.children(id, kind).map(status).collect();
         }
         ok(statuses.with(json!({"agentic_workflows": []})))
     }

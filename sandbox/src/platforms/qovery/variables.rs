@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::form::{Field, accept, description, filled, flag, text};
+use super::form::{Field, accept, description, filled, flag, object, text};
 use super::reply::{Reply, Result, refusal, require};
 use super::routes::Call;
 use super::store::{Kind, Object};
@@ -46,6 +46,12 @@ impl World {
                 )
             }
             ("POST", []) => self.create_variable(call.body),
+            ("POST", ["import"]) => {
+                let owner =
+                    self.owner(call.parameter("service_type")?, call.parameter("service_id")?)?;
+                require(owner.kind.is_service(), "Variables are imported through a service")?;
+                self.import_variables(&owner.clone(), call.body)
+            }
             ("POST", [target, "alias"]) => self.create_alias(target, call.body),
             ("POST", [target, "override"]) => self.create_override(target, call.body),
             ("PUT", [id]) => self.edit_variable(id, call.body),
@@ -146,6 +152,46 @@ impl World {
         self.add_variable(&owner.id.clone(), fields.with(place))
     }
 
+    /// What cannot be imported is left out of the answer's list, and fails nothing.
+    fn import_variables(&mut self, service: &Object, body: &Value) -> Result {
+        let variable = [
+            filled("name"),
+            text("value").required(),
+            filled("scope"),
+            flag("is_secret").required(),
+        ];
+        let request = accept(
+            body,
+            [flag("overwrite").required(), object("vars", variable).list().required()],
+        )?;
+        let mut imported = Vec::new();
+        for variable in request.items("vars") {
+            let owner = self.store.lineage(service).find(|it| variable["scope"] == it.kind.upper());
+            let Some(owner) = owner.map(|it| it.id.clone()) else { continue };
+            let mut own = self.store.children(&owner, Kind::Variable);
+            let old = own.find(|it| it.fields["key"] == variable["name"]).map(|it| it.id.clone());
+            drop(own);
+            let fields = variable.only("value is_secret").with(json!({
+                "key": variable["name"], "variable_scope": variable["scope"], "variable_parent_id": owner,
+            }));
+            let saved = match old.filter(|_| request.flag("overwrite")) {
+                Some(old) => self.edit_variable(&old, &fields),
+                None => self.create_variable(&fields),
+            };
+            let shown = if variable.flag("is_secret") { "" } else { "value" };
+            imported.extend(
+                saved
+                    .map(|_| variable.only("name scope is_secret").with(variable.only(shown)))
+                    .ok(),
+            );
+        }
+        let total = request.items("vars").len();
+        Ok(Reply::Json(
+            201,
+            json!({"total_variables_to_import": total, "successful_imported_variables": imported}),
+        ))
+    }
+
     /// The variable that an alias or an override is asked for, which `owner` must be able to see.
     fn target(&self, owner: &Object, id: &str) -> Result<&Object> {
         let target = self.find(Kind::BuiltIn, id).or_else(|_| self.find(Kind::Variable, id))?;
@@ -187,7 +233,7 @@ impl World {
             self.store.tie(&id, fields.text("target"));
         }
         self.store.insert(Kind::Variable, owner, &id, fields);
-        self.store.edit(owner, |owner| owner.status.current = false);
+        self.outdate(owner);
         Ok(Reply::Json(201, self.variable_view(self.find(Kind::Variable, &id)?)))
     }
 
@@ -205,7 +251,7 @@ impl World {
         self.check_secret_manager(owner, &edit)?;
         let (owner, fields) = (owner.id.clone(), old.fields.clone().with(edit));
         self.store.replace(id, fields);
-        self.store.edit(&owner, |owner| owner.status.current = false);
+        self.outdate(&owner);
         self.read(Kind::Variable, id)
     }
 

@@ -6,12 +6,13 @@ use serde_json::{Value, json};
 
 use super::gate::Window;
 use super::options::{Missing, Options};
+use super::releases::Push;
 use super::reply::{Refusal, Reply, Result, ok, refusal};
 use super::runs::{Action, Runs};
 use super::store::{Kind, Object, Store};
 use super::{
-    account, cluster, credentials, database, environment, git, groups, helm, job, registries,
-    roles, service, stages, terraform, workload,
+    account, alerts, cluster, credentials, database, environment, git, groups, helm, job,
+    registries, roles, rules, service, stages, terraform, workload,
 };
 use crate::platforms::json::Fields;
 use crate::platforms::new_id;
@@ -21,6 +22,8 @@ pub struct World {
     pub store: Store,
     pub options: Options,
     pub runs: Runs,
+    /// What has been pushed to Git, oldest first.
+    pub pushes: Vec<Push>,
     pub window: Window,
     /// Simulated seconds since the start.
     pub now: f64,
@@ -71,6 +74,10 @@ impl Draft<'_> {
             Kind::Cluster => cluster::cluster(self),
             Kind::Project => environment::project(self),
             Kind::Environment => environment::environment(self),
+            Kind::ProjectRule => rules::project_rule(self),
+            Kind::Webhook => alerts::webhook(self),
+            Kind::AlertReceiver => alerts::receiver(self),
+            Kind::AlertRule => alerts::rule(self),
             Kind::DeploymentStage => stages::stage(self),
             Kind::Application => workload::application(self),
             Kind::Container => workload::container(self),
@@ -142,6 +149,17 @@ impl World {
         });
     }
 
+    /// After a change to the variables of this project, environment or service.
+    pub fn outdate(&mut self, owner: &str) {
+        let environments = self.store.children(owner, Kind::Environment).map(|it| it.id.as_str());
+        let services = environments.chain([owner]).flat_map(|id| self.store.services(id));
+        let ids: Vec<_> =
+            services.filter(|it| it.kind != Kind::Database).map(|it| it.id.clone()).collect();
+        for id in ids.iter().map(String::as_str).chain([owner]) {
+            self.store.edit(id, |object| object.status.current = false);
+        }
+    }
+
     pub fn create(&mut self, kind: Kind, parent: &str, body: &Value) -> Result {
         let id = new_id();
         let fields =
@@ -155,6 +173,7 @@ impl World {
             Kind::Environment => {
                 self.store.tie(&id, object.fields.text("cluster_id"));
                 self.add_default_stages(&object);
+                self.apply_project_rule(&id);
             }
             _ if kind.is_service() => self.place_in_default_stage(&object),
             _ => {}
@@ -187,6 +206,7 @@ impl World {
         match kind {
             Kind::Credentials => credentials::check_unused(self, object)?,
             Kind::DeploymentStage => stages::check_empty(self, object)?,
+            Kind::Variable => self.outdate(&object.parent.clone()),
             _ => {}
         }
         if kind.is_service() || matches!(kind, Kind::Environment | Kind::Cluster) {
@@ -228,6 +248,7 @@ impl World {
             Kind::CustomRole => roles::view(self, object),
             Kind::Member => account::member_view(self, object),
             Kind::Cluster => cluster::view(object),
+            Kind::Webhook | Kind::AlertReceiver | Kind::AlertRule => alerts::view(object),
             Kind::ArgocdCredentials => fields.with(json!({"argocd_token": "REDACTED"})),
             Kind::Project => {
                 let count = self.store.children(&object.id, Kind::Environment).count();
@@ -237,6 +258,7 @@ impl World {
             Kind::Variable | Kind::BuiltIn => self.variable_view(object),
             kind if kind.is_service() => {
                 terraform::mask_secrets(&mut fields);
+                self.show_commit(object, &mut fields);
                 groups::expand(self, fields)
             }
             _ => fields,

@@ -4,6 +4,8 @@ mod budgets;
 mod environments;
 mod helm;
 mod jobs;
+mod previews;
+mod releases;
 mod servers;
 mod terraform;
 mod variables;

@@ -1,3 +1,9 @@
+//! The life cycle of a `Deployment`.
+
+mod release;
+mod versions;
+
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -5,16 +11,20 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use self::versions::{Running, is_pinned_commit};
 use super::client::{
-    Action, Collection, ENVIRONMENT, Home, InProject, Qovery, State, Status, Watch, holding, own_id,
+    Action, Collection, ENVIRONMENT, Home, InProject, Qovery, State, Status, Watch, WhenBusy,
+    holding, own_id,
 };
-use super::revision;
+use super::{rules, unshipped};
 use crate::json::text;
 use crate::operation::{Result, lock};
-use crate::resource::Flag::{InId, Local, Replaces, SelectsTarget, Stable, Trigger};
+use crate::resource::Flag::{
+    CheckedBy, InId, KeyedBy, Local, Replaces, SelectsTarget, Stable, Trigger,
+};
 use crate::resource::{
     Change, Context, Description, Differences, Leftovers, Listed, Live, Readiness, Resource, Saved,
-    choices, flags,
+    choices, flags, rule,
 };
 
 const DELETES_COME_LATER: &str = "If you have removed a failed service from the program, delete \
@@ -23,8 +33,8 @@ const DELETES_COME_LATER: &str = "If you have removed a failed service from the 
 /// Deploys or stops all the services of an environment, and waits for the outcome.
 ///
 /// Saving a service only stores its configuration. List each service's `revision` in `triggers`,
-/// and every change rolls out in the same `pulumi up`. A deploy also ships the newest commit of
-/// each service that is built from Git. Deleting a deployment never deletes the environment.
+/// and every change rolls out in the same `pulumi up`. A service that is built from Git gets
+/// its newest commit, unless `versions` or `onlyChanged` says otherwise. Deleting a deployment never deletes the environment.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Deployment {
@@ -40,6 +50,18 @@ pub struct Deployment {
     /// Any text. A change to it deploys again.
     #[schemars(transform = Trigger)]
     version: Option<String>,
+    /// The commits to run, for services that come from Git. A push that Qovery deploys over one is
+    /// drift.
+    #[serde(default)]
+    #[schemars(transform = KeyedBy(&["serviceId"]))]
+    versions: Vec<DeploymentVersion>,
+    /// Deploys only the services that are out of date, not running, or not at their commit in
+    /// `versions`. Each keeps the commit that it runs. One that is out of date is then drift.
+    #[schemars(transform = Local)]
+    only_changed: Option<bool>,
+    /// What to do about another run that is in the way. Unset, it is waited for.
+    #[schemars(transform = Local)]
+    when_busy: Option<DeploymentWhenBusy>,
     /// What deleting this resource does to the environment. Unset, nothing.
     #[schemars(transform = Local)]
     on_delete: Option<DeploymentOnDelete>,
@@ -50,6 +72,46 @@ pub struct Deployment {
     /// A label of your own, kept for programs written for pulumi-qovery. It has no effect.
     #[schemars(transform = Local)]
     deployment_id: Option<String>,
+}
+
+/// The commit that a service is to run.
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct DeploymentVersion {
+    /// The ID of an application, or of a job, chart or Terraform service that comes from Git.
+    #[schemars(length(min = 1))]
+    service_id: String,
+    /// The commit's ID. That of one of the branch's last 100 commits can be abbreviated.
+    #[schemars(transform = CheckedBy(is_commit))]
+    commit: String,
+}
+
+fn is_commit(text: &str) -> Result<(), String> {
+    let is_word = !text.trim().is_empty() && !text.trim().contains(char::is_whitespace);
+    rule(is_word, "must be the ID of a commit")
+}
+
+impl DeploymentVersion {
+    fn is_for(&self, service_id: &str) -> bool {
+        self.service_id.trim().eq_ignore_ascii_case(service_id)
+    }
+
+    /// The same pin, with the commit that runs in its place.
+    fn as_seen(&self, running: &Running) -> Self {
+        let commit = running.get(&self.service_id.trim().to_lowercase());
+        let other = commit.filter(|commit| !is_pinned_commit(commit, &self.commit));
+        Self { commit: other.unwrap_or(&self.commit).to_owned(), ..self.clone() }
+    }
+}
+
+choices! {
+    /// What a deployment does about another run that is in its way.
+    pub enum DeploymentWhenBusy {
+        /// Waits until it has ended.
+        Wait = "WAIT",
+        /// Cancels it, and any that is queued. A deletion is still waited for.
+        Cancel = "CANCEL",
+    }
 }
 
 choices! {
@@ -79,6 +141,10 @@ choices! {
 pub struct Outputs {
     /// The environment's state when it was last read, such as `DEPLOYED` or `DEPLOYMENT_ERROR`.
     status: String,
+    /// The commit, image tag or chart version that each service runs, by the service's name.
+    deployed_versions: Option<BTreeMap<String, String>>,
+    /// The names of the services with changes that are saved but not live.
+    outdated_services: Option<Vec<String>>,
     /// The ID of the project that holds the environment.
     #[schemars(transform = Stable)]
     project_id: String,
@@ -117,30 +183,53 @@ impl Deployment {
     fn watch(&self, cx: &Context) -> Result<Watch> {
         let limit = self.rollout_timeout_seconds.map(|seconds| Duration::from_secs(seconds.into()));
         let watch = Watch::environment(cx, &self.environment_id)?;
+        let watch = watch.when_busy(match self.when_busy {
+            Some(DeploymentWhenBusy::Cancel) => WhenBusy::Cancel,
+            _ => WhenBusy::WaitAndAdvise,
+        });
         Ok(watch.with_way_out(DELETES_COME_LATER).with_rollout_limit(limit))
     }
 
     async fn apply(&self, cx: &Context) -> Result<()> {
         let qovery = cx.platform::<Qovery>()?;
         lock(&qovery.deployed).insert(self.environment_id.clone());
-        self.desired_state.reach(cx, &self.watch(cx)?).await
+        unshipped::before_deploy(cx, &self.environment_id);
+        let watch = &self.watch(cx)?;
+        let chooses = self.only_changed == Some(true) || !self.versions.is_empty();
+        if !chooses || !self.should_run() {
+            return self.desired_state.reach(cx, watch).await;
+        }
+        let untouched = release::run(cx, self, watch).await?;
+        match self.desired_state {
+            DeploymentDesiredState::Restarted => watch.restart_unchanged(cx, &untouched).await,
+            _ => Ok(()),
+        }
+    }
+
+    fn should_run(&self) -> bool {
+        self.desired_state != DeploymentDesiredState::Stopped
+    }
+
+    /// Whether `onlyChanged` has something to ship.
+    fn is_behind(&self, outputs: &Outputs) -> bool {
+        let has_outdated = outputs.outdated_services.as_ref().is_some_and(|it| !it.is_empty());
+        has_outdated && self.should_run() && self.only_changed == Some(true)
     }
 
     fn asks_the_same_as(&self, other: &Self) -> bool {
-        (&self.desired_state, &self.triggers, &self.version)
-            == (&other.desired_state, &other.triggers, &other.version)
+        let has_same_pins = self.versions.len() == other.versions.len()
+            && self.versions.iter().all(|pin| other.versions.contains(pin));
+        has_same_pins
+            && (&self.desired_state, &self.triggers, &self.version)
+                == (&other.desired_state, &other.triggers, &other.version)
     }
 
-    /// A service that is not among the triggers may be saved at any time, and is no concern here.
-    fn readiness(&self, status: &Status) -> Readiness {
-        let readiness = status.state.readiness(ENVIRONMENT.noun);
-        let triggers = Json::from(self.triggers.clone()).to_string();
-        match status.out_of_date().find(|id| revision::is_among(id, &triggers)) {
-            Some(id) if status.state.is_running() => Readiness::Failed(format!(
-                "the service {id} has a saved change that is not deployed"
-            )),
-            _ => readiness,
-        }
+    fn warning(&self, outdated: &[String]) -> Option<String> {
+        let remedy = match self.only_changed {
+            Some(true) => "The next `pulumi up` deploys them.",
+            _ => "To have the next `pulumi up` deploy them, set `onlyChanged: true`.",
+        };
+        (!outdated.is_empty()).then(|| format!("{} {remedy}", unshipped::sentence(outdated)))
     }
 }
 
@@ -152,6 +241,11 @@ fn environment_id(cx: &Context, saved: &Saved<Deployment>) -> Result<String> {
 async fn environment(cx: &Context, saved: &Saved<Deployment>) -> Result<Option<Json>> {
     let environments = Collection::new(cx, &ENVIRONMENT, &saved.outputs.project_id)?;
     environments.within(&saved.outputs.home).find(cx, &environment_id(cx, saved)?).await
+}
+
+async fn is_stopped_by_rule(cx: &Context, environment: &str, status: &Status) -> Result<bool> {
+    Ok(status.state.is_stopped()
+        && (status.is_qoverys_doing || rules::is_off_by_schedule(cx, environment).await?))
 }
 
 #[async_trait]
@@ -179,6 +273,26 @@ impl Resource for Deployment {
         if State::new(&saved.outputs.status).is_failed() && !saved.outputs.home.is_known() {
             differences.force_update("desiredState");
         }
+        if self.is_behind(&saved.outputs) {
+            differences.force_update("onlyChanged");
+        }
+    }
+
+    async fn unchanged(cx: &Context, saved: &Saved<Self>) {
+        if saved.inputs.should_run() {
+            let (environment, project) = (&saved.inputs.environment_id, &saved.outputs.project_id);
+            unshipped::without_deploy(cx, environment, project).await;
+        }
+    }
+
+    /// Only warnings, because the same run may yet change the services.
+    async fn preview(&self, cx: &Context, _: Option<&Saved<Self>>) -> Result<()> {
+        if !self.versions.is_empty()
+            && let Ok(cast) = self.watch(cx)?.cast(cx).await
+        {
+            release::check_pins(cx, &self.versions, &cast).iter().for_each(|it| cx.warn(it));
+        }
+        Ok(())
     }
 
     async fn create(&self, cx: &Context) -> Result<()> {
@@ -198,33 +312,54 @@ impl Resource for Deployment {
         let status = cast.view(status);
         let asked = &saved.inputs.desired_state;
         let mut desired_state = asked.seen_in(&status.state);
-        if (is_queued || !cast.has_work) && !saved.is_import {
+        if desired_state != *asked
+            && !saved.is_import
+            && (is_queued || !cast.has_work || is_stopped_by_rule(cx, id, &status).await?)
+        {
             desired_state = asked.clone();
         }
+        let recorded = saved.outputs.deployed_versions.as_ref();
+        let running = Running::of(cx, id, &cast, &status, recorded).await?;
+        let pins = saved.inputs.versions.iter();
+        let versions = match saved.inputs.should_run() {
+            true => pins.map(|pin| pin.as_seen(&running)).collect(),
+            false => pins.cloned().collect(),
+        };
         let readiness = match (cast.has_work, is_queued) {
             (false, _) => Readiness::Ready,
             (true, true) => Readiness::Working("the environment has a queued action".to_owned()),
-            (true, false) => saved.inputs.readiness(&status),
+            (true, false) => status.state.readiness(ENVIRONMENT.noun),
         };
         let inputs = Self {
             environment_id: id.to_owned(),
             desired_state,
             triggers: Vec::new(),
             version: None,
+            versions,
+            only_changed: None,
+            when_busy: None,
             on_delete: None,
             rollout_timeout_seconds: None,
             deployment_id: None,
         };
-        let project_id = text(&environment["project"]["id"]).to_owned();
-        let outputs =
-            Outputs { status: status.state.to_string(), project_id, home: Home::of(&environment) };
-        let live = Live::new(inputs, outputs, readiness);
+        let outdated = unshipped::names(&cast, &status);
+        let warning = saved.inputs.warning(&outdated);
+        let outputs = Outputs {
+            status: status.state.to_string(),
+            deployed_versions: Some(running.by_name(&cast)),
+            outdated_services: Some(outdated),
+            project_id: text(&environment["project"]["id"]).to_owned(),
+            home: Home::of(&environment),
+        };
+        let live = Live::new(inputs, outputs, readiness).with_warning(warning);
         Ok(Some(if saved.is_import { live.with_id(id) } else { live }))
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
         let is_as_before = change.earlier.iter().all(|old| old.asks_the_same_as(&change.program));
-        let is_drift = change.live.desired_state != self.desired_state;
+        let is_drift = change.live.desired_state != self.desired_state
+            || self.versions.iter().any(|pin| !change.live.versions.contains(pin))
+            || self.is_behind(&change.outputs);
         if change.resumed {
             self.watch(cx)?.catch_up(cx).await?;
         } else if is_as_before && !is_drift && !matches!(change.readiness, Readiness::Failed(_)) {
