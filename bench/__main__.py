@@ -1,6 +1,6 @@
 """Measures everything in docs/performance.md, and prints it as Markdown. Run it with `make bench`."""
 
-from bench import memory, noticing, readiness, scaling, stacks, start_up
+from bench import memory, noticing, readiness, requests, scaling, stacks, start_up
 
-for section in (start_up, stacks, scaling, memory, readiness, noticing):
+for section in (start_up, requests, stacks, scaling, memory, readiness, noticing):
     section.report()

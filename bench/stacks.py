@@ -1,4 +1,4 @@
-"""The plugin's share of the work when the real CLI runs a large Qovery stack."""
+"""What the plugin costs when the real CLI runs a large Qovery stack."""
 
 import json
 import resource
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from bench.common import MB, Json, Sandbox, cpu_seconds, peak_memory, plugin, sandbox, table
 
 SERVICES_PER_ENVIRONMENT = 9
-RUNS = 5
+RUNS = 3
 COMMANDS = {
     "up": ["up", "--yes", "--skip-preview"],
     "refresh": ["refresh", "--yes", "--skip-preview", "--expect-no-changes"],
@@ -75,16 +75,15 @@ def measure(size: int) -> Iterator[list[str]]:
         cli_seconds(box, folder, ["stack", "init", "bench"])
         for name, arguments in COMMANDS.items():
             runs = [run(box, folder, arguments) for _ in range(1 if name == "up" else RUNS)]
-            cli, ours, memory = sorted(runs, key=lambda it: it.ours / it.cli)[len(runs) // 2]
+            cli, ours, memory = sorted(runs, key=lambda it: it.ours)[len(runs) // 2]
             figures = [
                 f"{cli:.1f} s",
                 f"{ours:.2f} s",
-                f"{ours / cli:.1%}",
                 f"{memory / MB:.0f} MB",
             ]
             yield [f"`{name}`", f"{size:,}", *figures]
 
 
 def report() -> None:
-    header = ["Command", "Resources", "CLI's CPU", "Plugin's CPU", "Share", "Plugin's peak memory"]
+    header = ["Command", "Resources", "CLI's CPU", "Plugin's CPU", "Plugin's peak memory"]
     table("Large stacks", header, (row for size in (100, 1000) for row in measure(size)))

@@ -154,6 +154,9 @@ impl Command {
                 let report = doctor(provider, settings, &scope.into(), sample.into(), tell).await?;
                 print(&report)?;
                 match report.problems() {
+                    0 if report.has_read_nothing() => print(
+                        "All is well so far: no object was found, so only signing in and listing were checked.",
+                    ),
                     0 => print("All is well."),
                     count => Err(Error::new(format!(
                         "not all is well: {count} of these lines are problems"

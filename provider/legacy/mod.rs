@@ -127,8 +127,8 @@ impl Service for StandIn {
         differences
     }
 
-    fn configure(&self, config: Value) {
-        self.0.configure(our_config(&config));
+    fn configure(&self, config: Value, engine_address: Option<&str>) {
+        self.0.configure(our_config(&config), engine_address);
     }
 
     fn check(&self, call: Call, old: Value, new: Value, naming: Naming) -> Result<Checked> {

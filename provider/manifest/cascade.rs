@@ -10,8 +10,8 @@ use super::cluster::{Cluster, kept_uids};
 use super::dependents::{self, Dependent};
 use super::found::{Found, is_a_programs};
 use super::object::ManifestObject;
-use crate::json::items;
-use crate::kubernetes::{Address, fields, uid};
+use crate::json::{items, text};
+use crate::kubernetes::{Address, Kind, fields, is_terminating, uid};
 use crate::net::{Progress, wait};
 use crate::operation::{Error, Result};
 
@@ -50,6 +50,22 @@ pub async fn check_pruning(
 pub async fn check_recreating(cluster: &Cluster<'_>, object: ManifestObject) -> Result<()> {
     let victims = Victims::of(cluster, &[object], &stands_alone).await?;
     victims.refuse("Undo the change, or remove what depends on the object first.")
+}
+
+/// The volumes that would go with `leaving`, if that is one Namespace.
+pub async fn claims_within(
+    cluster: &Cluster<'_>,
+    leaving: &[ManifestObject],
+) -> Result<Vec<String>> {
+    let [ManifestObject { kind, name, .. }] = leaving else { return Ok(Vec::new()) };
+    if kind != "Namespace" {
+        return Ok(Vec::new());
+    }
+    let claims = Kind::namespaced("v1", "PersistentVolumeClaim", "persistentvolumeclaims");
+    let all = cluster.client.list(cluster.cx, &claims, Some(name), "").await?;
+    let staying = all.iter().filter(|claim| !is_terminating(claim));
+    let names = staying.map(|claim| text(&claim["metadata"]["name"]));
+    Ok(names.map(|claim| format!("the PersistentVolumeClaim `{name}/{claim}`")).collect())
 }
 
 /// For all the objects of a resource. By now this run has seen every resource that stays.

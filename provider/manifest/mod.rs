@@ -21,6 +21,7 @@ mod spelling;
 pub mod trial;
 mod wait_for;
 
+pub use self::cascade::claims_within;
 pub use self::cluster::{Cluster, kept_uids};
 pub use self::documents::Documents;
 pub use self::inventory::Inventory;

@@ -145,6 +145,16 @@ impl Resource for Manifest {
         removal::remove_all(&cluster, &inputs.spec, outputs.contents.inventory()).await
     }
 
+    async fn data_within(cx: &Context, saved: &Saved<Self>) -> Result<Vec<String>> {
+        let Saved { inputs, outputs, .. } = saved;
+        let leaving = outputs.contents.inventory().objects();
+        super::claims_within(
+            &inputs.cluster(cx)?,
+            if inputs.spec.skip_delete { &[] } else { &leaving },
+        )
+        .await
+    }
+
     async fn leftovers(&self, cx: &Context) -> Result<Leftovers> {
         recovery::leftovers(&self.cluster(cx)?, &self.spec).await
     }

@@ -157,6 +157,14 @@ impl Resource for OksManifest {
         access.unless_gone(outcome.map(Some)).await.map(drop)
     }
 
+    async fn data_within(cx: &Context, saved: &Saved<Self>) -> Result<Vec<String>> {
+        let (access, cluster) = saved.inputs.open(cx, Some(&saved.outputs))?;
+        let leaving =
+            if saved.inputs.spec.skip_delete { Vec::new() } else { inventory(saved).objects() };
+        let claims = crate::manifest::claims_within(&cluster, &leaving).await.map(Some);
+        Ok(access.unless_gone(claims).await?.unwrap_or_default())
+    }
+
     async fn leftovers(&self, cx: &Context) -> Result<Leftovers> {
         let (access, cluster) = self.open(cx, None)?;
         let found = recovery::leftovers(&cluster, &self.spec).await;

@@ -17,6 +17,7 @@ mod declare;
 pub mod discover;
 pub mod doctor;
 mod erased;
+mod journal;
 mod lifecycle;
 mod lower;
 mod oddities;

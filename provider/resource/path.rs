@@ -54,6 +54,13 @@ impl Path {
         self.0.len() <= other.0.len() && self.overlaps(other)
     }
 
+    /// Whether this is a whole item of the `list`.
+    pub fn names_item_of(&self, list: &Self) -> bool {
+        self.0.len() == list.0.len() + 1
+            && self.overlaps(list)
+            && !matches!(self.0.last(), Some(Step::Key(_)))
+    }
+
     /// This path, cut before any key that the engine's syntax cannot spell.
     pub fn spellable(&self) -> Self {
         let spellable = |step: &&Step| match step {

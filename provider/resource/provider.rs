@@ -49,7 +49,7 @@ impl Provider {
 
     /// A context for a command, whose settings come from the environment and the vendors' files.
     pub fn command_context(&self, operation: Operation) -> Context {
-        self.configure(Value::empty_object());
+        self.configure(Value::empty_object(), None);
         Context::new(operation, lock(&self.platforms).clone(), &[])
     }
 
@@ -135,9 +135,9 @@ impl Service for Provider {
         diff_config(self.config_shape(), &old, &new)
     }
 
-    fn configure(&self, config: Value) {
+    fn configure(&self, config: Value, engine_address: Option<&str>) {
         *lock(&self.platforms) = Arc::new(Platforms::new(self.config_shape(), &config));
-        *lock(&self.run) = Run::default();
+        *lock(&self.run) = Run::of_engine(engine_address);
     }
 
     fn check(&self, call: Call, old: Value, new: Value, naming: Naming) -> Result<Checked> {

@@ -4,8 +4,10 @@
 
 use std::collections::HashMap;
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::journal::{Event, Journal};
 use super::lifecycle::{Existing, State};
 use super::value::Value;
 
@@ -17,6 +19,7 @@ pub struct Run {
     /// What steps have said that they will do, by its subject.
     pub announcements: HashMap<String, Vec<serde_json::Value>>,
     pub has_unknown_plan: bool,
+    journal: Option<Journal>,
 }
 
 #[derive(Default)]
@@ -36,7 +39,7 @@ struct Steps {
 }
 
 /// What tells one object from every other.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ObjectKey {
     pub token: String,
     pub id: String,
@@ -58,12 +61,43 @@ pub enum Purpose {
 }
 
 impl Run {
+    /// Without a home that can be written, each plugin goes by what it has seen itself.
+    pub fn of_engine(address: Option<&str>) -> Self {
+        let journal = address.map(Journal::open).transpose();
+        let journal =
+            journal.inspect_err(|error| tracing::warn!("the run has no journal: {error}"));
+        Self { journal: journal.ok().flatten(), ..Self::default() }
+    }
+
+    fn publish(&mut self, event: impl FnOnce() -> Event) {
+        if let Some(Err(error)) = self.journal.as_mut().map(|journal| journal.append(&event())) {
+            tracing::warn!("writing the run's journal: {error}");
+        }
+    }
+
+    /// What the engine's other plugins have seen, as when a resource moves to another provider.
+    fn others(&self) -> Vec<Self> {
+        let replay = |events: Vec<Event>| {
+            let mut run = Self::default();
+            for event in events {
+                match event {
+                    Event::Checked { urn, is_new_object } => run.checked(&urn, is_new_object),
+                    Event::Kept { urn, object } => run.keep(&urn, object),
+                    Event::Replaced { urn } => run.will_replace(&urn),
+                }
+            }
+            run
+        };
+        self.journal.iter().flat_map(Journal::of_others).map(replay).collect()
+    }
+
     fn steps(&mut self, urn: &str) -> &mut Steps {
         self.by_urn.entry(urn.to_owned()).or_default()
     }
 
     /// Check is given no old inputs for a new object, which includes every replacement.
     pub fn checked(&mut self, urn: &str, is_new_object: bool) {
+        self.publish(|| Event::Checked { urn: urn.to_owned(), is_new_object });
         let steps = self.steps(urn);
         (steps.is_in_program, steps.awaits_diff) = (true, true);
         (steps.drifted_from, steps.failed_create) = (None, None);
@@ -92,6 +126,7 @@ impl Run {
 
     /// The resource stays in the stack with this object.
     pub fn keep(&mut self, urn: &str, object: ObjectKey) {
+        self.publish(|| Event::Kept { urn: urn.to_owned(), object: object.clone() });
         let keepers = self.keepers.entry((object.token.clone(), object.id.clone())).or_default();
         if keepers.iter().all(|keeper| keeper != urn) {
             keepers.push(urn.to_owned());
@@ -103,15 +138,18 @@ impl Run {
         let keepers = self.keepers.get(&(object.token.clone(), object.id.clone()));
         let mut kept = keepers.into_iter().flatten().filter_map(|urn| self.by_urn.get(urn));
         kept.any(|steps| steps.kept.as_ref().is_some_and(|kept| kept.may_be(object)))
+            || self.others().iter().any(|other| other.is_kept(object))
     }
 
     pub fn all_kept(&self) -> Vec<serde_json::Value> {
         let kept = self.by_urn.values().filter_map(|steps| steps.kept.as_ref());
         let qualified = kept.filter(|kept| !kept.qualifiers.is_empty());
-        qualified.map(|kept| kept.qualifiers.clone().into()).collect()
+        let own = qualified.map(|kept| kept.qualifiers.clone().into());
+        own.chain(self.others().iter().flat_map(Self::all_kept)).collect()
     }
 
     pub fn will_replace(&mut self, urn: &str) {
+        self.publish(|| Event::Replaced { urn: urn.to_owned() });
         let steps = self.steps(urn);
         (steps.is_replaced, steps.kept) = (true, None);
     }
@@ -119,6 +157,7 @@ impl Run {
     /// Whether a Delete under this URN removes the old half of a replacement.
     pub fn is_replaced(&self, urn: &str) -> bool {
         self.by_urn.get(urn).is_some_and(|steps| steps.is_replaced || steps.is_in_program)
+            || self.others().iter().any(|other| other.is_replaced(urn))
     }
 
     /// Also for a planned update, which the option `replaceOnChanges` can turn into a replacement.

@@ -32,7 +32,8 @@ pub trait Service: Send + Sync + 'static {
 
     fn check_config(&self, config: Value) -> Checked;
     fn diff_config(&self, old: Value, new: Value) -> Differences;
-    fn configure(&self, config: Value);
+    /// Begins a run of the engine at that address. A command for people has none.
+    fn configure(&self, config: Value, engine_address: Option<&str>);
 
     fn check(&self, call: Call, old: Value, new: Value, naming: Naming) -> Result<Checked>;
     async fn diff(&self, call: Call, existing: Existing, wanted: Wanted) -> Result<Differences>;

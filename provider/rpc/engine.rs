@@ -14,14 +14,18 @@ use crate::operation::{Notice, Reporter, lock};
 const PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
-pub struct Engine(Mutex<Option<Channel>>);
+pub struct Engine(Mutex<Option<(String, Channel)>>);
 
 impl Engine {
     /// Dials when the first message is sent.
     pub fn connect(&self, address: &str) {
         if let Ok(endpoint) = Endpoint::from_shared(format!("http://{address}")) {
-            *lock(&self.0) = Some(endpoint.timeout(PATIENCE).connect_lazy());
+            *lock(&self.0) = Some((address.to_owned(), endpoint.timeout(PATIENCE).connect_lazy()));
         }
+    }
+
+    pub fn address(&self) -> Option<String> {
+        lock(&self.0).as_ref().map(|(address, _)| address.clone())
     }
 
     /// A reporter for one call, and the work of delivering its messages. That ends once the
@@ -30,7 +34,7 @@ impl Engine {
         let (sender, mut messages) = mpsc::unbounded_channel();
         let (channel, urn) = (lock(&self.0).clone(), urn.to_owned());
         let delivery = async move {
-            let Some(mut engine) = channel.map(EngineClient::new) else { return };
+            let Some(mut engine) = channel.map(|(_, it)| EngineClient::new(it)) else { return };
             let request = |notice, message| {
                 let ephemeral = notice == Notice::Status;
                 let severity = match notice {

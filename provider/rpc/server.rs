@@ -132,7 +132,7 @@ impl ResourceProvider for Server {
         if accept_secrets && !sends_old_inputs {
             return Err(Status::failed_precondition(CLI_TOO_OLD));
         }
-        self.service.configure(from_struct(args)?);
+        self.service.configure(from_struct(args)?, self.engine.address().as_deref());
         // An attached plugin serves many runs, and each ends with Cancel.
         let mut cancel = lock(&self.cancel);
         if cancel.is_cancelled() {

@@ -186,6 +186,10 @@ impl Resource for Plan {
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
         let (client, address) = (&saved.inputs.client(cx)?, &address_of(cx, &saved.id)?);
         let Some(plan) = find(cx, client, saved).await? else { return Ok(()) };
+        if crate::manifest::kept_uids(cx).contains(uid(&plan)) {
+            cx.warn("The Plan was not deleted, because a manifest of this stack holds it now.");
+            return Ok(());
+        }
         let site = Site { op: cx, client, address };
         if !is_terminating(&plan) {
             wind_down(site, &plan).await?;

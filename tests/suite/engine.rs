@@ -16,6 +16,7 @@ on_both_clis!(
     a_stack_lives_its_life,
     a_write_without_effect_fails_until_it_is_accepted,
     an_imported_object_survives_the_second_up,
+    another_providers_plugin_knows_what_the_run_keeps,
     the_import_option_neither_resets_nor_shows_anything,
     values_that_were_copied_to_other_items_are_refused,
     drift_excuses_no_later_diff,
@@ -176,6 +177,24 @@ fn drift_excuses_no_later_diff(cli: Cli) {
         .pulumi(&["up", "--yes", "--skip-preview", "--refresh"])
         .fails_with(&["forceDestroy: true"]);
     assert_eq!(sandbox.writes_since(mark), [""; 0]);
+}
+
+/// The Delete goes to the old provider's plugin, which has seen no other call.
+fn another_providers_plugin_knows_what_the_run_keeps(cli: Cli) {
+    let sandbox = qovery();
+    let mut program = project(&sandbox, json!({ "name": "shop" }), json!({}));
+    let stack = cli.stack(&sandbox, program.clone());
+    stack.up().succeeds();
+    let id = stack.resources()["shop"]["id"].clone();
+
+    let mut moved = program["resources"]["shop"].take();
+    moved["options"] = json!({ "import": id, "provider": "${other}" });
+    let other = json!({ "type": "pulumi:providers:flotilla" });
+    stack.set_program(json!({ "resources": { "other": other, "moved": moved } }));
+    assert!(stack.up().succeeds().contains("was not deleted"));
+    assert!(sandbox.objects().iter().any(|object| object.id == id));
+    stack.destroy().succeeds();
+    assert!(sandbox.objects().is_empty(), "a later run is bound by nothing");
 }
 
 fn oks_project(options: Json) -> Json {

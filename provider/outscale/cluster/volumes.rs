@@ -19,6 +19,12 @@ pub async fn claims_on(cx: &Context, id: &str, region: &str) -> Result<Vec<Strin
     let kind = Kind::namespaced("v1", "PersistentVolumeClaim", "persistentvolumeclaims");
     let claims = match client.list(&cx.limited_to(PATIENCE), &kind, None, "").await {
         Ok(claims) => claims,
+        Err(error) if error.status() == Some(403) => {
+            return Err(error.with_hint(
+                "Its volumes would go with it. To give them up, run `pulumi destroy --target URN \
+                 --target-dependents` on the cluster first.",
+            ));
+        }
         // A cluster that is broken, or closed to this machine, must stay replaceable.
         Err(error) => {
             cx.may_continue()?;

@@ -65,6 +65,12 @@ impl Cluster {
             let unused = if self.has_karpenter() { &NODE_FIELDS[..] } else { &NODE_FIELDS[..2] };
             remove(&mut body, unused);
         }
+        if self.is_self_managed() {
+            // They mean nothing here, but a PUT would reset them.
+            for field in NODE_FIELDS.into_iter().filter(|it| !live[*it].is_null()) {
+                body[field] = live[field].clone();
+            }
+        }
         body
     }
 

@@ -66,7 +66,7 @@ impl Discovery {
 /// Only reads. Settings come from the environment and the vendors' files.
 pub async fn discover(provider: &Provider, search: &Search, tell: fn(&str)) -> Result<Discovery> {
     let plan = Plan::new(provider.package(), search, tell)?;
-    provider.configure(Value::empty_object());
+    provider.configure(Value::empty_object(), None);
     let walk = Walk { provider, tell };
     let mut discovery = Discovery { objects: Vec::new(), errors: Vec::new() };
     let mut listings = plan.roots();

@@ -42,7 +42,7 @@ pub async fn doctor(
     {
         config.set(&format!("{}.{key}", platform.key), Some(Value::Text(text.clone())));
     }
-    provider.configure(config);
+    provider.configure(config, None);
     let doctor = Doctor { provider, platform, sample };
 
     let mut report = Report { module: search.module.clone(), types: BTreeMap::new() };

@@ -27,6 +27,10 @@ pub(super) struct Section {
 }
 
 impl Report {
+    pub fn has_read_nothing(&self) -> bool {
+        self.types.values().all(|section| section.read == 0)
+    }
+
     pub fn problems(&self) -> usize {
         self.types.values().map(|section| section.problems.len()).sum()
     }

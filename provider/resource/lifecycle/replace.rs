@@ -31,8 +31,9 @@ impl ResourceType {
 
     /// Before the old half is deleted. By then, whatever agreed to go has gone.
     pub async fn allow_deleting_predecessor(&self, cx: &Context, old: &Existing) -> Result<()> {
-        let remedy = "Move or delete that data first. If a resource of this stack holds it, set \
-                      `forceDestroy: true` on that resource and run `pulumi up` without `--target`.";
+        let remedy = "To keep that data, follow \"Reverting a failed replacement\" in Flotilla's \
+                      docs/recovery.md. To give it up, delete it, or set `forceDestroy: true` on \
+                      the resource that holds it and run `pulumi up` without `--target`.";
         self.expect_no_data(cx, old, remedy).await
     }
 

@@ -48,7 +48,7 @@ pub enum Task {
 /// Takes a [`Request`] as JSON, and gives a verdict for each task. Only `Task::Delete` writes.
 pub async fn examine(provider: &Provider, request: &str) -> Result<Json> {
     let request: Request = parse(request)?;
-    provider.configure(decode(request.settings.clone()));
+    provider.configure(decode(request.settings.clone()), None);
     let run_began = request.run_began.parse().map_err(|error| Error::from_cause(&error))?;
     let examiner = Examiner { provider, request: &request, run_began };
     // A secret of one resource can show in another's object.
@@ -108,7 +108,7 @@ impl Examiner<'_> {
         self.type_of(entry).is_ok_and(|(_, its_type)| std::ptr::eq(its_type, resource))
     }
 
-    fn begin(&self, entry: &Entry, verb: Verb) -> Result<(&ResourceType, Context)> {
+    pub fn begin(&self, entry: &Entry, verb: Verb) -> Result<(&ResourceType, Context)> {
         let name = entry.name();
         let call = Call {
             token: self.type_of(entry)?.0,

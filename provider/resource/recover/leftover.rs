@@ -7,9 +7,9 @@ use jiff::{SignedDuration, Timestamp};
 use super::checkpoint::{Entry, Pending, encode};
 use super::examine::Examiner;
 use super::verdict::{REASON, Taken, Verdict};
-use crate::operation::{Error, Result};
-use crate::resource::lifecycle::ResourceType;
+use crate::operation::{During, Error, Result};
 use crate::resource::lifecycle::record::{GeneratedName, Record, Unfinished};
+use crate::resource::lifecycle::{ResourceType, Verb};
 use crate::resource::shape::has;
 use crate::resource::{Checked, Context, Existing, Leftovers, Value};
 
@@ -50,6 +50,9 @@ impl Examiner<'_> {
             candidates = self.candidates(resource, cx, &inputs, leftovers).await?;
         }
 
+        if candidates.is_empty() {
+            self.expect_same_account(entry).await?;
+        }
         let descriptions = candidates.iter().map(|each| self.describe(each)).collect();
         let has_none = candidates.is_empty();
         let is_random = Record::of(&inputs).generated_name == Some(GeneratedName::Random);
@@ -64,6 +67,21 @@ impl Examiner<'_> {
             _ if has_none => Verdict::Nothing("it made nothing".into()),
             _ => Verdict::Doubt(descriptions),
         })
+    }
+
+    /// Other credentials than the run's find nothing either. An object that the stack already has
+    /// on that platform tells, as its read then fails.
+    async fn expect_same_account(&self, entry: &Entry) -> Result<()> {
+        let module = |entry: &Entry| entry.text("type").split(':').nth(1).map(str::to_owned);
+        let is_alike = |other: &&Entry| {
+            other.text("provider") == entry.text("provider") && module(other) == module(entry)
+        };
+        let Some(witness) = self.request.checkpoint.resources.iter().find(is_alike) else {
+            return Ok(());
+        };
+        let (resource, cx) = self.begin(witness, Verb::Read)?;
+        let read = resource.handler.read(&cx, &witness.existing(), false).await;
+        read.map(drop).during(format!("reading `{}` to be sure of the account", witness.name()))
     }
 
     fn unsettled_for(&self) -> Option<Duration> {

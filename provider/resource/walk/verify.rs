@@ -91,13 +91,25 @@ impl Walk<'_> {
             let asked = Asked { now: Some(now), earlier: &earlier };
             match live.find(now) {
                 Some(live) => self.value(item, asked, Some(live), &path.index(at)),
-                None => self.report_if(true, &path.index(at)),
+                None => self.report_membership(true, &path.index(at)),
             }
         }
         // A dropped item has no index in the program, so the set is named.
         let mut dropped = asked.earlier.iter().flat_map(|each| each.items());
         let remains = dropped.any(|each| wanted.find(each).is_none() && live.find(each).is_some());
-        self.report_if(remains && !has!(set, ResetsToVendorDefault), path);
+        self.report_membership(remains && !has!(set, ResetsToVendorDefault), path);
+    }
+
+    /// Ignoring a field of the items does not excuse an item that is missing, or left over.
+    fn report_membership(&mut self, differs: bool, path: &Path) {
+        if differs
+            && !self
+                .ignored
+                .iter()
+                .any(|pattern| pattern.covers(path) || pattern.names_item_of(path))
+        {
+            self.found.insert(path.clone());
+        }
     }
 
     fn report_if(&mut self, differs: bool, path: &Path) {

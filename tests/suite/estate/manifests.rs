@@ -49,3 +49,33 @@ fn one_program_installs_the_plan_definition_and_uses_it() {
     it.refresh().unwrap_err().mentions(&["not the cluster that this Manifest was made on"]);
     it.destroy().unwrap_err().mentions(&["not the cluster"]);
 }
+
+#[test]
+fn a_plan_that_moves_into_a_manifest_stays() {
+    let sandbox = Sandbox::start(&["upgrade"]);
+    let spec = json!({ "version": "v1", "upgrade": { "image": "it" } });
+    let plan = json!({ "metadata": { "name": "moved" }, "spec": spec, "wait": false });
+    let plugin = Plugin::start(&sandbox);
+    let mut old = plugin.resource("upgrade:Plan", "old").created(plan);
+    plugin.configure(&json!({}));
+    let id = "upgrade.cattle.io/v1/Plan/system-upgrade/moved";
+    let mark = sandbox.mark();
+    plugin.resource("kubernetes:Manifest", "new").import(id).unwrap();
+    old.delete().unwrap();
+    assert_eq!(sandbox.writes_since(mark), [""; 0]);
+}
+
+#[test]
+fn renaming_a_namespace_takes_no_volume_along() {
+    let sandbox = Sandbox::start(&["upgrade"]);
+    let named = |name| json!({ "manifest": format!("{{apiVersion: v1, kind: Namespace, metadata: {{name: {name}}}}}") });
+    let mut manifest =
+        Plugin::start(&sandbox).resource("kubernetes:Manifest", "it").created(named("shop"));
+    let spec = json!({ "accessModes": ["ReadWriteOnce"], "resources": { "requests": { "storage": "1Gi" } } });
+    let claim = json!({ "metadata": { "name": "orders" }, "spec": spec });
+    super::call(&sandbox, "POST", "/api/v1/namespaces/shop/persistentvolumeclaims", claim);
+    let mark = sandbox.mark();
+    manifest.up(&named("store")).unwrap_err().mentions(&["PersistentVolumeClaim `shop/orders`"]);
+    let writes = sandbox.requests_since(mark).into_iter().filter(|it| it.is_write());
+    assert!(writes.into_iter().all(|it| format!("{:?}", it.query).contains("dryRun")));
+}

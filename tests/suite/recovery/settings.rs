@@ -119,3 +119,18 @@ fn the_stand_in_recovers_the_old_package_s_resources() {
     harness::Finished::of(stack.command(stand_in).args(["recover", "--yes"])).succeeds();
     assert_holds_project(&sandbox, &stack);
 }
+
+#[test]
+fn finding_nothing_in_another_account_proves_nothing() {
+    let sandbox = Sandbox::without_kubernetes(&["outscale"]);
+    let project = |cidr| json!({ "type": "flotilla:outscale:OksProject", "properties": { "cidr": cidr, "region": "eu-west-2" } });
+    let mut stack = Stack::new(&sandbox, json!({ "resources": { "a": project("10.50.0.0/16") } }));
+    stack.up().succeeds();
+    stack.set_program(
+        json!({ "resources": { "a": project("10.50.0.0/16"), "b": project("10.51.0.0/16") } }),
+    );
+    kill_at_first_write(&sandbox, &stack);
+    stack.set_env("OSC_ACCESS_KEY", Some("SANDBOXOKSACCESSKEY2"));
+    stack.set_env("OSC_SECRET_KEY", Some("SANDBOXOKSSECRETKEY9A3E5C1D07B48F26E1D42"));
+    changing_nothing(&stack, || recover(&stack, &["--yes"])).fails_with(&["sure of the account"]);
+}

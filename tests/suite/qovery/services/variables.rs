@@ -276,3 +276,14 @@ fn bad_keys_fail_in_preview() {
         &["Variables[1].key", "Variables[2].key", "Variables[3].key", "`secrets[0].key` is in"],
     );
 }
+
+#[test]
+fn ignoring_a_field_of_the_items_still_verifies_a_new_item() {
+    let site = Site::new();
+    let secrets = |keys: &[&str]| json!({ "secrets": Json::from_iter(keys.iter().map(|key| json!({ "key": key, "value": "hush-value" }))) });
+    let mut web = site.create("Container", secrets(&["A"]));
+    web.resource.ignore_changes = vec!["secrets[*].value".into()];
+    site.sandbox
+        .fault(json!({ "role": "write", "path": "variable", "effect": "ignore", "times": 0 }));
+    web.fails(secrets(&["A", "B"]), &["differs at `secrets[1]`"]);
+}
