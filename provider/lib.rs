@@ -16,6 +16,7 @@ mod qovery;
 mod readiness;
 pub mod resource;
 pub mod rpc;
+pub mod terraform;
 mod upgrade;
 
 /// Every platform's resources and functions.

@@ -30,6 +30,7 @@ func bind(spec schema.PackageSpec) (*schema.Package, error) {
 }
 
 func nodejsSDK(spec schema.PackageSpec) (files, error) {
+	requireAlwaysSet(spec)
 	pkg, err := bind(spec)
 	if err != nil {
 		return nil, err
@@ -38,6 +39,7 @@ func nodejsSDK(spec schema.PackageSpec) (files, error) {
 }
 
 func pythonSDK(spec schema.PackageSpec) (files, error) {
+	requireAlwaysSet(spec)
 	pkg, err := bind(spec)
 	if err != nil {
 		return nil, err

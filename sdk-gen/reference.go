@@ -108,9 +108,16 @@ func (r reference) replacing(prefix string, fields map[string]schema.PropertySpe
 func (r reference) function(token string, function schema.FunctionSpec) {
 	module, name := split(token)
 	page := r.page(module+"/functions.md", "Functions of "+module)
+	if !strings.Contains(page.String(), "\n## ") {
+		fmt.Fprint(page, r.deprecatedArguments(module))
+	}
 	fmt.Fprintf(page, "\n## %s\n\n%s\n", name, function.Description)
 	if function.Inputs != nil {
-		properties(page, function.Inputs.Properties, function.Inputs.Required)
+		current := maps.Clone(function.Inputs.Properties)
+		maps.DeleteFunc(current, func(_ string, field schema.PropertySpec) bool {
+			return field.DeprecationMessage != ""
+		})
+		properties(page, current, function.Inputs.Required)
 	}
 	resource := strings.TrimPrefix(name, "get")
 	if _, isLookup := r.spec.Resources[r.spec.Name+":"+module+":"+resource]; isLookup {
@@ -119,6 +126,25 @@ func (r reference) function(token string, function schema.FunctionSpec) {
 		fmt.Fprint(page, "\nReturns:\n")
 		properties(page, function.ReturnType.ObjectTypeSpec.Properties, nil)
 	}
+}
+
+// deprecatedArguments names, once for a module, the arguments that its functions accept and ignore.
+func (r reference) deprecatedArguments(module string) string {
+	names := map[string]bool{}
+	for token, function := range r.spec.Functions {
+		if own, _ := split(token); own == module && function.Inputs != nil {
+			for name, field := range function.Inputs.Properties {
+				if field.DeprecationMessage != "" {
+					names["`"+name+"`"] = true
+				}
+			}
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return "\nFor programs that were written for pulumi-qovery, some look-ups also accept these deprecated arguments, which have no effect: " +
+		strings.Join(sortedKeys(names), ", ") + ".\n"
 }
 
 func (r reference) namedType(token string, named schema.ComplexTypeSpec) {

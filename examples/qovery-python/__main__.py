@@ -46,6 +46,7 @@ def deploy(stage: str, mode: qovery.EnvironmentMode, branch: str) -> pulumi.Outp
         },
         schedule={"cronjob": {"schedule": "30 2 * * *", "command": {"arguments": ["report"]}}},
         healthchecks={},
+        environment_variables=[{"key": "WEB_HOST", "value": web.internal_host}],
         secrets=[{"key": "DATABASE_URL", "value": url}],
     )
     qovery.Deployment(

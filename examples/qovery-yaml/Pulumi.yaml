@@ -91,10 +91,10 @@ resources:
       environmentId: ${environment.id}
       desiredState: RUNNING
       triggers:
-        - ${project.revision}
-        - ${environment.revision}
         - ${database.revision}
         - ${app.revision}
+        - ${environment.revision}
+        - ${project.revision}
 
 outputs:
   url: https://${app.externalHost}

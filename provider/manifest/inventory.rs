@@ -24,6 +24,13 @@ impl Inventory {
         self.0.is_empty()
     }
 
+    /// OKS keeps a cluster's last node pool.
+    pub fn advice(&self) -> crate::resource::Advice {
+        let has = |start: &str| self.0.values().any(|object| object.kind.starts_with(start));
+        let (holds_data, goes_with_parent) = (has("PersistentVolume"), has("NodePool"));
+        crate::resource::Advice { holds_data, goes_with_parent, ..Default::default() }
+    }
+
     pub fn add(&mut self, object: ManifestObject) {
         self.0.insert(object.identity(), object);
     }

@@ -15,8 +15,8 @@ use crate::clusters::{Home, client, is_kubeconfig_text};
 use crate::operation::Result;
 use crate::resource::Flag::{Local, SecretWhen, SelectsTarget};
 use crate::resource::{
-    Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource, Saved,
-    flags,
+    Advice, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource,
+    Saved, flags,
 };
 
 const EXAMPLE: &str = "\
@@ -162,6 +162,10 @@ impl Resource for Manifest {
     async fn reclaim(&self, cx: &Context, saved: &Saved<Self>, since: Timestamp) -> Result<()> {
         let cluster = self.own_cluster(cx, &saved.outputs).await?;
         recovery::reclaim(&cluster, &self.spec, saved.outputs.contents.inventory(), since).await
+    }
+
+    fn advice(saved: &Saved<Self>) -> Advice {
+        Advice { goes_with_parent: false, ..saved.outputs.contents.inventory().advice() }
     }
 
     async fn list(cx: &Context, query: &Query) -> Result<Vec<Listed>> {

@@ -11,7 +11,8 @@ use super::object::ManifestObject;
 use super::wait_for::ManifestWaitFor;
 use crate::kubernetes::Ownership;
 use crate::resource::Flag::{
-    CheckedBy, ComparedBy, DerivedFrom, Identifies, Local, Recorded, SecretWhen, Trigger,
+    CheckedBy, ComparedBy, DerivedFrom, Identifies, KeptInFile, Local, Recorded, SecretWhen,
+    Trigger,
 };
 use crate::resource::{Differences, Findings, Timeouts, flags};
 
@@ -27,6 +28,7 @@ pub struct Spec {
         // Drift shows live values, which an earlier manifest may have set.
         DerivedFrom("manifest"),
     ]))]
+    #[schemars(transform = KeptInFile)]
     pub manifest: String,
     /// What must be true of an object before a create or update counts as done.
     #[schemars(transform = Trigger)]

@@ -13,8 +13,8 @@ use crate::manifest::{
 use crate::operation::Result;
 use crate::resource::Flag::{InId, Parent, Replaces, SelectsTarget};
 use crate::resource::{
-    Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource, Saved,
-    flags,
+    Advice, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Resource,
+    Saved, flags,
 };
 
 const EXAMPLE: &str = "\
@@ -178,6 +178,10 @@ impl Resource for OksManifest {
             access.record_region();
         }
         Ok(())
+    }
+
+    fn advice(saved: &Saved<Self>) -> Advice {
+        saved.outputs.contents.inventory().advice()
     }
 
     async fn list(cx: &Context, query: &Query) -> Result<Vec<Listed>> {

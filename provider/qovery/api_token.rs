@@ -10,7 +10,7 @@ use crate::json::text;
 use crate::operation::{Error, Result};
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{
-    AutoNamed, NotSent, Recorded, Replaces, Secret, SelectsTarget, Stable,
+    AlwaysSet, AutoNamed, NotSent, Recorded, Replaces, Secret, SelectsTarget, Stable,
 };
 use crate::resource::{
     Change, Context, Description, Listed, Live, NameStyle, Readiness, Resource, Saved, flags,
@@ -41,6 +41,7 @@ pub struct ApiToken {
 pub struct Outputs {
     /// The token itself. Qovery shows it only once, so an imported one has none.
     #[schemars(transform = flags([Secret, Recorded, Stable]))]
+    #[schemars(transform = AlwaysSet)]
     token: Option<String>,
 }
 

@@ -36,9 +36,11 @@ pub struct EnvironmentClone {
     name: String,
     /// The ID of its project, if that is not the source's.
     #[schemars(transform = flags([Replaces, ServerFilled, SelectsTarget, ReadFrom("project.id")]))]
+    #[schemars(transform = AlwaysSet)]
     project_id: Option<String>,
     /// The ID of the cluster that it runs on, if that is not the source's.
     #[schemars(transform = flags([Replaces, ServerFilled, SelectsTarget]))]
+    #[schemars(transform = AlwaysSet)]
     cluster_id: Option<String>,
     /// What it is used for. Only a new copy can be given `PREVIEW`.
     #[schemars(extend("default" = "DEVELOPMENT"))]

@@ -15,7 +15,8 @@ use crate::operation::Result;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{IgnoresCase, InId, NotSent, Replaces, SelectsTarget};
 use crate::resource::{
-    Change, Context, Description, Leftovers, Listed, Live, Readiness, Resource, Saved, flags,
+    Advice, Change, Context, Description, Leftovers, Listed, Live, Readiness, Resource, Saved,
+    flags,
 };
 
 const INVITATIONS: Kind =
@@ -193,6 +194,11 @@ impl Resource for OrganizationMember {
 
     async fn leftovers(&self, _: &Context) -> Result<Leftovers> {
         Ok(Leftovers::Among(vec![id_of(&self.organization_id, &self.email)]))
+    }
+
+    fn advice(saved: &Saved<Self>) -> Advice {
+        // A destroy should not put people out, and cannot put out the owner.
+        Advice { is_retained: saved.outputs.user_id.is_some(), ..Advice::default() }
     }
 
     async fn list(cx: &Context, query: &InOrganization) -> Result<Vec<Listed>> {

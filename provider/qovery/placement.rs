@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::client::{Batch, Qovery, holding};
 use crate::json::{items, text};
 use crate::operation::{During, Result};
-use crate::resource::Flag::{NotSent, ServerFilled};
+use crate::resource::Flag::{AlwaysSet, NotSent, ServerFilled};
 use crate::resource::{Context, flags};
 
 /// The default is that of a new service: wherever Qovery put it, and not skipped.
@@ -17,6 +17,7 @@ use crate::resource::{Context, flags};
 pub struct Placement {
     /// The ID of its deployment stage. Qovery picks one for a new service when it is unset.
     #[schemars(transform = flags([ServerFilled, NotSent]))]
+    #[schemars(transform = AlwaysSet)]
     deployment_stage_id: Option<String>,
     /// Whether deploying and stopping the environment leave this service out.
     #[schemars(transform = NotSent)]

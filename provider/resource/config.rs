@@ -29,7 +29,7 @@ impl Package {
             let shape = shape();
             Field::optional(key, shape.doc(), shape.clone())
         });
-        Shape::object("", platforms.chain([ca_bundle(), on_mismatch()]).collect())
+        Shape::object("", platforms.chain([ca_bundle(), on_mismatch(), after_import()]).collect())
     }
 }
 
@@ -45,6 +45,18 @@ fn on_mismatch() -> Field {
     let is_known = |text: &str| rule(["fail", "warn"].contains(&text), "must be `fail` or `warn`");
     let flags = vec![Flag::Env(&["FLOTILLA_ON_MISMATCH"]), Flag::CheckedBy(is_known)];
     Field::optional("onMismatch", doc, Shape { flags, ..Shape::text() })
+}
+
+fn after_import() -> Field {
+    let doc = "What the first update after an import does with the program's secrets and triggers, \
+               which no import can read: `write`, which is the default, or `record`.";
+    let is_known =
+        |text: &str| rule(["write", "record"].contains(&text), "must be `write` or `record`");
+    Field::optional(
+        "afterImport",
+        doc,
+        Shape { flags: vec![Flag::CheckedBy(is_known)], ..Shape::text() },
+    )
 }
 
 /// Returns `config` as it came, with whatever holds a credential marked secret.
@@ -169,6 +181,10 @@ impl Platforms {
         let client = Arc::new(P::connect(settings, &self.http)?);
         clients.insert(TypeId::of::<P>(), client.clone());
         Ok(client)
+    }
+
+    pub fn records_after_import(&self) -> bool {
+        self.config.get(&after_import().name).and_then(Value::text) == Some("record")
     }
 
     pub fn warns_of_mismatch(&self) -> Result<bool> {

@@ -9,6 +9,7 @@ use futures::future::BoxFuture;
 use jiff::Timestamp;
 use serde_json::Value as Json;
 
+use super::Advice;
 use super::codec::{decode, encode};
 use super::lifecycle::Existing;
 use super::lifecycle::record::Record;
@@ -48,6 +49,7 @@ pub trait Handler: Send + Sync {
         existing: &Existing,
         differences: &mut Differences,
     ) -> Result<()>;
+    fn advice(&self, existing: &Existing) -> Result<Advice>;
     fn preview<'a>(
         &self,
         cx: &'a Context,
@@ -140,6 +142,10 @@ impl<R: Resource> Handler for Typed<R> {
             let saved = existing.map(|existing| saved(existing, false)).transpose()?;
             decode::<R>(inputs)?.preflight(cx, saved.as_ref(), moment).await
         }))
+    }
+
+    fn advice(&self, existing: &Existing) -> Result<Advice> {
+        Ok(R::advice(&saved(existing, true)?))
     }
 
     fn unchanged<'a>(&self, cx: &'a Context, existing: &'a Existing) -> Pending<'a, ()> {

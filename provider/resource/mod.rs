@@ -9,6 +9,7 @@
 //! }
 //! ```
 
+mod cli;
 mod codec;
 mod completed;
 mod config;
@@ -42,7 +43,7 @@ pub use declare::description::Description;
 pub use declare::flag::{Flag, NameStyle, as_json, flags, rule};
 pub use declare::timeouts::{Timeouts, is_duration, parse_duration};
 pub use declare::traits::{
-    Change, Function, Identity, Leftovers, Listed, Live, Model, Moment, Nothing, Platform,
+    Advice, Change, Function, Identity, Leftovers, Listed, Live, Model, Moment, Nothing, Platform,
     Readiness, Resource, Saved,
 };
 pub use oddities::not_understood;

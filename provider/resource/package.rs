@@ -93,6 +93,10 @@ impl Package {
         self.platforms.iter().find(|platform| platform.modules.contains(module))
     }
 
+    pub fn has_resource(&self, token: &str) -> bool {
+        self.resources.contains_key(token)
+    }
+
     pub(super) fn find_resource(&self, token: &str) -> Result<&ResourceType> {
         find(&self.resources, token, "resource type")
     }

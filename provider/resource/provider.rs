@@ -11,6 +11,7 @@ use super::package::{FunctionType, Package, VERSION};
 use super::run::{Purpose, Run};
 use super::shape::Shape;
 use super::value::Value;
+use super::walk::adopt::{adopt, is_hidden_from_import};
 use super::walk::secrets::{conceal, protect};
 use super::{
     Call, Context, Differences, Effect, Identity, Listed, Moment, Naming, Service, Wanted,
@@ -89,6 +90,20 @@ impl Provider {
         Ok((resource, cx))
     }
 
+    /// With `afterImport: record`, what an import could not read is taken to be as the program has it.
+    fn adopted(
+        &self,
+        resource: &ResourceType,
+        mut existing: Existing,
+        wanted: &Wanted,
+    ) -> Existing {
+        if Record::of(&existing.inputs).imported && lock(&self.platforms).records_after_import() {
+            existing.inputs =
+                adopt(resource.inputs(), &existing.inputs, &wanted.inputs, is_hidden_from_import);
+        }
+        existing
+    }
+
     /// Makes the object, or finishes the one that this run's last try has left.
     async fn create_once(&self, call: &Call, inputs: Value) -> Result<State, Failure> {
         let (resource, cx) = self.begin(call, Verb::Create, &inputs)?;
@@ -148,7 +163,7 @@ impl Service for Provider {
 
     async fn diff(&self, call: Call, existing: Existing, wanted: Wanted) -> Result<Differences> {
         let (resource, cx) = self.resume(&call, Verb::Read, &wanted.inputs, &existing)?;
-        let step = call.step("changing");
+        let (step, existing) = (call.step("changing"), self.adopted(resource, existing, &wanted));
         let purpose = lock(&self.run).purpose_of_diff(&call.urn, &wanted.inputs);
         let mut differences = resource.diff(&existing, &wanted).during(&step)?;
         if purpose == Purpose::ShowDrift {
@@ -232,6 +247,7 @@ impl Service for Provider {
         preview: bool,
     ) -> Result<State, Failure> {
         let (resource, cx) = self.resume(&call, Verb::Update, &wanted.inputs, &existing)?;
+        let existing = self.adopted(resource, existing, &wanted);
         lock(&self.run).take_changing(&call.urn);
         let state = resource.update(&cx, &call.step("updating"), existing, wanted, preview).await?;
         if !preview {

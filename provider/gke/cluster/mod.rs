@@ -24,8 +24,8 @@ use crate::operation::Result;
 use crate::readiness::Preflight;
 use crate::resource::Flag::*;
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live, Moment,
-    Resource, Saved, flags, rule,
+    Advice, Case, Change, Context, Description, Differences, Findings, Leftovers, Listed, Live,
+    Moment, Resource, Saved, flags, rule,
 };
 
 const PROMETHEUS: &str = "monitoringConfig.managedPrometheusConfig.enabled";
@@ -240,6 +240,10 @@ impl Resource for AzureCluster {
 
     async fn leftovers(&self, cx: &Context) -> Result<Leftovers> {
         Ok(Leftovers::Among(vec![self.address(cx)?.to_string()]))
+    }
+
+    fn advice(_: &Saved<Self>) -> Advice {
+        Advice::holds_data()
     }
 
     async fn list(cx: &Context, query: &PlaceQuery) -> Result<Vec<Listed>> {

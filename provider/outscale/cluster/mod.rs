@@ -23,8 +23,8 @@ use super::rules::{overlap, short_subregion, version};
 use crate::net::read_only;
 use crate::operation::{During, Result};
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Listed, Live, Moment, Resource,
-    Saved,
+    Advice, Case, Change, Context, Description, Differences, Findings, Listed, Live, Moment,
+    Resource, Saved,
 };
 
 const SINGLE_MASTER: &str = "cp.mono.master";
@@ -156,6 +156,10 @@ impl Resource for OksCluster {
 
     async fn data_within(cx: &Context, saved: &Saved<Self>) -> Result<Vec<String>> {
         volumes::claims_on(cx, &saved.id, &saved.outputs.api_region).await
+    }
+
+    fn advice(_: &Saved<Self>) -> Advice {
+        Advice::holds_data()
     }
 
     async fn list(cx: &Context, query: &Query) -> Result<Vec<Listed>> {

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::Qovery;
 use crate::operation::{During, Result};
-use crate::resource::Flag::{ReadFrom, Stable};
+use crate::resource::Flag::{AlwaysSet, ReadFrom, Stable};
 use crate::resource::{Context, flags};
 
 // State keeps it because it cannot be asked for once the environment is gone, which is when it is
@@ -16,6 +16,7 @@ use crate::resource::{Context, flags};
 pub struct Home {
     /// The ID of the organization that it belongs to.
     #[schemars(transform = flags([Stable, ReadFrom("organization.id")]))]
+    #[schemars(transform = AlwaysSet)]
     organization_id: Option<String>,
 }
 

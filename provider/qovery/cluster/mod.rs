@@ -38,10 +38,10 @@ use super::record::{Found, ID_FORMS, Identity};
 use crate::json::{entries, remove, text};
 use crate::operation::Result;
 use crate::resource::Case::Snake;
-use crate::resource::Flag::{ReadFrom, Stable};
+use crate::resource::Flag::{AlwaysSet, ReadFrom, Stable};
 use crate::resource::{
-    Change, Context, Description, Differences, Findings, Listed, Live, Moment, Readiness, Resource,
-    Saved,
+    Advice, Change, Context, Description, Differences, Findings, Listed, Live, Moment, Readiness,
+    Resource, Saved,
 };
 
 /// The fields that take effect without a deploy.
@@ -54,6 +54,7 @@ pub struct Outputs {
     status: String,
     /// The Kubernetes version that it runs.
     #[schemars(transform = ReadFrom("version"))]
+    #[schemars(transform = AlwaysSet)]
     running_version: Option<String>,
     /// The version that Qovery can upgrade it to, if there is one.
     next_version: Option<String>,
@@ -259,6 +260,10 @@ impl Resource for Cluster {
             Some(400) => error.with_hint(DELETE_ENVIRONMENTS),
             _ => error,
         })
+    }
+
+    fn advice(_: &Saved<Self>) -> Advice {
+        Advice::holds_data()
     }
 
     async fn list(cx: &Context, query: &InOrganization) -> Result<Vec<Listed>> {

@@ -22,8 +22,8 @@ use crate::resource::Flag::{
     Secret, SelectsTarget, ServerFilled, Set, Stable,
 };
 use crate::resource::{
-    Change, Context, Description, Differences, Findings, Listed, Live, NameStyle, Readiness,
-    Resource, Saved, choices, flags,
+    Advice, Change, Context, Description, Differences, Findings, Listed, Live, NameStyle,
+    Readiness, Resource, Saved, choices, flags,
 };
 
 const KIND: Kind = Kind::in_environment("database", &["database"]);
@@ -331,6 +331,10 @@ impl Resource for Database {
     async fn is_being_deleted(cx: &Context, saved: &Saved<Self>) -> Result<bool> {
         let siblings = Collection::new(cx, &KIND, parent_id(saved, |db| &db.environment_id))?;
         siblings.is_being_deleted(cx, &saved.id).await
+    }
+
+    fn advice(_: &Saved<Self>) -> Advice {
+        Advice { vendor_defaults: &["iconUri"], ..Advice::holds_data() }
     }
 
     async fn list(cx: &Context, query: &InEnvironment) -> Result<Vec<Listed>> {

@@ -20,7 +20,7 @@ use super::{rules, unshipped};
 use crate::json::text;
 use crate::operation::{Result, lock};
 use crate::resource::Flag::{
-    CheckedBy, InId, KeyedBy, Local, Replaces, SelectsTarget, Stable, Trigger,
+    AlwaysSet, CheckedBy, InId, KeyedBy, Local, Replaces, SelectsTarget, Stable, Trigger,
 };
 use crate::resource::{
     Change, Context, Description, Differences, Leftovers, Listed, Live, Readiness, Resource, Saved,
@@ -142,8 +142,10 @@ pub struct Outputs {
     /// The environment's state when it was last read, such as `DEPLOYED` or `DEPLOYMENT_ERROR`.
     status: String,
     /// The commit, image tag or chart version that each service runs, by the service's name.
+    #[schemars(transform = AlwaysSet)]
     deployed_versions: Option<BTreeMap<String, String>>,
     /// The names of the services with changes that are saved but not live.
+    #[schemars(transform = AlwaysSet)]
     outdated_services: Option<Vec<String>>,
     /// The ID of the project that holds the environment.
     #[schemars(transform = Stable)]

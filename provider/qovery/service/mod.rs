@@ -32,8 +32,8 @@ use crate::json::{items, put, remove, remove_nulls, text};
 use crate::operation::{During, Result};
 use crate::resource::Flag::*;
 use crate::resource::{
-    Case, Change, Context, Description, Differences, Findings, Listed, Live, NameStyle, Package,
-    Readiness, Resource, Saved, flags,
+    Advice, Case, Change, Context, Description, Differences, Findings, Listed, Live, NameStyle,
+    Package, Readiness, Resource, Saved, flags,
 };
 
 pub fn register(package: &mut Package) {
@@ -201,6 +201,18 @@ impl<K: ServiceKind> Resource for Service<K> {
     async fn is_being_deleted(cx: &Context, saved: &Saved<Self>) -> Result<bool> {
         let siblings = Collection::new(cx, K::KIND, parent_id(saved, |it| &it.environment_id))?;
         siblings.is_being_deleted(cx, &saved.id).await
+    }
+
+    fn advice(saved: &Saved<Self>) -> Advice {
+        let Self { kind, icon_uri, .. } = &saved.inputs;
+        let has_volumes = kind.volumes().is_some_and(|volumes| !volumes.is_empty());
+        let has_usual_icon =
+            icon_uri.as_ref().is_some_and(|it| it.starts_with("app://qovery-console/"));
+        Advice {
+            holds_data: has_volumes || K::SCOPE == "TERRAFORM",
+            vendor_defaults: if has_usual_icon { &["iconUri"] } else { &[] },
+            ..Advice::default()
+        }
     }
 
     async fn list(cx: &Context, query: &InEnvironment) -> Result<Vec<Listed>> {

@@ -47,6 +47,10 @@ choices! {
 }
 
 impl Volumes {
+    pub fn is_empty(&self) -> bool {
+        self.storages.is_empty()
+    }
+
     /// A smaller volume that the service has already may stay as it is.
     pub fn check(&self, old: Option<&Self>, findings: &mut Findings) {
         for (at, Storage { size, mount_point, .. }) in self.storages.iter().enumerate() {

@@ -123,6 +123,7 @@ pub struct Server {
 pub struct ServerOutputs {
     /// The host name at which the environment's other services reach it.
     #[schemars(transform = Stable)]
+    #[schemars(transform = AlwaysSet)]
     internal_host: Option<String>,
     /// Its host name on the internet. It has one only while it has a public port.
     external_host: Option<String>,

@@ -157,8 +157,10 @@ impl Resource for EnvironmentVariable {
     }
 
     fn check(&self, old: Option<&Self>, findings: &mut Findings) {
-        // A secret that was imported has none of the three.
-        match old.is_some_and(|old| old.value.is_none() && old.alias_of.is_none()) {
+        // A secret that was imported has none of the three, and an empty value is a value.
+        let is_imported_secret =
+            old.is_some_and(|old| old.value.is_none() && old.alias_of.is_none());
+        match is_imported_secret || self.value.as_deref() == Some("") {
             true => findings.at_most_one(&["value", "secretValue", "aliasOf"]),
             false => findings.exactly_one(&["value", "secretValue", "aliasOf"]),
         }

@@ -67,6 +67,9 @@ pub enum Flag {
     Stable,
     /// As `Stable`, as long as this input of the same object does not change.
     StableWhile(&'static str),
+    /// On an `Option`: every read gives it, so the TypeScript and Python SDKs do not type it as
+    /// optional. It is one only because a release has typed it so, or because older state lacks it.
+    AlwaysSet,
     /// State keeps what `Context::record` gave it. What `read` returns is used on import only.
     Recorded,
     /// Secret whenever the input at this dotted path holds a secret, or did before the last write.
@@ -103,6 +106,8 @@ pub enum Flag {
     // Documentation and look-ups.
     /// Check warns with this text when it is set.
     Deprecated(&'static str),
+    /// A program that `discover` writes reads this text from a file.
+    KeptInFile,
     /// On a setting: the environment variables that stand in for it, in order.
     Env(&'static [&'static str]),
     /// On a field of a List query: it takes the ID of a resource with this token.

@@ -127,6 +127,11 @@ pub trait Resource: Model {
         Ok(false)
     }
 
+    /// How a program that `discover` writes should declare this object.
+    fn advice(_saved: &Saved<Self>) -> Advice {
+        Advice::default()
+    }
+
     /// Every matching object, in any order. The framework pages.
     async fn list(cx: &Context, query: &Self::Query) -> Result<Vec<Listed>>;
 }
@@ -226,6 +231,25 @@ impl Readiness {
             Self::Ready => None,
             Self::Working(reason) | Self::Failed(reason) => Some(reason),
         }
+    }
+}
+
+/// What [`Resource::advice`] gives.
+#[derive(Default)]
+pub struct Advice {
+    /// It gets the option `protect`.
+    pub holds_data: bool,
+    /// It gets the option `retainOnDelete`.
+    pub is_retained: bool,
+    /// It cannot be deleted before its parent, and so gets the option `deletedWith`.
+    pub goes_with_parent: bool,
+    /// The inputs that have the value which the vendor would choose anyway.
+    pub vendor_defaults: &'static [&'static str],
+}
+
+impl Advice {
+    pub fn holds_data() -> Self {
+        Self { holds_data: true, ..Self::default() }
     }
 }
 

@@ -1,7 +1,8 @@
-//! Finds everything in an account, from parents down to children, for `pulumi import --file`.
+//! Finds everything in an account, from parents down to children, for an import file or a program.
 
 mod names;
 mod plan;
+pub mod program;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -34,10 +35,32 @@ pub struct Discovered {
     pub write_only: Vec<String>,
     /// Its name at the vendor, and then those of its parents.
     lineage: Vec<String>,
-    /// What its children are listed by.
-    id: String,
-    /// Whether that is another object's ID, given as an input.
+    /// As an import would save it.
+    state: Existing,
+    /// The ID of the object that it was listed under.
+    parent_id: Option<String>,
+    earlier: Earlier,
+    /// Whether its ID is another object's ID, given as an input.
     borrows_id: bool,
+}
+
+/// What another tool has saved of an object.
+#[derive(Default)]
+pub struct Earlier {
+    /// Its properties, in snake case.
+    pub attributes: Json,
+    /// The names of the attributes that hold a secret.
+    pub sensitive: Vec<String>,
+    /// The logical names of the objects that it depended on.
+    pub dependencies: Vec<String>,
+}
+
+/// An object that another tool knows of.
+pub struct Known {
+    pub token: String,
+    pub import_id: String,
+    pub logical_name: String,
+    pub earlier: Earlier,
 }
 
 impl Discovered {
@@ -57,8 +80,8 @@ impl Discovery {
     pub fn types_sharing_ids(&self) -> BTreeSet<&str> {
         let (borrowers, owners): (Vec<_>, Vec<_>) =
             self.objects.iter().partition(|each| each.borrows_id);
-        let owned: BTreeSet<_> = owners.iter().map(|each| &each.id).collect();
-        let sharing = borrowers.into_iter().filter(|each| owned.contains(&each.id));
+        let owned: BTreeSet<_> = owners.iter().map(|each| &each.state.id).collect();
+        let sharing = borrowers.into_iter().filter(|each| owned.contains(&each.state.id));
         sharing.map(Discovered::type_name).collect()
     }
 }
@@ -81,11 +104,46 @@ pub async fn discover(provider: &Provider, search: &Search, tell: fn(&str)) -> R
                 }
             }
         }
-        listings = level.iter().flat_map(|it| plan.below(&it.token, &it.id, &it.lineage)).collect();
+        listings =
+            level.iter().flat_map(|it| plan.below(&it.token, &it.state.id, &it.lineage)).collect();
         discovery.objects.extend(level.into_iter().filter(|each| plan.wants(&each.token)));
     }
     names::assign(&mut discovery.objects);
     Ok(discovery)
+}
+
+/// Reads each of `known`. Also gives the logical names of those that no longer exist.
+pub async fn read_known(
+    provider: &Provider,
+    known: Vec<Known>,
+    tell: fn(&str),
+) -> (Discovery, Vec<String>) {
+    provider.configure(Value::empty_object(), None);
+    let walk = &Walk { provider, tell };
+    let reads =
+        stream::iter(known).map(|Known { token, import_id, logical_name, earlier }| async move {
+            let listing =
+                Listing { token, query: Value::empty_object(), only: None, lineage: Vec::new() };
+            let found =
+                walk.read(&listing, Listed { id: import_id, name: logical_name.clone() }).await;
+            (found, logical_name, earlier)
+        });
+    let (mut discovery, mut gone) =
+        (Discovery { objects: Vec::new(), errors: Vec::new() }, Vec::new());
+    let mut seen = BTreeSet::new();
+    for (found, logical_name, earlier) in reads.buffered(CALLS_AT_ONCE).collect::<Vec<_>>().await {
+        match found {
+            Ok(Some(object)) if seen.insert((object.token.clone(), object.state.id.clone())) => {
+                discovery.objects.push(Discovered { logical_name, earlier, ..object });
+            }
+            Ok(Some(_)) => {
+                tell(&format!("leaving out {logical_name}: another name has the same object"))
+            }
+            Ok(None) => gone.push(logical_name),
+            Err(error) => discovery.errors.push(error.during(logical_name)),
+        }
+    }
+    (discovery, gone)
 }
 
 struct Walk<'a> {
@@ -125,7 +183,10 @@ impl Walk<'_> {
             _ => listed.name,
         };
         (self.tell)(&format!("found {} {name:?}", listing.token));
-        let shape = self.provider.package().find_resource(&listing.token)?.inputs();
+        let resource = self.provider.package().find_resource(&listing.token)?;
+        let (shape, mut filters) = (resource.inputs(), resource.query().fields().iter());
+        let parent = filters.find(|field| has!(field.shape, Parent(_)));
+        let parent_id = parent.and_then(|field| listing.query.get(&field.name)?.text());
         Ok(Some(Discovered {
             token: listing.token.clone(),
             logical_name: String::new(),
@@ -133,7 +194,9 @@ impl Walk<'_> {
             write_only: write_only(shape, &state.inputs, &Path::default()),
             lineage: [name].into_iter().chain(listing.lineage.iter().cloned()).collect(),
             borrows_id: state.inputs.entries().values().any(|it| it.text() == Some(&state.id)),
-            id: state.id,
+            parent_id: parent_id.map(str::to_owned),
+            earlier: Earlier::default(),
+            state,
         }))
     }
 

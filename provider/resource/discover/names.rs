@@ -39,6 +39,7 @@ fn spell(object: &Discovered, depth: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::resource::{Existing, Value};
 
     #[test]
     fn names_are_as_short_as_uniqueness_allows() {
@@ -50,7 +51,9 @@ mod tests {
             import_id: String::new(),
             write_only: Vec::new(),
             lineage: lineage.split('/').map(String::from).collect(),
-            id: String::new(),
+            state: Existing { id: String::new(), inputs: Value::Null, outputs: Value::Null },
+            parent_id: None,
+            earlier: Default::default(),
             borrows_id: false,
         });
         assign(&mut objects);

@@ -5,7 +5,7 @@ use crate::operation::{Error, Result};
 use crate::resource::shape::{Field, Shape};
 use crate::resource::value::Value;
 use crate::resource::walk::check::did_you_mean;
-use crate::resource::{Context, Listed};
+use crate::resource::{Context, Flag, Listed};
 
 impl ResourceType {
     pub async fn list(&self, cx: &Context, query: &Value) -> Result<Vec<Listed>> {
@@ -35,7 +35,9 @@ impl ResourceType {
         let filters = self.query().fields().iter().map(|f| Field { required: false, ..f.clone() });
         let ignored = self.ignored_arguments().iter().filter_map(|name| {
             let shape = self.state().field(name)?.shape.clone();
-            Some(Field::optional(name, "Has no effect.", Shape::plain(shape.kind)))
+            let flags = vec![Flag::Deprecated("It has no effect, so leave it out.")];
+            let doc = "Accepted for programs that were written for pulumi-qovery.";
+            Some(Field::optional(name, doc, Shape { kind: shape.kind, flags }))
         });
         for field in filters.chain(ignored) {
             if fields.iter().all(|known| known.name != field.name) {

@@ -14,10 +14,10 @@ use serde_json::Value as Json;
 use tokio_util::sync::CancellationToken;
 
 use super::checkpoint::{Checkpoint, Entry, Pending, decode, encode};
-use super::cli::parse;
 use super::verdict::{REASON, Verdict};
 use crate::net::{Progress, wait};
 use crate::operation::{During, Error, ErrorKind, Result};
+use crate::resource::cli::parse;
 use crate::resource::lifecycle::record::{Record, Unfinished};
 use crate::resource::lifecycle::{ResourceType, Verb};
 use crate::resource::walk::secrets::protect;

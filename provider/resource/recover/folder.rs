@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use serde_json::Value as Json;
 
 use super::checkpoint::{Fields, Pending};
-use super::cli::parse;
 use super::lock::Lock;
 use crate::machine::in_home;
 use crate::operation::{During, Error, Result};
+use crate::resource::cli::parse;
 
 /// Pulumi keeps a file's checksum beside it, in a file that it does not write in one step.
 const SIDECAR: &str = "attrs";

@@ -8,7 +8,6 @@ use serde_json::Value as Json;
 use tokio::process::Command;
 
 use super::checkpoint::{Checkpoint, Entry, encode};
-use super::cli::{parse, pipe};
 use super::examine::{Request, Task};
 use super::project::Project;
 use super::stack::Stack;
@@ -17,6 +16,7 @@ use super::{EXAMINE, Options};
 use crate::json::{entries, text};
 use crate::operation::{During, Error, Result};
 use crate::resource::Value;
+use crate::resource::cli::{parse, pipe};
 
 pub struct Inquiry<'a> {
     pub options: &'a Options,

@@ -3,7 +3,6 @@
 //! All is worked out first, by reading. Nothing changes unless every operation of ours is settled.
 
 mod checkpoint;
-mod cli;
 mod examine;
 mod folder;
 mod graph;
@@ -26,7 +25,7 @@ use self::plan::Plan;
 use self::project::Project;
 use self::stack::{Backend, Stack};
 use self::verdict::Verdict;
-use super::Value;
+use super::{Value, cli};
 use crate::operation::{During, Error, Result};
 
 /// The hidden command that calls [`examine`].

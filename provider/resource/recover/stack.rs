@@ -7,7 +7,6 @@ use jiff::Timestamp;
 use serde_json::Value as Json;
 
 use super::checkpoint::{Checkpoint, Pending};
-use super::cli::Cli;
 use super::folder::Folder;
 use super::lock::Lock;
 use super::project::Project;
@@ -15,6 +14,7 @@ use crate::json::{entries, text};
 use crate::machine::variable;
 use crate::operation::{During, Error, Result};
 use crate::resource::Value;
+use crate::resource::cli::Cli;
 
 pub struct Stack {
     /// As the CLI takes it, which may be with its organization and project.

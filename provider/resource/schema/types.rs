@@ -78,6 +78,10 @@ impl Types {
         if has!(shape, Secret) {
             property["secret"] = true.into();
         }
+        if has!(shape, AlwaysSet) && role == Role::Output {
+            // `sdk-gen` reads this. Pulumi passes over a language that it does not know.
+            property["language"] = json!({ "alwaysSet": {} });
+        }
         if has!(shape, Replaces) && role == Role::Input {
             property["willReplaceOnChanges"] = true.into();
         }

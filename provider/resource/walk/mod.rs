@@ -1,5 +1,6 @@
 //! The pure steps: each is one walk over a `Shape` and some `Value`s, the same for every resource.
 
+pub mod adopt;
 pub mod check;
 pub mod compare;
 pub mod diff;

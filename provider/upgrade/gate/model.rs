@@ -145,9 +145,11 @@ pub struct GateExpectation {
 pub struct Outputs {
     /// The `version` that last passed.
     #[schemars(transform = flags([Recorded, DerivedFrom("version")]))]
+    #[schemars(transform = AlwaysSet)]
     passed_version: Option<String>,
     /// When it passed, in RFC 3339.
     #[schemars(transform = Recorded)]
+    #[schemars(transform = AlwaysSet)]
     passed_at: Option<String>,
     /// A digest of the `version` and `triggers` that last passed.
     #[schemars(transform = flags([Recorded, Secret]))]

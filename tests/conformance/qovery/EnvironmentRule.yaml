@@ -15,6 +15,7 @@ replace:
   environmentId: ${otherEnvironment.id}
 list:
   projectId: ${project.id}
+unmarked: Its texts are an ID, times and a time zone.
 exempt:
   31: Every environment has one already, which creating it changes.
   38: An environment has only one.

@@ -31,7 +31,7 @@ fn imported<'a>(sandbox: &'a Sandbox, import_file: &Json) -> Stack<'a> {
 }
 
 /// Three projects of three environments, each with ten services. Gives the last project's ID.
-fn fill_organization(sandbox: &Sandbox) -> String {
+pub fn fill_organization(sandbox: &Sandbox) -> String {
     let (plugin, organization) =
         (Plugin::start(sandbox), sandbox.var("FLOTILLA_SANDBOX_QOVERY_ORG"));
     let make = |kind: &str, name: &str, mut inputs: Json| {

@@ -3,3 +3,4 @@
 mod discover;
 mod install;
 mod languages;
+mod programs;

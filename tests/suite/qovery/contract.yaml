@@ -71,6 +71,7 @@ Cluster:
         endpoint: { type: GCP_SECRET_MANAGER, region: europe-west9, projectId: shop }
         authentication: { type: GCP_JSON_CREDENTIALS, jsonCredentials: '{"private_key": "gcp-reader-key"}' }
   - kubernetesMode: PARTIALLY_MANAGED
+    kubernetesVersion: null
     cloudProvider: ON_PREMISE
     region: on-premise
     features: null

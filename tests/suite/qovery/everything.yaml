@@ -190,6 +190,38 @@ resources:
       backend: { kubernetes: {} }
       autoDeploy: false
       jobResources: {}
+  webhook:
+    type: flotilla:qovery:Webhook
+    properties:
+      organizationId: ${organizationId}
+      targetUrl: https://hooks.example.com/deployments
+      targetSecret: signature-hidden
+      events: [DEPLOYMENT_FAILURE]
+  receiver:
+    type: flotilla:qovery:AlertReceiver
+    properties: { organizationId: "${organizationId}", type: SLACK, webhookUrl: "https://hooks.example.com/slack-hidden" }
+  alert:
+    type: flotilla:qovery:AlertRule
+    properties:
+      organizationId: ${organizationId}
+      clusterId: ${cluster.id}
+      target: { targetType: CONTAINER, targetId: "${container.id}" }
+      condition: { promql: up == 0 }
+      severity: HIGH
+      alertReceiverIds: ["${receiver.id}"]
+  projectRule:
+    type: flotilla:qovery:ProjectRule
+    properties: { projectId: "${project.id}", clusterId: "${cluster.id}", wildcard: pr-* }
+  copy:
+    type: flotilla:qovery:EnvironmentClone
+    properties: { sourceEnvironmentId: "${environment.id}" }
+    options: { dependsOn: ["${deployment}"] }
+  nights:
+    type: flotilla:qovery:EnvironmentRule
+    properties: { environmentId: "${copy.id}", autoStop: true }
+  variable:
+    type: flotilla:qovery:EnvironmentVariable
+    properties: { parentId: "${copy.id}", key: PREVIEW_KEY, secretValue: preview-hidden }
   deployment:
     type: flotilla:qovery:Deployment
     properties:

@@ -24,7 +24,7 @@ fn the_stable_pool_is_on_spot_only_by_its_own_flag() {
     it.edit(pools(json!({ "defaultOverride": { "spotEnabled": false } })));
     assert_eq!(spot(&it), [false, false, true]);
     it.edit(pools(json!({ "stableOverride": { "spotEnabled": true } })));
-    it.edit(json!({ "features": { "karpenter": { "spotEnabled": null } } }));
+    it.edit(json!({ "features": { "karpenter": { "spotEnabled": false } } }));
     assert_eq!(spot(&it), [true, false, false]);
 
     let mut imported = it.account.resource("Cluster");

@@ -98,6 +98,6 @@ fn a_service_that_never_becomes_healthy_is_named_and_its_deployment_cancelled() 
     shop.reaches("DEPLOYING");
     deployment.timeout = 5.0;
     let failure = deployment.up(&shop.inputs(json!({ "rolloutTimeoutSeconds": 1 }))).unwrap_err();
-    failure.mentions(&["timed out", "`web` is DEPLOYING", "cancel the deployment"]);
+    failure.mentions(&["timed out", "`web` is DEPLOYING", "whenBusy: CANCEL"]);
     assert_eq!(shop.state(), Json::from("DEPLOYING"));
 }

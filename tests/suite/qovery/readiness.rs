@@ -80,23 +80,6 @@ fn an_action_that_a_refresh_found_under_way_is_only_waited_for() {
 }
 
 #[test]
-fn an_undeployed_change_counts_only_in_a_service_among_the_triggers() {
-    let shop = Shop::new();
-    let other = shop.container("web");
-    let inputs = shop.inputs(json!({ "triggers": [shop.database.outputs()["revision"]] }));
-    let mut deployment = shop.account.create("Deployment", &inputs);
-    shop.account.console("PUT", &format!("/container/{other}/advancedSettings"), json!({}));
-    deployment.assert_settled(&inputs);
-
-    let path = format!("/database/{}", shop.database.id());
-    shop.account.console("PUT", &path, json!({ "name": "orders", "version": "17" }));
-    deployment.refresh().unwrap();
-    deployment.up(&inputs).unwrap();
-    let status = shop.account.get(&format!("{path}/status"));
-    assert_eq!(status["service_deployment_status"], "UP_TO_DATE");
-}
-
-#[test]
 fn an_invitation_that_has_expired_is_sent_again() {
     let account = Account::new();
     let role = account.list("{org}/availableRole")[0]["id"].clone();

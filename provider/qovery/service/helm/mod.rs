@@ -90,6 +90,7 @@ struct HelmChart {
 #[serde(rename_all = "camelCase")]
 pub struct HelmOutputs {
     /// The host name at which the environment's other services reach the release.
+    #[schemars(transform = AlwaysSet)]
     internal_host: Option<String>,
     /// The release's host name on the internet. It has one only while it has `ports`.
     external_host: Option<String>,

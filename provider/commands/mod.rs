@@ -1,5 +1,7 @@
 //! The commands for people: their arguments, and what they print.
 
+mod discover;
+
 use std::io::Write;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -7,7 +9,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, value_parser};
 use flotilla::estate::{self, Contexts, Format, Verdict};
 use flotilla::operation::{Error, Result};
-use flotilla::resource::discover::{Discovery, Search, discover};
+use flotilla::resource::discover::Search;
 use flotilla::resource::doctor::doctor;
 use flotilla::resource::recover::{self, Options, Role, recover};
 use flotilla::resource::{Provider, Value, generate_schema};
@@ -29,16 +31,18 @@ pub struct Cli {
 pub enum Command {
     /// Prints the Pulumi schema
     Schema,
-    /// Prints what an account holds, as the JSON that `pulumi import --file` takes
+    /// Writes what an account or a Terraform state holds, as a program or for `pulumi import --file`
     ///
     /// It only reads. Credentials come from the vendor's environment variables and files.
-    Discover(Scope),
+    Discover(discover::Discover),
     /// Checks that Flotilla can read an account, and that its updates would lose nothing there
     ///
     /// It only reads. The report on stdout holds no values or names.
     Doctor {
+        /// qovery, outscale, azure, gke, upgrade or kubernetes
+        module: String,
         #[command(flatten)]
-        scope: Scope,
+        filters: Filters,
         /// How many objects of each type to read
         #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u8).range(1..=100))]
         sample: u8,
@@ -85,9 +89,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Scope {
-    /// qovery, outscale, azure, gke, upgrade or kubernetes
-    module: String,
+pub struct Filters {
     /// Narrows the search, as in projectId=ID or location=us-west1
     #[arg(value_name = "KEY=VALUE", value_parser = pair)]
     filters: Vec<(String, String)>,
@@ -145,13 +147,15 @@ impl Command {
                     if stands_in { legacy::translate(&schema) } else { schema }
                 ))
             }
-            Self::Discover(scope) => report(discover(provider, &scope.into(), tell).await?),
-            Self::Doctor { scope, sample, stack } => {
+            Self::Discover(discover) => discover.run(provider, tell).await,
+            Self::Doctor { module, filters, sample, stack } => {
                 let settings = match stack {
                     Some(stack) => recover::settings_of(&stack).await?,
                     None => Value::empty_object(),
                 };
-                let report = doctor(provider, settings, &scope.into(), sample.into(), tell).await?;
+                let report =
+                    doctor(provider, settings, &filters.within(module), sample.into(), tell)
+                        .await?;
                 print(&report)?;
                 match report.problems() {
                     0 if report.has_read_nothing() => print(
@@ -202,36 +206,16 @@ async fn readiness(target: &str, contexts: Contexts, format: Format) -> ExitCode
     }
 }
 
-impl From<Scope> for Search {
-    fn from(Scope { module, filters, only, skipped }: Scope) -> Self {
-        Self { module, filters: filters.into_iter().collect(), only, skipped }
+impl Filters {
+    fn within(self, module: String) -> Search {
+        let Self { filters, only, skipped } = self;
+        Search { module, filters: filters.into_iter().collect(), only, skipped }
     }
 }
 
 fn pair(argument: &str) -> Result<(String, String), &'static str> {
     let (key, value) = argument.split_once('=').ok_or("it must have the form KEY=VALUE")?;
     Ok((key.to_owned(), value.to_owned()))
-}
-
-fn report(discovery: Discovery) -> Result<()> {
-    print(format_args!("{:#}", discovery.import_file()))?;
-    eprintln!("\nFound {} resources.", discovery.objects.len());
-    let sharing = Vec::from_iter(discovery.types_sharing_ids()).join(",");
-    if !sharing.is_empty() {
-        eprintln!(
-            "Some have their parents' IDs, which Pulumi then writes out in place of references.\n\
-             To keep the dependencies, import with --skip {sharing} and then with --type {sharing}."
-        );
-    }
-    let incomplete = discovery.objects.iter().filter(|each| !each.write_only.is_empty());
-    for (position, object) in incomplete.enumerate() {
-        if position == 0 {
-            eprintln!("The API never returns these values. Add those that you use to the program:");
-        }
-        eprintln!("  {}: {}", object.logical_name, object.write_only.join(", "));
-    }
-    expect_complete(&discovery.errors)
-        .map_err(|error| error.with_hint("To do without a type, pass --skip TYPE."))
 }
 
 fn expect_complete(errors: &[Error]) -> Result<()> {

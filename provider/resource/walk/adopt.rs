@@ -1,0 +1,44 @@
+//! Fills in the values that an import cannot read.
+
+use super::compare::Members;
+use crate::resource::shape::{Kind, Shape, has};
+use crate::resource::value::Value;
+
+/// `imported`, with what `source` has in the places that `is_unread` picks and `imported` lacks.
+/// No item is added to a list, so an item that only `source` has still counts as new.
+pub fn adopt(
+    shape: &Shape,
+    imported: &Value,
+    source: &Value,
+    is_unread: fn(&Shape) -> bool,
+) -> Value {
+    if let Kind::List { item, .. } = &shape.kind {
+        let members = Members::of(shape, Some(source));
+        let items = imported.items().iter().enumerate().map(|(at, each)| {
+            let twin = if shape.is_set() { members.find(each) } else { source.items().get(at) };
+            twin.map_or_else(|| each.clone(), |twin| adopt(item, each, twin, is_unread))
+        });
+        return Value::List(items.collect()).secret_if(imported.is_secret());
+    }
+    let mut filled = imported.clone();
+    for field in shape.fields() {
+        let Some(given) = source.get(&field.name) else { continue };
+        let value = match (imported.get(&field.name), &field.shape.kind) {
+            (Some(known), _) => Some(adopt(&field.shape, known, given, is_unread)),
+            (None, _) if is_unread(&field.shape) => Some(given.clone()),
+            // A block of nothing but write-only values is not imported at all.
+            (None, Kind::Object(_)) => {
+                let block = adopt(&field.shape, &Value::empty_object(), given, is_unread);
+                Some(block).filter(|block| !block.entries().is_empty())
+            }
+            (None, _) => None,
+        };
+        filled.set(&field.name, value);
+    }
+    filled
+}
+
+/// A secret that an import lacks is one that the API hides, whatever its flags say.
+pub fn is_hidden_from_import(shape: &Shape) -> bool {
+    has!(shape, WriteOnly | Trigger | Secret)
+}
