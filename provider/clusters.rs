@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::kubernetes::{Client, Kind, Kubeconfig, uid};
+use crate::machine::is_file_content;
 use crate::machine::variable;
 use crate::net::{Http, in_parallel};
 use crate::operation::{Error, Operation, Result, lock};
@@ -27,9 +28,10 @@ pub struct Settings {
     context: Option<String>,
 }
 
-/// As opposed to a path, which is no secret, and which errors should be able to name.
+/// A path is no secret, and errors should be able to name it. Text that is too odd or too long for
+/// a path may be a mangled kubeconfig, so it counts as one.
 pub fn is_kubeconfig_text(source: &str) -> bool {
-    source.trim().contains(['\n', '\r', '{']) || source.len() > 500
+    is_file_content(source) || source.contains('{') || source.len() > 500
 }
 
 /// One client for each kubeconfig and context, so that an exec plugin runs once.

@@ -11,7 +11,7 @@ use crate::operation::redact;
 
 /// Logs at the level in `FLOTILLA_LOG`, if that is set.
 pub fn start() {
-    std::panic::set_hook(Box::new(|panic| eprintln!("{}", redact::scrub(&panic.to_string()))));
+    std::panic::set_hook(Box::new(|panic| eprintln!("{}", redact::masked(&panic.to_string()))));
     let Some(level) = variable("FLOTILLA_LOG") else {
         return;
     };
@@ -26,7 +26,7 @@ struct MaskedStderr;
 
 impl Write for MaskedStderr {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
-        io::stderr().write_all(redact::scrub(&String::from_utf8_lossy(event)).as_bytes())?;
+        io::stderr().write_all(redact::masked(&String::from_utf8_lossy(event)).as_bytes())?;
         Ok(event.len())
     }
 

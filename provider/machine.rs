@@ -37,6 +37,12 @@ pub fn tidy(text: &str) -> &str {
     without_bom(text).trim()
 }
 
+/// Whether a setting that takes a file's path or its content holds the content: YAML, JSON or PEM.
+pub fn is_file_content(setting: &str) -> bool {
+    let setting = tidy(setting);
+    setting.contains(['\n', '\r']) || setting.starts_with('{') || setting.contains("-----BEGIN")
+}
+
 /// A setting, tidied, unless that leaves nothing.
 pub fn given(setting: Option<&str>) -> Option<&str> {
     setting.map(tidy).filter(|text| !text.is_empty())

@@ -51,7 +51,7 @@ pub async fn with_login(
         let Some(server) = option("--server-id") else { continue };
         if *login == FleetHubLogin::Token {
             let token = arm.token_for(op, text(&server[1])).await?;
-            redact::remember(&token);
+            redact::mask(&token);
             put(user, "user", json!({ "token": token }));
             continue;
         }

@@ -6,18 +6,21 @@ use crate::operation::{Error, Result};
 use crate::resource::rule;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Kind {
+pub struct CollectionType {
     pub noun: &'static str,
     pub collection: &'static str,
     pub id_parameter: &'static str,
 }
 
-pub const CLIENT: Kind =
-    Kind { noun: "client", collection: "azureClients", id_parameter: "azureClientId" };
-pub const CLUSTER: Kind =
-    Kind { noun: "cluster", collection: "azureClusters", id_parameter: "azureClusterId" };
-pub const NODE_POOL: Kind =
-    Kind { noun: "node pool", collection: "azureNodePools", id_parameter: "azureNodePoolId" };
+pub const CLIENT: CollectionType =
+    CollectionType { noun: "client", collection: "azureClients", id_parameter: "azureClientId" };
+pub const CLUSTER: CollectionType =
+    CollectionType { noun: "cluster", collection: "azureClusters", id_parameter: "azureClusterId" };
+pub const NODE_POOL: CollectionType = CollectionType {
+    noun: "node pool",
+    collection: "azureNodePools",
+    id_parameter: "azureNodePoolId",
+};
 
 /// A project and a Google Cloud region. The region is safe to put into a host name.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,12 +60,12 @@ pub struct Address {
     pub place: Place,
     /// Set for a node pool.
     pub cluster: Option<String>,
-    pub kind: Kind,
+    pub kind: CollectionType,
     pub name: String,
 }
 
 impl Address {
-    pub fn new(place: Place, kind: Kind, name: &str) -> Self {
+    pub fn new(place: Place, kind: CollectionType, name: &str) -> Self {
         Self { place, cluster: None, kind, name: name.to_owned() }
     }
 
@@ -106,7 +109,7 @@ pub struct Id<'a> {
 }
 
 impl<'a> Id<'a> {
-    pub fn parse(text: &'a str, kind: Kind) -> Option<Self> {
+    pub fn parse(text: &'a str, kind: CollectionType) -> Option<Self> {
         let segments: Vec<_> = text.trim().split('/').collect();
         let (project, location, cluster, name) = match (kind == NODE_POOL, &segments[..]) {
             (false, &["projects", project, "locations", location, collection, name])
@@ -148,7 +151,7 @@ pub fn is_name(text: &str) -> Result<(), String> {
 }
 
 /// For an input that takes an object's name or its ID.
-pub fn is_reference(text: &str, kind: Kind) -> Result<(), String> {
+pub fn is_reference(text: &str, kind: CollectionType) -> Result<(), String> {
     let fits = is_name(text).is_ok() || Id::parse(text, kind).is_some();
     rule(fits, &format!("must be the name or the ID of a {}", kind.noun))
 }

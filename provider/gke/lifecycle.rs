@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::address::{Address, Kind, is_number, may_be_project, project_in};
+use super::address::{Address, CollectionType, is_number, may_be_project, project_in};
 use super::blocks::normalized;
 use super::mask::Revision;
 use super::object::{Object, readiness};
@@ -42,7 +42,7 @@ pub async fn revise<R: Resource>(
 /// Reads an object. `adapt` moves whatever the API keeps in another shape than the resource.
 pub async fn read<R: Resource>(
     cx: &Context,
-    kind: Kind,
+    kind: CollectionType,
     saved: &Saved<R>,
     adapt: impl FnOnce(&mut Json),
 ) -> Result<Option<Live<R>>> {

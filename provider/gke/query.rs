@@ -3,7 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::address::{Address, CLUSTER, Id, Kind, Place, is_name, is_project, is_reference};
+use super::address::{
+    Address, CLUSTER, CollectionType, Id, Place, is_name, is_project, is_reference,
+};
 use super::google::Google;
 use super::object::Object;
 use crate::operation::Result;
@@ -26,7 +28,7 @@ impl PlaceQuery {
         cx.platform::<Google>()?.place(self.project.as_deref(), self.location.as_deref())
     }
 
-    pub async fn list(&self, cx: &Context, kind: Kind) -> Result<Vec<Listed>> {
+    pub async fn list(&self, cx: &Context, kind: CollectionType) -> Result<Vec<Listed>> {
         Object::at(cx, Address::new(self.place(cx)?, kind, ""))?.list(cx).await
     }
 

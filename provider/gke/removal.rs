@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::address::Kind;
+use super::address::CollectionType;
 use super::object::Object;
 use crate::operation::{Error, Result};
 use crate::resource::{Context, Differences, Resource, Saved, choices};
@@ -62,7 +62,7 @@ impl Removal {
         }
     }
 
-    pub async fn delete(&self, cx: &Context, kind: Kind, id: &str) -> Result<()> {
+    pub async fn delete(&self, cx: &Context, kind: CollectionType, id: &str) -> Result<()> {
         match self.policy {
             Some(DeletionPolicy::Abandon) => Ok(()),
             Some(DeletionPolicy::Prevent) => {

@@ -151,7 +151,7 @@ impl Update<'_> {
                 .into_iter()
                 .filter(|(_, manager)| !ownership.may_take_from(manager))
                 .map(|(field, manager)| {
-                    let field = redact::quote(&client.discreetly(field, object), LONGEST_FIELD);
+                    let field = redact::quote(&client.masked(field, object), LONGEST_FIELD);
                     format!("`{field}` belongs to the field manager {manager:?}")
                 })
                 .collect();

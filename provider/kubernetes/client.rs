@@ -13,7 +13,7 @@ use super::call::Call;
 use super::discovery::KnownKinds;
 use super::kubeconfig::{Connection, Kubeconfig, sign_in_failure};
 use super::receipts::Receipts;
-use super::{discretion, refusal};
+use super::{masking, refusal};
 use crate::net::{self, Retries};
 use crate::operation::{Error, ErrorKind, Operation, Result};
 
@@ -66,8 +66,8 @@ impl Client {
     }
 
     /// What the cluster `said` about `object`, without that object's values if they may be secret.
-    pub fn discreetly(&self, said: &str, object: &Json) -> String {
-        if self.sends_secrets { discretion::masked(said, object) } else { said.to_owned() }
+    pub fn masked(&self, said: &str, object: &Json) -> String {
+        if self.sends_secrets { masking::masked(said, object) } else { said.to_owned() }
     }
 
     /// The API server's origin, such as `https://10.0.0.1:6443`.

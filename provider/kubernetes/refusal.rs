@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::discretion;
+use super::masking;
 use crate::json::{items, text};
 use crate::net::kind_of_status;
 use crate::operation::{Error, ErrorKind, redact};
@@ -25,7 +25,7 @@ pub(super) fn to_error(call: &str, status: u16, answer: &str, secret: Option<&Js
         422 if !causes.is_empty() => causes.iter().map(describe).collect::<Vec<_>>().join("; "),
         _ => message.lines().map(without_received_value).collect::<Vec<_>>().join(" "),
     };
-    let said = secret.map_or_else(|| said.clone(), |secret| discretion::masked(&said, secret));
+    let said = secret.map_or_else(|| said.clone(), |secret| masking::masked(&said, secret));
     let said = redact::quote(&said, LONGEST_QUOTE);
     let error = Error::new(format!("Kubernetes answered {status} to {call}: {said}"));
     let error = match status {

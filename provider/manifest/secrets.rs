@@ -39,7 +39,7 @@ pub fn mask(secret: &Packed) {
     for encoded in data(secret).into_values() {
         let encoded = encoded.text().unwrap_or_default();
         let decoded = BASE64_STANDARD.decode(&encoded).unwrap_or_default();
-        redact::remember_spelling(&encoded);
-        redact::remember(&String::from_utf8_lossy(&decoded));
+        redact::mask_spelling(&encoded);
+        redact::mask(&String::from_utf8_lossy(&decoded));
     }
 }

@@ -153,9 +153,8 @@ impl ManifestWaitFor {
         }
         facts.extend(is_stale.then(|| "the status predates the change".to_owned()));
         // Where a node pool says why it is stuck.
-        let trouble = cluster
-            .client
-            .discreetly(text(&live["status"]["last_error"]["message"]), &live["spec"]);
+        let trouble =
+            cluster.client.masked(text(&live["status"]["last_error"]["message"]), &live["spec"]);
         let trouble = redact::quote(&trouble, LONGEST_TROUBLE);
         facts.extend((!trouble.is_empty()).then(|| format!("its last error is: {trouble}")));
         Ok(Some(facts.join("; ")))

@@ -122,7 +122,7 @@ impl Reply {
 
 /// A header value of `prefix` and `secret`, which from now on is masked in errors and logs.
 pub fn secret_header(prefix: &str, secret: &str) -> Result<HeaderValue> {
-    redact::remember(secret);
+    redact::mask(secret);
     let mut value = HeaderValue::try_from(format!("{prefix}{}", secret.trim()))
         .map_err(|_| Error::new("a credential holds a line break or a control character"))?;
     value.set_sensitive(true);

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use crate::machine::{in_home, read_text, without_bom};
+use crate::machine::{in_home, is_file_content, read_text, without_bom};
 use crate::operation::{Error, Result};
 
 pub const USER_AGENT: &str = concat!("pulumi-flotilla/", env!("CARGO_PKG_VERSION"));
@@ -55,7 +55,7 @@ impl Http {
                 "Set `flotilla:caBundle` or FLOTILLA_CA_BUNDLE to PEM text or a PEM file's path.",
             )
         };
-        let pem = if bundle.contains("-----BEGIN") {
+        let pem = if is_file_content(bundle) {
             bundle.clone()
         } else {
             read_text(in_home(bundle))

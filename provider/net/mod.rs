@@ -5,6 +5,7 @@
 
 mod answer;
 mod api;
+mod busy;
 mod endpoint;
 mod http;
 mod once;
@@ -19,6 +20,7 @@ mod wait;
 
 pub use answer::{LARGEST_ANSWER, read_answer};
 pub use api::{Api, Reply, Vendor, secret_header};
+pub use busy::resend_while_busy;
 pub use endpoint::{Endpoint, encode_segment};
 pub use http::{Http, USER_AGENT};
 pub use once::write_once;

@@ -98,7 +98,7 @@ impl TokenCache {
             return Ok(secret.clone());
         }
         let Token { secret, expires_at } = op.interruptible(sign_in).await??;
-        redact::remember(&secret);
+        redact::mask(&secret);
         let margin = RENEWAL_MARGIN.min(expires_at.duration_since(Timestamp::now()).abs() / 2);
         *kept = Some((secret.clone(), expires_at.checked_sub(margin).unwrap_or(expires_at)));
         Ok(secret)

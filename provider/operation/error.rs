@@ -128,9 +128,9 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&redact::scrub(&self.message))?;
+        f.write_str(&redact::masked(&self.message))?;
         match &self.hint {
-            Some(hint) => write!(f, "\n{}", redact::scrub(hint)),
+            Some(hint) => write!(f, "\n{}", redact::masked(hint)),
             None => Ok(()),
         }
     }

@@ -116,7 +116,7 @@ impl Operation {
 
     fn report(&self, notice: Notice, text: &str) {
         tracing::info!("{text}");
-        (self.reporter)(notice, redact::scrub(text));
+        (self.reporter)(notice, redact::masked(text));
     }
 
     /// Fails once the operation is cancelled or out of time.

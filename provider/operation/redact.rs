@@ -39,15 +39,15 @@ static OWN_WORDS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 type Spellings = BTreeMap<Box<str>, usize>;
 
 /// From now on `secret` is masked, as it is and in the encodings that APIs echo.
-pub fn remember(secret: &str) {
+pub fn mask(secret: &str) {
     let trimmed = secret.trim();
     if trimmed.len() < SHORTEST_SECRET || !lock(&SECRETS).insert(Sha256::digest(secret).into()) {
         return;
     }
-    remember_spelling(trimmed);
+    mask_spelling(trimmed);
     if secret.len() <= LONGEST_SPLIT {
         let lines = trimmed.lines().map(str::trim);
-        lines.filter(|line| line.len() >= SHORTEST_LINE).for_each(remember_spelling);
+        lines.filter(|line| line.len() >= SHORTEST_LINE).for_each(mask_spelling);
     }
     if secret.len() <= LONGEST_RESPELT {
         let quoted = serde_json::Value::from(trimmed).to_string();
@@ -58,12 +58,12 @@ pub fn remember(secret: &str) {
             utf8_percent_encode(trimmed, NON_ALPHANUMERIC).to_string(),
             url::form_urlencoded::byte_serialize(trimmed.as_bytes()).collect(),
         ];
-        respelt.iter().for_each(|spelling| remember_spelling(spelling));
+        respelt.iter().for_each(|spelling| mask_spelling(spelling));
     }
 }
 
 /// From now on exactly this text is masked. For an encoding of a secret, which needs no others.
-pub fn remember_spelling(spelling: &str) {
+pub fn mask_spelling(spelling: &str) {
     if spelling.len() >= SHORTEST_SECRET {
         let start = &spelling[..spelling.floor_char_boundary(LONGEST_KEPT)];
         let mut known = SPELLINGS.write().unwrap_or_else(PoisonError::into_inner);
@@ -83,8 +83,8 @@ pub fn own_words(phrase: &str) {
 }
 
 /// A message of ours, with every remembered secret masked but where our own words spell it.
-pub fn scrub(text: &str) -> String {
-    masked(text, &|at, secret| {
+pub fn masked(text: &str) -> String {
+    masked_except(text, &|at, secret| {
         let spells_it = |phrase: &str| {
             let mut offsets = phrase.match_indices(secret).map(|(offset, _)| offset);
             let is_here = |offset| text.get(at.checked_sub(offset)?..)?.strip_prefix(phrase);
@@ -95,7 +95,7 @@ pub fn scrub(text: &str) -> String {
 }
 
 /// `text` with every secret masked, unless `is_spared` says otherwise of it at its position.
-fn masked(text: &str, is_spared: &dyn Fn(usize, &str) -> bool) -> String {
+fn masked_except(text: &str, is_spared: &dyn Fn(usize, &str) -> bool) -> String {
     let known = SPELLINGS.read().unwrap_or_else(PoisonError::into_inner);
     let found = text.char_indices().filter_map(|(start, _)| {
         let secret = longest_prefix(&known, &text[start..]).filter(|it| !is_spared(start, it))?;
@@ -117,7 +117,7 @@ fn masked(text: &str, is_spared: &dyn Fn(usize, &str) -> bool) -> String {
 
 /// The start of a text from outside. It is masked before it is cut, or half a secret would slip through.
 pub fn quote(text: &str, most_characters: usize) -> String {
-    masked(text, &|_, _| false).chars().take(most_characters).collect()
+    masked_except(text, &|_, _| false).chars().take(most_characters).collect()
 }
 
 /// The longest of `known` that `text` starts with. A search, since a large secret has many lines.
@@ -152,32 +152,32 @@ mod tests {
 
     #[test]
     fn masks_a_secret_in_each_encoding() {
-        remember("pa\"ss word/1");
+        mask("pa\"ss word/1");
         for echo in ["pa\"ss word/1", r#"pa\"ss word/1"#, "cGEic3Mgd29yZC8x", "pa%22ss+word%2F1"] {
-            assert_eq!(scrub(&format!("bad value {echo}.")), "bad value [secret].");
+            assert_eq!(masked(&format!("bad value {echo}.")), "bad value [secret].");
         }
     }
 
     #[test]
     fn our_own_words_are_spared_and_a_vendors_are_not() {
-        remember("resource option");
+        mask("resource option");
         let ours = "To allow longer, set the resource option `customTimeouts`.";
-        assert_eq!(scrub(&format!("{ours} resource option")), format!("{ours} [secret]"));
+        assert_eq!(masked(&format!("{ours} resource option")), format!("{ours} [secret]"));
         assert_eq!(quote(ours, 100), "To allow longer, set the [secret] `customTimeouts`.");
     }
 
     #[test]
     fn a_long_secret_is_masked_whole_even_where_its_echo_is_cut_short() {
         let long = "0123456789".repeat(100);
-        remember(&long);
-        assert_eq!(scrub(&format!("<{long}>")), "<[secret]>");
-        assert_eq!(scrub(&format!("<{}", &long[..500])), "<[secret]");
+        mask(&long);
+        assert_eq!(masked(&format!("<{long}>")), "<[secret]>");
+        assert_eq!(masked(&format!("<{}", &long[..500])), "<[secret]");
     }
 
     #[test]
     fn overlapping_secrets_leave_nothing_showing() {
-        remember("left-middle");
-        remember("middle-right");
-        assert_eq!(scrub("<left-middle-right>"), "<[secret]>");
+        mask("left-middle");
+        mask("middle-right");
+        assert_eq!(masked("<left-middle-right>"), "<[secret]>");
     }
 }

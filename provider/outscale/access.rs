@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::client::Oks;
-use super::kubeconfig::wish_for;
+use super::kubeconfig::default_request;
 use super::records::{CLUSTERS, Records};
 use crate::kubernetes::{Client, Credentials, Kubeconfig};
 use crate::operation::{During, Error, ErrorKind, Operation, Result, lock};
@@ -97,9 +97,9 @@ struct Issuer {
 impl Credentials for Issuer {
     async fn kubeconfig(&self, op: &Operation) -> Result<Kubeconfig> {
         let oks = self.oks.upgrade().ok_or_else(Error::bug)?;
-        let wish = wish_for(&self.cluster_id).lasting(CERTIFICATE_LIFETIME);
+        let request = default_request(&self.cluster_id).lasting(CERTIFICATE_LIFETIME);
         let text =
-            wish.issue(&oks, op).await.during("fetching the kubeconfig")?.ok_or_else(|| {
+            request.issue(&oks, op).await.during("fetching the kubeconfig")?.ok_or_else(|| {
                 Error::new(format!("OKS has no cluster {} in {}", self.cluster_id, oks.region))
                     .with_hint(
                         "Check `clusterId`. If the cluster was deleted, run `pulumi refresh`.",

@@ -12,7 +12,7 @@ use super::session::{ASK_FOR_CODE, Session};
 use super::settings::Settings;
 use crate::json::items;
 use crate::machine::{in_home, variable};
-use crate::net::{Api, Http, Progress, Vendor, wait};
+use crate::net::{Api, Http, Vendor, resend_while_busy};
 use crate::operation::{Error, Operation, Result};
 use crate::resource::{Context, Identity, Platform};
 
@@ -144,17 +144,13 @@ fn details(body: &Json) -> Option<String> {
 }
 
 /// Calls `send` until OKS is no longer too busy for it, which can take many minutes.
-pub async fn patiently<T, Sent>(op: &Operation, mut send: impl FnMut() -> Sent) -> Result<T>
+pub async fn when_free<T, Sent>(op: &Operation, send: impl FnMut() -> Sent) -> Result<T>
 where
     Sent: Future<Output = Result<T>>,
 {
-    let attempt = || futures::FutureExt::map(send(), Ok);
-    wait(op, "OKS to accept the request", attempt, |outcome| match outcome {
-        Ok(answer) => Progress::Done(answer),
-        Err(error) if is_busy(error.status().unwrap_or(0), error.body()) => {
-            Progress::Waiting(details(error.body()).unwrap_or_default())
-        }
-        Err(error) => Progress::Failed(error),
+    resend_while_busy(op, "OKS to accept the request", send, |error| {
+        is_busy(error.status().unwrap_or(0), error.body())
+            .then(|| details(error.body()).unwrap_or_default())
     })
     .await
 }

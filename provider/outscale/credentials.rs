@@ -24,7 +24,7 @@ impl Credentials {
                 headers.insert("secretkey", secret_header("", secret)?);
             }
             Self::Login { login, password } => {
-                redact::remember(password);
+                redact::mask(password);
                 let both = BASE64_STANDARD.encode(format!("{login}:{password}"));
                 headers.insert(http::header::AUTHORIZATION, secret_header("Basic ", &both)?);
             }

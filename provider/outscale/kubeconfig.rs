@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::client::{Oks, patiently};
+use super::client::{Oks, when_free};
 use crate::operation::{Error, Operation, Result, absent_if, redact};
 use crate::resource::Flag::{CheckedBy, Secret, SelectsTarget};
 use crate::resource::{Context, Function, flags, rule};
@@ -73,7 +73,7 @@ impl Function for GetOksKubeconfig {
 }
 
 /// Asks for a kubeconfig with OKS's own choice of user, group and lifetime.
-pub fn wish_for(cluster_id: &str) -> GetOksKubeconfig {
+pub fn default_request(cluster_id: &str) -> GetOksKubeconfig {
     GetOksKubeconfig { cluster_id: cluster_id.to_owned(), ..GetOksKubeconfig::default() }
 }
 
@@ -97,13 +97,13 @@ impl GetOksKubeconfig {
             }
             request.issuing().repeatable(true).fetch(op)
         };
-        let Some(answer) = absent_if(patiently(op, send).await, Error::is_absence)? else {
+        let Some(answer) = absent_if(when_free(op, send).await, Error::is_absence)? else {
             return Ok(None);
         };
         let text = answer["Cluster"]["data"]["kubeconfig"].as_str();
         let text = text.ok_or_else(|| Error::new("OKS answered without a kubeconfig"))?;
         if let Some(parts) = attributes(text) {
-            redact::remember(&parts.client_key);
+            redact::mask(&parts.client_key);
         }
         Ok(Some(text.to_owned()))
     }

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::client::{Collection, InOrganization, Kind};
+use super::client::{Collection, InOrganization, ObjectType};
 use super::record::{Found, ID_FORMS};
 use crate::json::text;
 use crate::operation::{Error, Result};
@@ -16,7 +16,7 @@ use crate::resource::{
     Change, Context, Description, Listed, Live, NameStyle, Readiness, Resource, Saved, flags,
 };
 
-const KIND: Kind = Kind::in_organization("API token", &["apiToken"]).list_only();
+const KIND: ObjectType = ObjectType::in_organization("API token", &["apiToken"]).list_only();
 const MOST_ISSUES: u32 = 3;
 
 /// A token for Qovery's API, with the rights of one role. Any change issues a new token.

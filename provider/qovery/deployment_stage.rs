@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::client::{
-    Collection, Home, InEnvironment, Kind, Qovery, Watch, id_parts, own_id, parent_id, uuid,
+    Collection, Home, InEnvironment, ObjectType, Qovery, Watch, id_parts, own_id, parent_id, uuid,
 };
 use crate::json::text;
 use crate::operation::{During, Result};
@@ -16,7 +16,7 @@ use crate::resource::{
     Change, Context, Description, Listed, Live, NameStyle, Readiness, Resource, Saved, flags,
 };
 
-const KIND: Kind = Kind::in_environment("deployment stage", &["deploymentStage"]);
+const KIND: ObjectType = ObjectType::in_environment("deployment stage", &["deploymentStage"]);
 /// A stage goes on counting a service for a moment after it was deleted or moved.
 const PAUSES_FOR_LEAVING_SERVICES: [u64; 6] = [250, 500, 1000, 2000, 4000, 8000];
 

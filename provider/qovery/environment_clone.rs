@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::client::{Collection, ENVIRONMENT, Home, InProject, Kind, own_id, parent_id};
+use super::client::{Collection, ENVIRONMENT, Home, InProject, ObjectType, own_id, parent_id};
 use super::contents::{by_name, data_among, refuse_unless_empty, services_in};
 use super::environment::{self, EnvironmentMode};
 use super::variables::Owner;
@@ -18,7 +18,7 @@ use crate::resource::{
     Readiness, Resource, Saved, flags, needed,
 };
 
-const TERRAFORM: Kind = Kind::in_environment("Terraform service", &["terraform"]);
+const TERRAFORM: ObjectType = ObjectType::in_environment("Terraform service", &["terraform"]);
 
 /// A copy of an environment and its services, such as the preview of a pull request.
 ///

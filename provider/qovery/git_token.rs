@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::client::Kind;
+use super::client::ObjectType;
 use super::record::Record;
 use crate::operation::Result;
 use crate::resource::Case::Snake;
@@ -41,7 +41,7 @@ choices! {
 }
 
 impl Record for GitToken {
-    const KIND: &'static Kind = &Kind::in_organization("Git token", &["gitToken"]);
+    const KIND: &'static ObjectType = &ObjectType::in_organization("Git token", &["gitToken"]);
     type Outputs = Nothing;
 
     fn describe() -> Description {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::client::Kind;
+use super::client::ObjectType;
 use super::record::Record;
 use crate::json::{items, text};
 use crate::operation::Result;
@@ -52,7 +52,8 @@ choices! {
 }
 
 impl Record for AnnotationsGroup {
-    const KIND: &'static Kind = &Kind::in_organization("annotations group", &["annotationsGroups"]);
+    const KIND: &'static ObjectType =
+        &ObjectType::in_organization("annotations group", &["annotationsGroups"]);
     type Outputs = Nothing;
 
     fn describe() -> Description {
@@ -101,7 +102,8 @@ struct LabelsGroupLabel {
 }
 
 impl Record for LabelsGroup {
-    const KIND: &'static Kind = &Kind::in_organization("labels group", &["labelsGroups"]);
+    const KIND: &'static ObjectType =
+        &ObjectType::in_organization("labels group", &["labelsGroups"]);
     type Outputs = Nothing;
 
     fn describe() -> Description {

@@ -11,7 +11,7 @@ pub fn encode(body: &mut Json, pointer: &str) {
     let Some(Json::String(key)) = body.pointer_mut(pointer) else { return };
     *key = plain_text(key);
     if key.trim_start().starts_with('{') {
-        redact::remember(key);
+        redact::mask(key);
         *key = BASE64_STANDARD.encode(key.as_bytes());
     }
 }

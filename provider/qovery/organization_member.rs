@@ -8,7 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::client::{Collection, InOrganization, Kind, Qovery, confirm_deleted, id_parts, uuid};
+use super::client::{
+    Collection, InOrganization, ObjectType, Qovery, confirm_deleted, id_parts, uuid,
+};
 use crate::json::text;
 use crate::net::{Progress, wait};
 use crate::operation::Result;
@@ -19,9 +21,10 @@ use crate::resource::{
     flags,
 };
 
-const INVITATIONS: Kind =
-    Kind::in_organization("member", &["inviteMember"]).list_only().named_by("email");
-const MEMBERS: Kind = Kind::in_organization("member", &["member"]).list_only().named_by("email");
+const INVITATIONS: ObjectType =
+    ObjectType::in_organization("member", &["inviteMember"]).list_only().named_by("email");
+const MEMBERS: ObjectType =
+    ObjectType::in_organization("member", &["member"]).list_only().named_by("email");
 /// The status while an invitation has been deleted to change its role, and not yet sent again.
 const WITHDRAWN: &str = "WITHDRAWN";
 const EXPIRED: &str = "EXPIRED";

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::client::{Collection, InOrganization, Kind, parent_id};
+use super::client::{Collection, InOrganization, ObjectType, parent_id};
 use crate::json::{put, remove};
 use crate::operation::Result;
 use crate::resource::Case::Snake;
@@ -50,7 +50,7 @@ impl Found {
     /// Looks for `saved`, under any of the [`ID_FORMS`].
     pub async fn of<R: Resource>(
         cx: &Context,
-        kind: &'static Kind,
+        kind: &'static ObjectType,
         saved: &Saved<R>,
         organization: fn(&R) -> &str,
     ) -> Result<Option<Self>> {
@@ -64,7 +64,7 @@ impl Found {
 }
 
 pub trait Record: Model + PartialEq {
-    const KIND: &'static Kind;
+    const KIND: &'static ObjectType;
     /// The fields of [`Self::body`] that an update does not take.
     const ONLY_TO_CREATE: &'static [&'static str] = &[];
     type Outputs: Model;

@@ -5,7 +5,7 @@
 
 use serde_json::json;
 
-use super::client::{Cast, Status, Watch};
+use super::client::{Participants, Status, Watch};
 use crate::json::text;
 use crate::resource::Context;
 
@@ -47,8 +47,12 @@ pub async fn without_deploy(cx: &Context, environment: &str, project: &str) {
 /// A warning is not worth failing a write for, so what cannot be read stays unsaid.
 async fn warn(cx: &Context, environment: &str) {
     let Ok(watch) = Watch::environment(cx, environment) else { return };
-    let Ok((cast, status)) = tokio::try_join!(watch.cast(cx), watch.status(cx)) else { return };
-    let (mut names, warned) = (names(&cast, &cast.view(status)), cx.announced(WARNED));
+    let Ok((participants, status)) = tokio::try_join!(watch.participants(cx), watch.status(cx))
+    else {
+        return;
+    };
+    let (mut names, warned) =
+        (names(&participants, &participants.view(status)), cx.announced(WARNED));
     names.retain(|name| !warned.contains(&json!([environment, name])));
     names.iter().for_each(|name| cx.announce(WARNED, json!([environment, name])));
     if !names.is_empty() {
@@ -61,9 +65,9 @@ async fn warn(cx: &Context, environment: &str) {
 }
 
 /// The services of a running environment whose saved configuration is not the live one.
-pub fn names(cast: &Cast, status: &Status) -> Vec<String> {
+pub fn names(participants: &Participants, status: &Status) -> Vec<String> {
     let is_behind = |id| status.of_service(id).is_some_and(Status::has_unshipped_change);
-    let behind = cast.services.iter().filter(|it| is_behind(text(&it["id"])));
+    let behind = participants.services.iter().filter(|it| is_behind(text(&it["id"])));
     let mut names: Vec<_> = behind.map(|it| text(&it["name"]).to_owned()).collect();
     names.sort();
     if status.state.is_running() { names } else { Vec::new() }

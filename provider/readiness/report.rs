@@ -135,7 +135,7 @@ impl Report {
     }
 
     pub(super) fn leave_unchecked(&mut self, subject: impl Into<String>, reason: &str) {
-        self.unchecked.push(Unchecked { subject: subject.into(), reason: redact::scrub(reason) });
+        self.unchecked.push(Unchecked { subject: subject.into(), reason: redact::masked(reason) });
     }
 
     pub(super) fn extend(&mut self, findings: impl IntoIterator<Item = Finding>) {

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use super::completed::Completed;
 use super::declare::traits::Model;
 use super::lower::shape_of;
-use super::shape::{Kind, Shape};
+use super::shape::{Shape, ValueType};
 use super::value::Value;
 use super::walk::check::check;
 use crate::operation::{Error, Result};
@@ -39,14 +39,14 @@ pub fn with_required(shape: &Shape, value: &Value) -> Value {
 /// Whether `value` is of the shape's type. Its children are not looked at.
 pub fn fits(shape: &Shape, value: &Value) -> bool {
     match (&shape.kind, value.peek()) {
-        (Kind::Either(shapes), _) => shapes.iter().any(|shape| fits(shape, value)),
-        (Kind::Integer(_), Value::Number(number)) => number.fract() == 0.0,
-        (Kind::Number(_), Value::Number(number)) => number.is_finite(),
-        (Kind::Any, _)
-        | (Kind::Bool, Value::Bool(_))
-        | (Kind::Text { .. } | Kind::Choice(_), Value::Text(_))
-        | (Kind::List { .. }, Value::List(_))
-        | (Kind::Map(_) | Kind::Object(_), Value::Object(_)) => true,
+        (ValueType::Either(shapes), _) => shapes.iter().any(|shape| fits(shape, value)),
+        (ValueType::Integer(_), Value::Number(number)) => number.fract() == 0.0,
+        (ValueType::Number(_), Value::Number(number)) => number.is_finite(),
+        (ValueType::Any, _)
+        | (ValueType::Bool, Value::Bool(_))
+        | (ValueType::Text { .. } | ValueType::Choice(_), Value::Text(_))
+        | (ValueType::List { .. }, Value::List(_))
+        | (ValueType::Map(_) | ValueType::Object(_), Value::Object(_)) => true,
         _ => false,
     }
 }

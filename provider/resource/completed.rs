@@ -7,7 +7,7 @@ use serde::de::{Deserializer, IntoDeserializer, Visitor};
 use serde_json::{Error, Number, Value as Json};
 
 use super::codec::fits;
-use super::shape::{Kind, Shape};
+use super::shape::{Shape, ValueType};
 use super::value::Value;
 
 /// Defaults are applied; what is unknown, mistyped or still missing becomes empty, zero or false.
@@ -29,7 +29,7 @@ impl<'a> Completed<'a> {
         let Self(shape, value) = self;
         let entry = |key, shape, value| (BorrowedStrDeserializer::new(key), Self(shape, value));
         match (&shape.kind, value.peek()) {
-            (Kind::Object(object), _) => {
+            (ValueType::Object(object), _) => {
                 let fields = object.fields.iter().filter_map(|field| {
                     let given = field.value_in(Some(value));
                     let given = given.or(field.required.then_some(&Value::Null))?;
@@ -37,14 +37,14 @@ impl<'a> Completed<'a> {
                 });
                 Level::Entries(fields.collect())
             }
-            (Kind::List { .. }, _) | (Kind::Any, Value::List(_)) => {
+            (ValueType::List { .. }, _) | (ValueType::Any, Value::List(_)) => {
                 Level::Items(value.items().iter().map(|item| Self(shape.item(), item)).collect())
             }
-            (Kind::Map(_), _) | (Kind::Any, Value::Object(_)) => {
+            (ValueType::Map(_), _) | (ValueType::Any, Value::Object(_)) => {
                 let entries = value.entries().iter();
                 Level::Entries(entries.map(|(key, it)| entry(key, shape.entry(key), it)).collect())
             }
-            (Kind::Either(shapes), _) => {
+            (ValueType::Either(shapes), _) => {
                 let fitting = shapes.iter().find(|shape| fits(shape, value)).or(shapes.first());
                 fitting.map_or(Level::Null, |shape| Self(shape, value).level())
             }
@@ -55,11 +55,11 @@ impl<'a> Completed<'a> {
                 _ => Level::Null,
             },
             // Proto3 JSON spells 64-bit integers as text.
-            (Kind::Integer(_), Value::Text(text)) => {
+            (ValueType::Integer(_), Value::Text(text)) => {
                 Level::Number(text.parse::<i64>().unwrap_or(0).into())
             }
-            (Kind::Integer(_) | Kind::Number(_), _) => Level::Number(0.into()),
-            (Kind::Bool, _) => Level::Bool(false),
+            (ValueType::Integer(_) | ValueType::Number(_), _) => Level::Number(0.into()),
+            (ValueType::Bool, _) => Level::Bool(false),
             (_, Value::Number(_) | Value::Bool(_)) => {
                 Level::Text(value.to_json().to_string().into())
             }
@@ -85,7 +85,7 @@ impl<'de> Deserializer<'de> for Completed<'de> {
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match (&self.0.kind, self.1.peek()) {
-            (Kind::Any, Value::Null | Value::Unknown) => visitor.visit_none(),
+            (ValueType::Any, Value::Null | Value::Unknown) => visitor.visit_none(),
             _ => visitor.visit_some(self),
         }
     }

@@ -11,11 +11,11 @@ use super::lifecycle::{Checked, Rejection};
 use super::lower::shape_of;
 use super::package::{NAME, Package};
 use super::path::Path;
-use super::shape::{Field, Kind, Shape, flag_value, has};
+use super::shape::{Field, Shape, ValueType, flag_value, has};
 use super::value::{Map, Value};
 use super::walk::check::check;
 use super::walk::compare::same;
-use super::walk::secrets::{conceal, mark_declared};
+use super::walk::secrets::{mark_declared, mask_secrets};
 use super::{Differences, Edit, Effect, Flag, Platform, rule};
 use crate::net::Http;
 use crate::operation::{Error, Result, lock};
@@ -63,7 +63,7 @@ fn after_import() -> Field {
 pub fn check_config(shape: &Shape, config: Value) -> Checked {
     let decoded = structured(shape, &config);
     let marked = mark_declared(shape, decoded.clone());
-    conceal(shape, &decoded);
+    mask_secrets(shape, &decoded);
     let failures = check(shape, &decoded).1.into_iter().filter(|finding| finding.is_failure);
     // The engine would print the value of a named property, credentials and all.
     let rejections = failures.map(|failure| Rejection {
@@ -115,11 +115,12 @@ fn structured(shape: &Shape, config: &Value) -> Value {
 /// region and endpoint would make errors unreadable.
 fn coerced(shape: &Shape, value: &Value) -> Value {
     let value = match (&shape.kind, value.peek()) {
-        (Kind::Text { .. } | Kind::Choice(_), scalar @ (Value::Number(_) | Value::Bool(_))) => {
-            Value::Text(scalar.to_json().to_string())
-        }
-        (Kind::Text { .. } | Kind::Choice(_) | Kind::Any, other) => other.clone(),
-        (Kind::Bool, Value::Text(text)) => match text.trim().to_lowercase().as_str() {
+        (
+            ValueType::Text { .. } | ValueType::Choice(_),
+            scalar @ (Value::Number(_) | Value::Bool(_)),
+        ) => Value::Text(scalar.to_json().to_string()),
+        (ValueType::Text { .. } | ValueType::Choice(_) | ValueType::Any, other) => other.clone(),
+        (ValueType::Bool, Value::Text(text)) => match text.trim().to_lowercase().as_str() {
             "true" | "1" => Value::Bool(true),
             "false" | "0" => Value::Bool(false),
             _ => Value::Text(text.clone()),
@@ -165,7 +166,7 @@ pub struct Platforms {
 impl Platforms {
     pub fn new(shape: &Shape, config: &Value) -> Self {
         let config = structured(shape, config);
-        conceal(shape, &config);
+        mask_secrets(shape, &config);
         let Field { name, shape, .. } = ca_bundle();
         let ca_bundle = with_environment(&shape, config.get(&name));
         let http = Http::new(ca_bundle.as_ref().and_then(Value::text).map(str::to_owned));
@@ -197,7 +198,7 @@ impl Platforms {
     fn settings(&self, key: &str, shape: &Shape) -> Result<Value> {
         let settings = with_environment(shape, self.config.get(key));
         let settings = settings.unwrap_or_else(Value::empty_object);
-        conceal(shape, &settings);
+        mask_secrets(shape, &settings);
         let Some(failure) = check(shape, &settings).1.into_iter().find(|found| found.is_failure)
         else {
             return Ok(settings);

@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::Value as Json;
 
 use super::declare::flag::{self, Flag};
-use super::shape::{Bounds, Choice, Field, Kind, Object, Pattern, Shape, Variant};
+use super::shape::{Bounds, Choice, Field, Object, Pattern, Shape, ValueType, Variant};
 use super::value::{LARGEST_INTEGER, Value};
 use crate::json::{entries, items, text};
 use crate::operation::lock;
@@ -43,13 +43,13 @@ impl Lowering<'_> {
         let mut shape = match (reference, alternatives) {
             (Some(name), _) => self.shape(self.0.get(name).unwrap_or(&Json::Null), name),
             (_, Some(mut only)) if only.len() == 1 => only.remove(0),
-            (_, Some(several)) => Shape::plain(Kind::Either(several)),
+            (_, Some(several)) => Shape::plain(ValueType::Either(several)),
             _ => Shape::plain(self.kind(schema, name)),
         };
         for flag in flag::declared_on(schema) {
             match (&mut shape.kind, flag) {
                 (
-                    Kind::List { item, .. } | Kind::Map(item),
+                    ValueType::List { item, .. } | ValueType::Map(item),
                     Flag::IgnoresCase | Flag::ComparedBy(_) | Flag::CheckedBy(_),
                 ) => item.flags.push(flag),
                 _ => shape.flags.push(flag),
@@ -58,29 +58,31 @@ impl Lowering<'_> {
         shape
     }
 
-    fn kind(&self, schema: &Json, name: &str) -> Kind {
+    fn kind(&self, schema: &Json, name: &str) -> ValueType {
         let bounds = |min, max| Bounds { min: schema[min].as_f64(), max: schema[max].as_f64() };
         if let Some(variants) = schema["x-choices"].as_array() {
-            return Kind::Choice(choice(schema, name, variants));
+            return ValueType::Choice(choice(schema, name, variants));
         }
         // An `Option` is `[type, "null"]`.
         match schema["type"].as_str().or(schema["type"][0].as_str()) {
-            Some("boolean") => Kind::Bool,
-            Some("integer") => Kind::Integer(within_type(bounds("minimum", "maximum"), schema)),
-            Some("number") => Kind::Number(bounds("minimum", "maximum")),
-            Some("string") => Kind::Text {
+            Some("boolean") => ValueType::Bool,
+            Some("integer") => {
+                ValueType::Integer(within_type(bounds("minimum", "maximum"), schema))
+            }
+            Some("number") => ValueType::Number(bounds("minimum", "maximum")),
+            Some("string") => ValueType::Text {
                 length: bounds("minLength", "maxLength"),
                 pattern: schema["pattern"].as_str().map(Pattern::new),
             },
-            Some("array") => Kind::List {
+            Some("array") => ValueType::List {
                 item: Box::new(self.shape(&schema["items"], "")),
                 length: bounds("minItems", "maxItems"),
             },
             Some("object") => match schema.get("additionalProperties") {
-                Some(item) if name.is_empty() => Kind::Map(Box::new(self.shape(item, ""))),
-                _ => Kind::Object(self.object(schema, name)),
+                Some(item) if name.is_empty() => ValueType::Map(Box::new(self.shape(item, ""))),
+                _ => ValueType::Object(self.object(schema, name)),
             },
-            _ => Kind::Any,
+            _ => ValueType::Any,
         }
     }
 
@@ -91,7 +93,7 @@ impl Lowering<'_> {
             // `#[serde(default)]` on a collection spares an `Option`; it does not manage it.
             let default = Some(Value::from(field["default"].clone())).filter(|default| {
                 !matches!((&shape.kind, default), (_, Value::Null))
-                    && !matches!((&shape.kind, default), (Kind::List { .. } | Kind::Map(_), empty)
+                    && !matches!((&shape.kind, default), (ValueType::List { .. } | ValueType::Map(_), empty)
                         if empty.items().is_empty() && empty.entries().is_empty())
             });
             let required = required.iter().any(|each| each == name);

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 
 use super::codec::fits;
-use super::shape::{Kind, Shape};
+use super::shape::{Shape, ValueType};
 
 tokio::task_local! {
     static NOTICED: RefCell<BTreeSet<String>>;
@@ -44,16 +44,16 @@ fn note(sentence: String) {
 pub fn inspect(shape: &Shape, found: &Json, path: &str) {
     match (&shape.kind, found) {
         (_, Json::Null) => {}
-        (Kind::Choice(choice), Json::String(text))
+        (ValueType::Choice(choice), Json::String(text))
             if !text.is_empty() && choice.variants.iter().all(|known| known.text != *text) =>
         {
             not_understood(path);
         }
-        (Kind::Choice(_), Json::String(_)) => {}
+        (ValueType::Choice(_), Json::String(_)) => {}
         (_, Json::Array(_) | Json::Object(_))
             if RESHAPED.try_with(|all| all.contains(&path)).unwrap_or(false) => {}
         // Proto3 JSON spells 64-bit integers as text.
-        (Kind::Integer(_), Json::String(text)) if text.parse::<i64>().is_ok() => {}
+        (ValueType::Integer(_), Json::String(text)) if text.parse::<i64>().is_ok() => {}
         _ if !fits(shape, &found.clone().into()) => mistyped(path, found, expected(shape)),
         _ => {}
     }
@@ -73,12 +73,12 @@ pub fn type_of(json: &Json) -> &'static str {
 
 fn expected(shape: &Shape) -> &'static str {
     match shape.kind {
-        Kind::Bool => "a boolean",
-        Kind::Integer(_) => "an integer",
-        Kind::Number(_) => "a number",
-        Kind::Text { .. } | Kind::Choice(_) => "a string",
-        Kind::List { .. } => "a list",
-        Kind::Map(_) | Kind::Object(_) => "an object",
-        Kind::Either(_) | Kind::Any => "a scalar",
+        ValueType::Bool => "a boolean",
+        ValueType::Integer(_) => "an integer",
+        ValueType::Number(_) => "a number",
+        ValueType::Text { .. } | ValueType::Choice(_) => "a string",
+        ValueType::List { .. } => "a list",
+        ValueType::Map(_) | ValueType::Object(_) => "an object",
+        ValueType::Either(_) | ValueType::Any => "a scalar",
     }
 }

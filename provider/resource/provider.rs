@@ -12,7 +12,7 @@ use super::run::{Purpose, Run};
 use super::shape::Shape;
 use super::value::Value;
 use super::walk::adopt::{adopt, is_hidden_from_import};
-use super::walk::secrets::{conceal, protect};
+use super::walk::secrets::{mark_secrets, mask_secrets};
 use super::{
     Call, Context, Differences, Effect, Identity, Listed, Moment, Naming, Service, Wanted,
 };
@@ -67,7 +67,7 @@ impl Provider {
         inputs: &Value,
     ) -> Result<(&ResourceType, Context)> {
         let resource = self.package.find_resource(&call.token)?;
-        resource.conceal(inputs);
+        resource.mask_secrets(inputs);
         let timeout = resource.timeout(verb, inputs);
         let mut cx = self.context(call, timeout, resource.description.id_forms);
         cx.is_writing = matches!(verb, Verb::Create | Verb::Update);
@@ -84,7 +84,7 @@ impl Provider {
     ) -> Result<(&ResourceType, Context)> {
         let (resource, cx) = self.begin(call, verb, inputs)?;
         for saved in [&existing.inputs, &existing.outputs] {
-            resource.conceal(saved);
+            resource.mask_secrets(saved);
             Record::expect_known_format(saved).during(call.step("opening"))?;
         }
         Ok((resource, cx))
@@ -279,12 +279,12 @@ impl Service for Provider {
                 resource.look_up(&cx, &arguments).await
             }
             FunctionType::Declared { arguments: shape, output, call: function, .. } => {
-                conceal(shape(), &arguments);
+                mask_secrets(shape(), &arguments);
                 let cx = self.context(&call, Timeout::Default(Verb::READ_TIMEOUT), &[]);
                 match Checked::arguments(shape(), &arguments) {
                     Ok(arguments) => function(&cx, &arguments)
                         .await
-                        .map(|result| Ok(protect(output(), result, &arguments, &[]))),
+                        .map(|result| Ok(mark_secrets(output(), result, &arguments, &[]))),
                     Err(rejections) => Ok(Err(rejections)),
                 }
             }

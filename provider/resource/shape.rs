@@ -12,12 +12,12 @@ use crate::operation::redact;
 
 #[derive(Clone, Debug)]
 pub struct Shape {
-    pub kind: Kind,
+    pub kind: ValueType,
     pub flags: Vec<Flag>,
 }
 
 #[derive(Clone, Debug)]
-pub enum Kind {
+pub enum ValueType {
     Bool,
     Integer(Bounds),
     Number(Bounds),
@@ -84,7 +84,7 @@ pub struct Field {
     pub default: Option<Value>,
 }
 
-static ANY: Shape = Shape { kind: Kind::Any, flags: Vec::new() };
+static ANY: Shape = Shape { kind: ValueType::Any, flags: Vec::new() };
 
 /// Whether a shape has a flag that matches the pattern.
 macro_rules! has {
@@ -106,22 +106,22 @@ macro_rules! flag_value {
 pub(super) use {flag_value, has};
 
 impl Shape {
-    pub fn plain(kind: Kind) -> Self {
+    pub fn plain(kind: ValueType) -> Self {
         Self { kind, flags: Vec::new() }
     }
 
     pub fn text() -> Self {
-        Self::plain(Kind::Text { length: Bounds::default(), pattern: None })
+        Self::plain(ValueType::Text { length: Bounds::default(), pattern: None })
     }
 
     pub fn object(doc: &str, fields: Vec<Field>) -> Self {
-        Self::plain(Kind::Object(Object { name: String::new(), doc: doc.to_owned(), fields }))
+        Self::plain(ValueType::Object(Object { name: String::new(), doc: doc.to_owned(), fields }))
     }
 
     /// The fields of an object; none for anything else.
     pub fn fields(&self) -> &[Field] {
         match &self.kind {
-            Kind::Object(object) => &object.fields,
+            ValueType::Object(object) => &object.fields,
             _ => &[],
         }
     }
@@ -133,7 +133,7 @@ impl Shape {
     /// The shape of a list's items. Where there is none to be had, anything goes.
     pub fn item(&self) -> &Self {
         match &self.kind {
-            Kind::List { item, .. } => item,
+            ValueType::List { item, .. } => item,
             _ => &ANY,
         }
     }
@@ -141,7 +141,7 @@ impl Shape {
     /// The shape of what an object or a map holds under `key`, likewise.
     pub fn entry(&self, key: &str) -> &Self {
         match &self.kind {
-            Kind::Map(item) => item,
+            ValueType::Map(item) => item,
             _ => self.field(key).map_or(&ANY, |field| &field.shape),
         }
     }
@@ -149,10 +149,10 @@ impl Shape {
     /// The shape at `path`, if a value of this shape can have anything there.
     pub fn at(&self, path: &Path) -> Option<&Self> {
         path.steps().iter().try_fold(self, |shape, step| match (&shape.kind, step) {
-            (Kind::Any, _) => Some(shape),
-            (Kind::Object(_), Step::Key(key)) => shape.field(key).map(|field| &field.shape),
-            (Kind::Map(item), Step::Key(_) | Step::Any)
-            | (Kind::List { item, .. }, Step::Index(_) | Step::Any) => Some(&**item),
+            (ValueType::Any, _) => Some(shape),
+            (ValueType::Object(_), Step::Key(key)) => shape.field(key).map(|field| &field.shape),
+            (ValueType::Map(item), Step::Key(_) | Step::Any)
+            | (ValueType::List { item, .. }, Step::Index(_) | Step::Any) => Some(&**item),
             _ => None,
         })
     }
@@ -184,7 +184,7 @@ impl Shape {
 
     pub fn doc(&self) -> &str {
         match &self.kind {
-            Kind::Object(object) => &object.doc,
+            ValueType::Object(object) => &object.doc,
             _ => "",
         }
     }
@@ -202,7 +202,7 @@ impl Shape {
     pub fn any(&self, test: &dyn Fn(&Self) -> bool) -> bool {
         test(self)
             || match &self.kind {
-                Kind::List { item, .. } | Kind::Map(item) => item.any(test),
+                ValueType::List { item, .. } | ValueType::Map(item) => item.any(test),
                 _ => self.fields().iter().any(|field| field.shape.any(test)),
             }
     }
@@ -215,13 +215,13 @@ impl Shape {
         change: &mut dyn FnMut(&Self, &Value) -> Option<Value>,
     ) -> Value {
         let rebuilt = match (&self.kind, value.peek()) {
-            (Kind::List { item, .. }, Value::List(items)) => {
+            (ValueType::List { item, .. }, Value::List(items)) => {
                 Value::List(items.iter().filter_map(|each| change(item, each)).collect())
             }
-            (Kind::Map(_) | Kind::Object(_), Value::Object(entries)) => {
+            (ValueType::Map(_) | ValueType::Object(_), Value::Object(entries)) => {
                 let changed = entries.iter().filter_map(|(key, entry)| {
                     let shape = match &self.kind {
-                        Kind::Map(item) => Some(&**item),
+                        ValueType::Map(item) => Some(&**item),
                         _ => self.field(key).map(|field| &field.shape),
                     };
                     let entry = shape.map_or_else(|| Some(entry.clone()), |s| change(s, entry));

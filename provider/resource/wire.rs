@@ -12,7 +12,7 @@ use super::codec::{decode, encode};
 use super::declare::traits::Model;
 use super::lower::shape_of;
 use super::oddities;
-use super::shape::{Field, Kind, Shape, flag_value, has};
+use super::shape::{Field, Shape, ValueType, flag_value, has};
 use super::value::Value;
 use super::walk::compare::identity;
 use crate::json::{at, put, take};
@@ -60,7 +60,7 @@ impl Case {
 
     fn lift(self, shape: &Shape, json: &Json) -> Value {
         match (&shape.kind, json) {
-            (Kind::Object(object), _) => {
+            (ValueType::Object(object), _) => {
                 let readable = object.fields.iter().filter(|field| !field.shape.is_unreadable());
                 let fields = readable.filter_map(|field| {
                     let path = flag_value!(field.shape, ReadFrom).unwrap_or(self.path(field));
@@ -69,10 +69,10 @@ impl Case {
                 });
                 Value::Object(fields.collect())
             }
-            (Kind::List { item, .. }, Json::Array(items)) => {
+            (ValueType::List { item, .. }, Json::Array(items)) => {
                 Value::List(items.iter().map(|each| self.lift(item, each)).collect())
             }
-            (Kind::Map(item), Json::Object(entries)) => Value::Object(
+            (ValueType::Map(item), Json::Object(entries)) => Value::Object(
                 entries.iter().map(|(k, v)| (k.clone(), self.lift(item, v))).collect(),
             ),
             _ => json.clone().into(),
@@ -84,7 +84,7 @@ impl Case {
         let below =
             |key: &str| if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
         match (&shape.kind, json) {
-            (Kind::Object(object), Json::Object(_)) => {
+            (ValueType::Object(object), Json::Object(_)) => {
                 for field in object.fields.iter().filter(|field| !field.shape.is_unreadable()) {
                     let wire = flag_value!(field.shape, ReadFrom).unwrap_or(self.path(field));
                     for (end, _) in wire.match_indices('.') {
@@ -96,10 +96,10 @@ impl Case {
                     self.inspect(&field.shape, at(json, wire), &below(wire));
                 }
             }
-            (Kind::List { item, .. }, Json::Array(items)) => {
+            (ValueType::List { item, .. }, Json::Array(items)) => {
                 items.iter().for_each(|each| self.inspect(item, each, &format!("{path}[*]")));
             }
-            (Kind::Map(item), Json::Object(entries)) => {
+            (ValueType::Map(item), Json::Object(entries)) => {
                 entries.values().for_each(|each| self.inspect(item, each, &below("*")));
             }
             _ => oddities::inspect(shape, json, path),
@@ -108,7 +108,7 @@ impl Case {
 
     fn lay(self, shape: &Shape, value: &Value, mut base: Json) -> Json {
         match &shape.kind {
-            Kind::Object(object) => {
+            ValueType::Object(object) => {
                 if !base.is_object() {
                     base = Json::Object(serde_json::Map::new());
                 }
@@ -124,7 +124,7 @@ impl Case {
                 }
                 base
             }
-            Kind::List { item, .. } => {
+            ValueType::List { item, .. } => {
                 let old_items = match base {
                     Json::Array(items) if has!(shape, KeyedBy(_)) => items,
                     _ => Vec::new(),
@@ -135,7 +135,7 @@ impl Case {
                 let lay = |new| self.lay(item, new, old.remove(&identity(shape, new)).into());
                 value.items().iter().map(lay).collect()
             }
-            Kind::Map(item) => {
+            ValueType::Map(item) => {
                 let entries = value.entries().iter();
                 entries
                     .map(|(key, entry)| (key.clone(), self.lay(item, entry, Json::Null)))

@@ -66,8 +66,7 @@ fn a_stack_lives_its_life(cli: Cli) {
     ] {
         stack.pulumi(&["config", "set", key, value]).succeeds();
     }
-    let refusal =
-        json!({ "method": "POST", "path": "/variable", "effect": "failBefore", "status": 400 });
+    let refusal = json!({ "method": "POST", "path": "/variable/import", "effect": "failBefore", "status": 400 });
     sandbox.fault(refusal);
     stack.up().fails_with(&["400"]);
     stack.refresh().succeeds();

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use super::operation::Phase;
 use super::{Arm, ArmId, Collection, etag, vendor};
-use crate::net::{Progress, Reply, Request, wait, write_once};
+use crate::net::{Reply, Request, resend_while_busy, write_once};
 use crate::operation::{Error, ErrorKind, Operation, Result, absent_if};
 use crate::resource::Context;
 
@@ -28,7 +28,7 @@ impl Arm {
             return Err(taken());
         }
         let put = || self.write(Method::PUT, id, body).header("if-none-match", "*");
-        let send = || async { patiently(cx, id, put).await.map(Some) };
+        let send = || async { send_when_free(cx, id, put).await.map(Some) };
         let find = |op: Operation| async move { Ok(self.get(&op, id).await?.map(|_| None)) };
         let reply = match write_once(cx, send, find).await {
             Err(error) if error.status() == Some(412) => return Err(taken()),
@@ -75,7 +75,7 @@ impl Arm {
 
     pub async fn delete(&self, op: &Operation, id: &ArmId) -> Result<()> {
         let request = || self.request(Method::DELETE, &id.segments());
-        let mut outcome = patiently(op, id, request).await;
+        let mut outcome = send_when_free(op, id, request).await;
         // A fleet may still be busy with what an interrupted `up` or `destroy` began.
         if id.child.is_none() && outcome.as_ref().is_err_and(vendor::is_clash) {
             self.at_rest_or_gone(op, id).await?;
@@ -98,7 +98,7 @@ impl Arm {
         let (mut version, mut lost_answers) = (etag(seen).to_owned(), 0);
         loop {
             let request = || self.write(method.clone(), id, body).header("if-match", &version);
-            match patiently(op, id, request).await {
+            match send_when_free(op, id, request).await {
                 Ok(reply) => return self.provisioned(op, id, Some(reply)).await,
                 // If it did arrive, the version has moved on. Writing the same again is harmless.
                 Err(error)
@@ -124,28 +124,17 @@ impl Arm {
 }
 
 /// Sends a write. A member's is sent again, for a while, if it runs into another operation.
-async fn patiently<'a>(
+async fn send_when_free<'a>(
     op: &Operation,
     id: &ArmId,
     request: impl Fn() -> Request<'a>,
 ) -> Result<Reply> {
     // Joining and leaving write to the cluster too, whose operations we cannot see.
     let can_clash = matches!(id.child, Some((Collection::Members, _)));
-    match request().send(op).await {
-        Err(error) if can_clash && vendor::is_clash(&error) => {}
-        outcome => return outcome,
-    }
     let start = Instant::now();
-    let judge = |outcome: Result<Reply>| match outcome {
-        Ok(reply) => Progress::Done(reply),
-        Err(error) if vendor::is_clash(&error) && start.elapsed() < PATIENCE => {
-            Progress::Waiting(describe_clash(&error))
-        }
-        Err(error) => Progress::Failed(error),
+    let obstacle = |error: &Error| {
+        (can_clash && vendor::is_clash(error) && start.elapsed() < PATIENCE)
+            .then(|| vendor::describe(&error.body()["error"]).unwrap_or_default())
     };
-    wait(op, "another operation to end", || async { Ok(request().send(op).await) }, judge).await
-}
-
-fn describe_clash(error: &Error) -> String {
-    vendor::describe(&error.body()["error"]).unwrap_or_default()
+    resend_while_busy(op, "another operation to end", || request().send(op), obstacle).await
 }

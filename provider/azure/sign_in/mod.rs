@@ -105,7 +105,7 @@ impl SignIn {
                 federation::token(op, &self.http, s, self.cloud.exchange_audience).await?
             }
         };
-        redact::remember(&proof);
+        redact::mask(&proof);
 
         let app = self.app()?;
         let mut form =

@@ -3,10 +3,10 @@
 mod decisions;
 mod outcome;
 mod preflight;
-mod slips;
 mod status;
 mod steering;
 mod upgrade;
+mod warnings;
 
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -296,7 +296,7 @@ impl FleetUpdateRun {
         self.open_way(&first_seen).into_iter().for_each(|warning| cx.warn(warning));
         if self.desired_state.as_ref().is_some_and(FleetDesiredState::wants_progress) {
             let is_for_all = self.stages.is_empty() && self.fleet_update_strategy_id.is_none();
-            slips::warn_of_latecomers(run, &first_seen, is_for_all).await;
+            warnings::warn_of_latecomers(run, &first_seen, is_for_all).await;
         }
         Ok(())
     }

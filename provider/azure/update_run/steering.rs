@@ -10,8 +10,8 @@ use serde_json::{Value as Json, json};
 use super::FleetDesiredState as Desired;
 use super::decisions::{Decisions, Gate};
 use super::outcome::{failure, shortfall};
-use super::slips;
 use super::status::{FleetUpdateState as State, RunStatus};
+use super::warnings;
 use crate::azure::arm::{Arm, ArmId, Collection, etag};
 use crate::azure::fields;
 use crate::net::{Progress, wait, write_once};
@@ -38,7 +38,7 @@ impl Run<'_> {
         decisions: &Decisions<'_>,
     ) -> Result<RunStatus> {
         let mut seen = self.look().await?;
-        slips::warn_of_mismatches(self.op, &seen.status, decisions);
+        warnings::warn_of_mismatches(self.op, &seen.status, decisions);
         let wants_progress = desired.is_some_and(Desired::wants_progress);
         if desired == Some(&Desired::Stopped) {
             self.stop(seen.status).await?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value as Json;
 
-use crate::machine::{in_home, read_text, tidy};
+use crate::machine::{in_home, is_file_content, read_text, tidy};
 use crate::net::Endpoint;
 use crate::operation::{Error, Result, redact};
 
@@ -15,7 +15,7 @@ const URL_KEYS: [&str; 3] = ["token_uri", "token_url", "service_account_imperson
 /// The JSON that `setting` is, or whose path it is. No error quotes it: it may be a mangled key.
 pub fn load(setting: &str, origin: &str) -> Result<Json> {
     let setting = tidy(setting);
-    if setting.starts_with('{') {
+    if is_file_content(setting) {
         return parse(setting, origin);
     }
     let text = read_text(in_home(setting)).map_err(|error| {
@@ -39,7 +39,7 @@ fn parse(text: &str, origin: &str) -> Result<Json> {
         Error::new(format!("{origin} is not valid JSON: {error}")).with_hint(AS_WRITTEN)
     })?;
     for part in [&file, &file["source_credentials"]] {
-        SECRET_KEYS.iter().filter_map(|key| part[key].as_str()).for_each(redact::remember);
+        SECRET_KEYS.iter().filter_map(|key| part[key].as_str()).for_each(redact::mask);
         for key in URL_KEYS {
             if let Some(url) = part[key].as_str() {
                 Endpoint::parse(url, &format!("`{key}` in {origin}"))?;

@@ -68,7 +68,7 @@ impl Exchange {
 impl Source for Exchange {
     async fn token(&self, op: &Operation) -> Result<Token> {
         let subject = self.subject.token(op, &self.file).await?;
-        redact::remember(&subject);
+        redact::mask(&subject);
         let mut form = vec![
             ("grant_type", "urn:ietf:params:oauth:grant-type:token-exchange"),
             ("requested_token_type", "urn:ietf:params:oauth:token-type:access_token"),

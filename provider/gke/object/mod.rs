@@ -3,18 +3,19 @@
 mod operation;
 
 use std::collections::HashSet;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::Value as Json;
 use tokio::time::Instant;
 
 pub use self::operation::readiness;
 use self::operation::{nothing_to_follow, operation_of};
-use super::address::{Address, Id, Kind, last_segment};
+use super::address::{Address, CollectionType, Id, last_segment};
 use super::blocks::normalized;
 use super::google::{Google, status_of};
 use super::mask::Revision;
 use crate::json::{items, text};
-use crate::net::{Api, Progress, wait, write_once};
+use crate::net::{Api, Progress, resend_while_busy, wait, write_once};
 use crate::operation::{Error, Operation, Result, absent_if};
 use crate::resource::{Context, Listed};
 
@@ -31,7 +32,7 @@ impl Object {
         Ok(Self { api: cx.platform::<Google>()?.api(&address.place)?, address })
     }
 
-    pub fn with_id(cx: &Context, kind: Kind, id: &str) -> Result<Self> {
+    pub fn with_id(cx: &Context, kind: CollectionType, id: &str) -> Result<Self> {
         let id = Id::parse(id, kind).ok_or_else(|| cx.malformed_id())?;
         let place = cx.platform::<Google>()?.place(id.project, Some(id.location))?;
         let cluster = id.cluster.map(str::to_owned);
@@ -163,27 +164,33 @@ impl Object {
     where
         Sent: Future<Output = Result<Json>>,
     {
-        let mut unexplained = 0;
-        loop {
-            let conflict = match send().await {
-                Err(error) if matches!(status_of(&error), "ABORTED" | "FAILED_PRECONDITION") => {
-                    error
-                }
-                other => return other,
-            };
-            unexplained += 1;
-            let judge = |family: Vec<Json>| match family.iter().find(|each| is_busy(each)) {
-                Some(busy) => {
-                    unexplained = 0;
-                    Progress::Waiting(format!("{} is {}", name_of(busy), state_of(busy)))
-                }
-                None => Progress::Done(()),
-            };
-            wait(op, "another operation to end", || self.family(op), judge).await?;
-            if unexplained == MOST_UNEXPLAINED_CONFLICTS {
-                return Err(conflict);
+        let is_conflict = |it: &Error| matches!(status_of(it), "ABORTED" | "FAILED_PRECONDITION");
+        // Google refuses in the same words what will never be possible, so idle refusals are counted.
+        let unexplained = &AtomicU32::new(0);
+        let judge = |family: Vec<Json>| match family.iter().find(|each| is_busy(each)) {
+            Some(busy) => {
+                unexplained.store(0, Ordering::Relaxed);
+                Progress::Waiting(format!("{} is {}", name_of(busy), state_of(busy)))
             }
-        }
+            None => Progress::Done(()),
+        };
+        let goal = "another operation to end";
+        let attempt = || {
+            let sent = send();
+            async move {
+                let outcome = sent.await;
+                if outcome.as_ref().is_err_and(is_conflict) {
+                    unexplained.fetch_add(1, Ordering::Relaxed);
+                    wait(op, goal, || self.family(op), judge).await?;
+                }
+                outcome
+            }
+        };
+        resend_while_busy(op, goal, attempt, |error| {
+            let may_pass = unexplained.load(Ordering::Relaxed) < MOST_UNEXPLAINED_CONFLICTS;
+            (is_conflict(error) && may_pass).then(|| error.message().to_owned())
+        })
+        .await
     }
 
     /// The objects whose operations can hold up this one's: a cluster and its pools.

@@ -21,9 +21,9 @@ pub async fn operation_of(op: &Operation, request: Request<'_>) -> Result<Json> 
 }
 
 pub fn readiness(noun: &str, object: &Json) -> Readiness {
-    match ailment(noun, object) {
+    match failure_of(noun, object) {
         _ if is_busy(object) => Readiness::Working(format!("it is {}", state_of(object))),
-        Some(ailment) => Readiness::Failed(ailment.message().to_owned()),
+        Some(failure) => Readiness::Failed(failure.message().to_owned()),
         None => {
             if object["state"].as_str().is_some_and(|state| state != "RUNNING") {
                 not_understood("state");
@@ -39,13 +39,13 @@ impl Object {
         if let Err(error) = self.follow(op, what, operation).await {
             let failed = error.kind() == ErrorKind::Final;
             let object = if failed { self.get(op).await.ok().flatten() } else { None };
-            let explained = object.and_then(|object| ailment(self.address.kind.noun, &object));
+            let explained = object.and_then(|object| failure_of(self.address.kind.noun, &object));
             return Err(match explained {
-                Some(ailment) => ailment.during(error.message()),
+                Some(failure) => failure.during(error.message()),
                 None => error,
             });
         }
-        ailment(self.address.kind.noun, &self.idle(op).await?).map_or(Ok(()), Err)
+        failure_of(self.address.kind.noun, &self.idle(op).await?).map_or(Ok(()), Err)
     }
 
     pub(super) async fn follow(&self, op: &Operation, what: &str, operation: Json) -> Result<()> {
@@ -79,7 +79,7 @@ impl Object {
     }
 }
 
-fn ailment(noun: &str, object: &Json) -> Option<Error> {
+fn failure_of(noun: &str, object: &Json) -> Option<Error> {
     let state = state_of(object);
     let hint = match state {
         "DEGRADED" => "Remove the cause, then run `pulumi up` again.",

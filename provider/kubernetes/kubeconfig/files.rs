@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use crate::json::{at, items, put, text};
 use crate::kubernetes::yaml;
-use crate::machine::{in_home, read_text, variable, without_bom};
+use crate::machine::{in_home, is_file_content, read_text, variable, without_bom};
 use crate::operation::{Error, Result};
 
 /// A longer "path" is more likely a kubeconfig in some other encoding, and so a secret.
@@ -33,7 +33,7 @@ impl Merged {
         let source = source.or_else(|| variable("KUBECONFIG"));
         let source = without_bom(source.as_deref().unwrap_or("~/.kube/config"));
         let (trimmed, mut merged) = (source.trim(), Self::default());
-        if trimmed.contains(['\n', '\r']) || trimmed.starts_with('{') {
+        if is_file_content(source) {
             merged.add(source, Path::new(""))?;
             return Ok(merged);
         }

@@ -11,6 +11,7 @@ use kube::config::{AuthInfo, ExecInteractiveMode, KubeConfigOptions};
 use url::{Host, Url};
 
 use self::files::Merged;
+use crate::machine::is_file_content;
 use crate::net::Endpoint;
 use crate::operation::{ENGINE_VARIABLES, Error, Operation, Result, redact};
 
@@ -35,7 +36,7 @@ impl Kubeconfig {
     /// One that `vendor` has handed out. Anything but text would be taken for a path, or for the
     /// user's own kubeconfig.
     pub fn issued_by(vendor: &str, text: String) -> Result<Self> {
-        match text.trim().contains('\n') || text.starts_with('{') {
+        match is_file_content(&text) {
             true => Ok(Self { source: Some(text), context: None }),
             false => {
                 Err(Error::new(format!("{vendor} answered with something other than a kubeconfig")))
@@ -93,7 +94,7 @@ fn is_loopback(url: &Url) -> bool {
 fn guard_secrets(user: &mut AuthInfo) -> Result<()> {
     let fields = serde_json::to_value(&*user).unwrap_or_default();
     let secrets = ["token", "password", "client-key-data"].map(|field| fields[field].as_str());
-    secrets.into_iter().flatten().for_each(redact::remember);
+    secrets.into_iter().flatten().for_each(redact::mask);
     if let Some(exec) = &mut user.exec {
         exec.drop_env = Some(ENGINE_VARIABLES.map(str::to_owned).into());
         // The plugin's standard streams belong to the engine.

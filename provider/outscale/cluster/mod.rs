@@ -17,7 +17,7 @@ use serde_json::{Value as Json, json};
 pub use self::model::{OksCluster, OksWeekDay};
 use self::model::{OksClusterAdmissionFlags, Outputs, Query};
 use super::changes::{Changes, changes, clear_unconfirmed_quirks, refuse_replacing_protected};
-use super::kubeconfig::{is_fresh, wish_for};
+use super::kubeconfig::{default_request, is_fresh};
 use super::records::{CLUSTERS, Records};
 use super::rules::{overlap, short_subregion, version};
 use crate::net::read_only;
@@ -211,7 +211,7 @@ impl OksCluster {
 /// A new kubeconfig. Where there is an `old` one, a refresh or update goes on without it.
 async fn renewed(cx: &Context, clusters: &Records, id: &str, old: String) -> Result<String> {
     let brief = (!old.is_empty()).then(|| cx.limited_to(RENEWAL_PATIENCE));
-    match wish_for(id).issue(&clusters.oks, brief.as_ref().unwrap_or(cx)).await {
+    match default_request(id).issue(&clusters.oks, brief.as_ref().unwrap_or(cx)).await {
         Ok(issued) => Ok(issued.unwrap_or(old)),
         Err(error) if read_only::is_withheld(&error) => Ok(old),
         Err(error) if old.is_empty() => Err(error.during("fetching the kubeconfig")),

@@ -9,7 +9,7 @@ use crate::json::text;
 use crate::net::write_once;
 use crate::operation::{Error, Operation, Result};
 use crate::outscale::changes::Changes;
-use crate::outscale::client::patiently;
+use crate::outscale::client::when_free;
 use crate::outscale::records::Records;
 use crate::outscale::rules::version;
 use crate::resource::{Differences, Findings};
@@ -139,5 +139,5 @@ async fn start(op: &Operation, clusters: &Records, before: &Json) -> Result<Json
         let has_moved = clusters.moves_on(&op, before).await?;
         Ok(has_moved.then(|| before.clone()))
     };
-    patiently(op, || write_once(op, send, find)).await
+    when_free(op, || write_once(op, send, find)).await
 }

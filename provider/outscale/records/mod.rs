@@ -8,14 +8,14 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::changes::Changes;
-use super::client::{Oks, patiently};
+use super::client::{Oks, when_free};
 use crate::json::{take, text};
 use crate::net::{Request, write_once};
 use crate::operation::{Error, Operation, Result, absent_if};
 use crate::resource::{Context, Readiness, not_understood};
 
 /// How OKS spells one kind of record.
-pub struct Kind {
+pub struct RecordType {
     noun: &'static str,
     route: &'static str,
     key: &'static str,
@@ -23,12 +23,12 @@ pub struct Kind {
     statuses: &'static str,
 }
 
-pub const PROJECTS: Kind =
-    Kind { noun: "project", route: "projects", key: "Project", statuses: "" };
-pub const CLUSTERS: Kind =
-    Kind { noun: "cluster", route: "clusters", key: "Cluster", statuses: "/statuses" };
+pub const PROJECTS: RecordType =
+    RecordType { noun: "project", route: "projects", key: "Project", statuses: "" };
+pub const CLUSTERS: RecordType =
+    RecordType { noun: "cluster", route: "clusters", key: "Cluster", statuses: "/statuses" };
 
-impl Kind {
+impl RecordType {
     /// `region` is where the resource was made, or empty if that is not known.
     pub fn open(&'static self, cx: &Context, region: &str) -> Result<Records> {
         let oks = cx.platform::<Oks>()?;
@@ -40,13 +40,13 @@ impl Kind {
 /// The account's projects, or its clusters.
 pub struct Records {
     pub oks: Arc<Oks>,
-    kind: &'static Kind,
+    kind: &'static RecordType,
 }
 
 impl Records {
     /// Creates a record and waits until it is ready. `scope` selects those it cannot share a name with.
     pub async fn create(&self, cx: &Context, body: &Json, scope: &[(&str, &str)]) -> Result<()> {
-        let Kind { noun, route, key, .. } = *self.kind;
+        let RecordType { noun, route, key, .. } = *self.kind;
         let name = text(&body["name"]);
         let filters = &[scope, &[("name", name)]].concat();
         let find = |op: Operation| async move { self.named(&op, name, filters).await };
@@ -60,7 +60,7 @@ impl Records {
 
         self.oks.record_account(cx, None).await?;
         let send = || self.record_from(cx, self.oks.api.post(&[route]).json(body));
-        let created = patiently(cx, || write_once(cx, send, find)).await?;
+        let created = when_free(cx, || write_once(cx, send, find)).await?;
         cx.created(text(&created["id"]));
         cx.record("apiRegion", self.oks.region.as_str());
         self.ready_after(cx, &created).await.map(drop)
@@ -94,7 +94,7 @@ impl Records {
         }
         let (path, body) = ([self.kind.route, text(&record["id"])], Json::Object(changes));
         let send = || self.record_from(op, self.oks.api.patch(&path).json(&body));
-        self.ready_after(op, &patiently(op, send).await?).await
+        self.ready_after(op, &when_free(op, send).await?).await
     }
 
     /// Deletes it and waits until it is gone.
@@ -102,7 +102,7 @@ impl Records {
         let Some(record) = self.get_saved(op, id, account).await? else { return Ok(()) };
         if self.status(&record) != "deleting" {
             let path = [self.kind.route, id];
-            let answer = patiently(op, || self.oks.api.delete(&path).fetch(op)).await;
+            let answer = when_free(op, || self.oks.api.delete(&path).fetch(op)).await;
             absent_if(answer, Error::is_absence)?;
         }
         self.gone(op, id).await

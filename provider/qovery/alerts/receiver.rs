@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::is_url;
 use crate::operation::Result;
-use crate::qovery::client::Kind;
+use crate::qovery::client::ObjectType;
 use crate::qovery::record::Record;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::*;
@@ -55,7 +55,7 @@ choices! {
 }
 
 impl Record for AlertReceiver {
-    const KIND: &'static Kind = &Kind::at_top("alert receiver", &["alert-receivers"]);
+    const KIND: &'static ObjectType = &ObjectType::at_top("alert receiver", &["alert-receivers"]);
     type Outputs = Nothing;
 
     fn describe() -> Description {

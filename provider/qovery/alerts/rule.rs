@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::is_url;
 use crate::operation::Result;
-use crate::qovery::client::Kind;
+use crate::qovery::client::ObjectType;
 use crate::qovery::record::Record;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::*;
@@ -40,7 +40,7 @@ pub struct AlertRule {
     #[schemars(extend("default" = true))]
     enabled: bool,
     /// The IDs of the `AlertReceiver`s that it notifies.
-    #[schemars(transform = Set)]
+    #[schemars(length(min = 1), transform = Set)]
     alert_receiver_ids: Vec<String>,
     /// What its notifications say.
     presentation: Option<AlertRulePresentation>,
@@ -169,7 +169,7 @@ fn in_seconds(text: &str) -> String {
 }
 
 impl Record for AlertRule {
-    const KIND: &'static Kind = &Kind::at_top("alert rule", &["alert-rules"]);
+    const KIND: &'static ObjectType = &ObjectType::at_top("alert rule", &["alert-rules"]);
     const ONLY_TO_CREATE: &'static [&'static str] = &["cluster_id", "target"];
     type Outputs = Outputs;
 
@@ -188,10 +188,8 @@ alertReceiverIds: [1a7c3e95-4d2b-4860-b9f3-8e6d0c2a4b57]",
     fn body(&self) -> Result<Json> {
         let mut body = Snake.body(self);
         body["description"] = self.description.as_deref().unwrap_or_default().into();
-        for (field, empty) in [("presentation", json!({})), ("alert_receiver_ids", json!([]))] {
-            if body[field].is_null() {
-                body[field] = empty;
-            }
+        if body["presentation"].is_null() {
+            body["presentation"] = json!({});
         }
         Ok(body)
     }

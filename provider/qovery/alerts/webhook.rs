@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use super::is_url;
 use crate::json::text;
 use crate::operation::{Error, Result, redact};
-use crate::qovery::client::{Collection, InOrganization, Kind, parent_id};
+use crate::qovery::client::{Collection, InOrganization, ObjectType, parent_id};
 use crate::qovery::environment::EnvironmentMode;
 use crate::qovery::record::{Found, ID_FORMS};
 use crate::resource::Case::Snake;
@@ -16,7 +16,8 @@ use crate::resource::{
     flags, needed,
 };
 
-const WEBHOOK: Kind = Kind::in_organization("webhook", &["webhook"]).named_by("target_url");
+const WEBHOOK: ObjectType =
+    ObjectType::in_organization("webhook", &["webhook"]).named_by("target_url");
 
 /// Tells a URL or a Slack channel of an organization's deployments.
 #[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -105,7 +106,7 @@ impl Resource for Webhook {
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
         let found = Found::of(cx, &WEBHOOK, saved, |it| &it.organization_id).await?;
         let Some(Found { collection, id, object }) = found else { return Ok(None) };
-        redact::remember(text(&object["target_url"]));
+        redact::mask(text(&object["target_url"]));
         let inputs =
             Self { organization_id: collection.parent().to_owned(), ..Snake.read(&object)? };
         let outputs: Outputs = Snake.read(&object)?;

@@ -8,13 +8,13 @@ pub use mapping::ArgocdDestinationClusterMapping;
 
 use serde_json::Value as Json;
 
-use super::client::{Collection, Kind};
+use super::client::{Collection, ObjectType};
 use crate::operation::{Error, Result};
 use crate::resource::Context;
 
 const MAPPINGS: &str = "argoCdDestinationClusterMapping";
 /// The list of mappings has an entry for each Argo CD that Qovery has read.
-const INSTANCES: Kind = Kind::in_organization("Argo CD", &[MAPPINGS]);
+const INSTANCES: ObjectType = ObjectType::in_organization("Argo CD", &[MAPPINGS]);
 
 async fn instance(cx: &Context, organization: &str, cluster_id: &str) -> Result<Option<Json>> {
     let instances = Collection::new(cx, &INSTANCES, organization)?.list_unless_gone(cx).await?;

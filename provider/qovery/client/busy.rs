@@ -59,7 +59,7 @@ impl Watch {
         if self.when_busy == WhenBusy::WaitAndAdvise {
             op.inform(format!("Another run is under way in the environment. {COULD_CANCEL}"));
             // This gives the progress its names.
-            self.cast(op).await?;
+            self.participants(op).await?;
         } else if cancel(op, self.qovery.post(&self.path(&["cancelDeployment"]))).await? {
             op.warn("The run that was under way has been cancelled, as `whenBusy` asks.");
         } else {

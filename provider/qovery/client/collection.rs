@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use tokio::sync::RwLockReadGuard;
 use tokio::time::Instant;
 
-use super::kind::{Access, CLUSTER, Kind, ORGANIZATION, PROJECT};
+use super::kind::{Access, CLUSTER, ORGANIZATION, ObjectType, PROJECT};
 use super::{Home, Qovery, confirm_deleted, own_id, results, uuid};
 use crate::json::text;
 use crate::operation::{During, Operation, Result};
@@ -15,7 +15,7 @@ use crate::resource::{Context, Listed, Resource, Saved};
 
 pub struct Collection {
     pub(super) qovery: Arc<Qovery>,
-    pub(super) kind: &'static Kind,
+    pub(super) kind: &'static ObjectType,
     /// Empty when it is not known, as on an import.
     pub(super) parent: String,
     /// The organization that the parent is in, if that is known.
@@ -24,7 +24,7 @@ pub struct Collection {
 
 impl Collection {
     /// With an empty `parent`, lists cover everything that the token sees.
-    pub fn new(cx: &Context, kind: &'static Kind, parent: &str) -> Result<Self> {
+    pub fn new(cx: &Context, kind: &'static ObjectType, parent: &str) -> Result<Self> {
         let (parent, organization) = (parent.to_owned(), String::new());
         Ok(Self { qovery: cx.platform()?, kind, parent, organization })
     }
@@ -35,7 +35,7 @@ impl Collection {
     }
 
     /// Another collection in the same organization.
-    pub(super) fn at(&self, kind: &'static Kind, parent: &str) -> Self {
+    pub(super) fn at(&self, kind: &'static ObjectType, parent: &str) -> Self {
         let is_implied = parent.is_empty() && kind.parent == Some(&ORGANIZATION);
         let parent = if is_implied { &self.organization } else { parent }.to_owned();
         Self { qovery: self.qovery.clone(), kind, parent, organization: self.organization.clone() }
@@ -45,7 +45,7 @@ impl Collection {
     /// if no parent has it.
     pub async fn holding<R: Resource>(
         cx: &Context,
-        kind: &'static Kind,
+        kind: &'static ObjectType,
         saved: &Saved<R>,
         parent: &str,
     ) -> Result<Option<(Self, String)>> {

@@ -7,10 +7,10 @@ use crate::resource::Flag::{Parent, SelectsTarget};
 use crate::resource::flags;
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Kind {
+pub struct ObjectType {
     /// How messages name it.
     pub noun: &'static str,
-    pub(super) parent: Option<&'static Kind>,
+    pub(super) parent: Option<&'static ObjectType>,
     /// Its list, below the parent.
     pub(super) path: &'static [&'static str],
     pub(super) access: Access,
@@ -31,15 +31,16 @@ pub(super) enum Access {
     ListOnly,
 }
 
-pub const ORGANIZATION: Kind = Kind::direct("organization", None, &["organization"]);
-pub const PROJECT: Kind = Kind::direct("project", Some(&ORGANIZATION), &["project"]);
-pub const ENVIRONMENT: Kind = Kind::direct("environment", Some(&PROJECT), &["environment"]);
-pub const CLUSTER: Kind = Kind::in_organization("cluster", &["cluster"]).list_only();
+pub const ORGANIZATION: ObjectType = ObjectType::direct("organization", None, &["organization"]);
+pub const PROJECT: ObjectType = ObjectType::direct("project", Some(&ORGANIZATION), &["project"]);
+pub const ENVIRONMENT: ObjectType =
+    ObjectType::direct("environment", Some(&PROJECT), &["environment"]);
+pub const CLUSTER: ObjectType = ObjectType::in_organization("cluster", &["cluster"]).list_only();
 
-impl Kind {
+impl ObjectType {
     const fn direct(
         noun: &'static str,
-        parent: Option<&'static Kind>,
+        parent: Option<&'static ObjectType>,
         path: &'static [&'static str],
     ) -> Self {
         Self { noun, parent, path, access: Access::Direct, name_field: "name" }

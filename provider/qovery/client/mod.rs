@@ -1,12 +1,13 @@
 //! Qovery's API, and the habits that all its resources share.
 //!
-//! A [`Collection`] creates, finds and deletes the objects of one [`Kind`]. A [`Watch`] starts an
+//! A [`Collection`] creates, finds and deletes the objects of one [`ObjectType`]. A [`Watch`] starts an
 //! action on an environment or a cluster and follows it to its end.
 
 mod absence;
 mod batch;
 mod busy;
 mod collection;
+mod create;
 mod home;
 mod id;
 mod json;
@@ -14,7 +15,6 @@ mod kind;
 mod logs;
 mod patience;
 mod removal;
-mod roster;
 mod run;
 mod shared;
 mod status;
@@ -39,17 +39,18 @@ pub use self::batch::Batch;
 use self::batch::Batches;
 pub use self::busy::WhenBusy;
 pub use self::collection::Collection;
+use self::create::KnownObjects;
 pub use self::home::Home;
 pub use self::id::{id_parts, own_id, parent_id, uuid};
 pub use self::json::{holding, ids_in, into_results, off_contract, only, references, results};
 pub use self::kind::{
-    CLUSTER, ENVIRONMENT, InEnvironment, InOrganization, InProject, Kind, ORGANIZATION, PROJECT,
+    CLUSTER, ENVIRONMENT, InEnvironment, InOrganization, InProject, ORGANIZATION, ObjectType,
+    PROJECT,
 };
-use self::roster::Rosters;
 pub use self::run::Action;
 use self::shared::{Keyed, SharedReads};
 pub use self::status::{State, Status};
-pub use self::watch::{Cast, Watch};
+pub use self::watch::{Participants, Watch};
 use crate::json::text;
 use crate::machine::{tidy, variable};
 use crate::net::{Api, Budget, Endpoint, Http, Vendor, secret_header};
@@ -84,7 +85,7 @@ pub struct Qovery {
     connected_at: Instant,
     reads: SharedReads,
     batches: Batches,
-    rosters: Rosters,
+    known_objects: KnownObjects,
     /// Qovery runs one action at a time on an environment or a cluster.
     turns: Keyed<()>,
     /// Every custom role has a row for each project and cluster, and Qovery fails when a role is
@@ -110,7 +111,7 @@ impl Platform for Qovery {
         let is_console_token = token.starts_with("eyJ") && token.split('.').count() == 3;
         let scheme = if is_console_token { "Bearer " } else { "Token " };
         let header = secret_header(scheme, token).map_err(|e| e.with_hint(SET_THE_TOKEN))?;
-        let vendor = Manners(HeaderMap::from_iter([(AUTHORIZATION, header)]));
+        let vendor = Authorization(HeaderMap::from_iter([(AUTHORIZATION, header)]));
 
         let is_from_variable = variable("QOVERY_API_TOKEN").is_some_and(|it| tidy(&it) == token);
 
@@ -127,7 +128,7 @@ impl Platform for Qovery {
             connected_at: Instant::now(),
             reads: SharedReads::default(),
             batches: Batches::default(),
-            rosters: Rosters::default(),
+            known_objects: KnownObjects::default(),
             turns: Keyed::default(),
             role_rows: RwLock::default(),
             deployed: Mutex::default(),
@@ -154,10 +155,10 @@ impl Deref for Qovery {
 }
 
 /// Holds the headers that sign every request.
-struct Manners(HeaderMap);
+struct Authorization(HeaderMap);
 
 #[async_trait]
-impl Vendor for Manners {
+impl Vendor for Authorization {
     fn name(&self) -> &'static str {
         "Qovery"
     }

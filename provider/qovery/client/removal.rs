@@ -1,9 +1,12 @@
 //! Deletes what takes time to tear down: a cluster, an environment or a service.
 
+use serde_json::Value as Json;
+
 use super::absence::not_deleted;
 use super::kind::{CLUSTER, ENVIRONMENT};
 use super::patience::{Patience, TIME_TO_BEGIN};
 use super::{Batch, Collection, Status, Watch, may_be_missing, results};
+use crate::json::{items, text};
 use crate::net::{Progress, wait};
 use crate::operation::{Error, Operation, Result};
 use crate::resource::Context;
@@ -130,7 +133,16 @@ impl Collection {
     /// Whether Qovery is deleting this environment or service, or is about to.
     pub async fn is_being_deleted(&self, cx: &Context, id: &str) -> Result<bool> {
         let environment = if *self.kind == ENVIRONMENT { id } else { self.parent() };
-        let status = self.status_unless_gone(cx, &Watch::environment(cx, environment)?, id).await?;
+        let watch = Watch::environment(cx, environment)?;
+        // The queue comes first: a request leaves it at the moment that it shows in the status.
+        let queue = match watch.queue(cx).await {
+            Err(error) if may_be_missing(&error) => Vec::new(),
+            queue => queue?,
+        };
+        if queue.iter().any(|request| deletes(request, id)) {
+            return Ok(true);
+        }
+        let status = self.status_unless_gone(cx, &watch, id).await?;
         let own = status.as_ref().and_then(|status| self.own_status(status, id));
         Ok(own.is_some_and(|own| own.state.is_about_deleting() && !own.state.is_failed()))
     }
@@ -142,4 +154,13 @@ impl Collection {
         }
         status.of_service(id)
     }
+}
+
+/// Whether a queued request may delete the service or environment `id`. A request for an
+/// environment cannot be told from one for its services, so both count until they begin.
+fn deletes(request: &Json, id: &str) -> bool {
+    let mut services = items(&request["stages"]).iter().flat_map(|stage| items(&stage["services"]));
+    text(&request["trigger_action"]).starts_with("DELETE")
+        && (request["identifier"]["environment_id"] == id
+            || services.any(|service| service["identifier"]["service_id"] == id))
 }

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use serde_json::{Value as Json, json};
 
 use super::patience::{Patience, TIME_TO_BEGIN};
-use super::watch::{Cast, Started, is_rolling_out};
+use super::watch::{Participants, Started, is_rolling_out};
 use super::{CHECK_THE_ADDRESS, State, Status, Watch, holding, may_be_missing};
 use crate::json::text;
 use crate::net::{Progress, wait};
@@ -57,10 +57,10 @@ impl Watch {
         op: &Operation,
         choose: impl Fn(&Status) -> Option<Action> + Send + Sync,
     ) -> Result<Option<Status>> {
-        let cast = self.cast(op).await?;
+        let participants = self.participants(op).await?;
         let request = |status: &Status| {
-            let action = choose(&cast.view(status.clone()))?;
-            if !cast.has_work {
+            let action = choose(&participants.view(status.clone()))?;
+            if !participants.has_work {
                 op.warn(format!(
                     "there is nothing to {}: the environment has no services, or skips them all. \
                      A `Deployment` waits for the services whose `revision` is in its `triggers`",
@@ -77,18 +77,23 @@ impl Watch {
             Some((action, self.qovery.post(&self.path(&[action.verb()])).repeatable(true)))
         };
         let Some(started) = self.start(op, request).await? else { return Ok(None) };
-        self.follow(op, started.chosen.verb(), &started, &cast).await?;
-        Ok(Some(cast.view(started.before)))
+        self.follow(op, started.chosen.verb(), &started, &participants).await?;
+        Ok(Some(participants.view(started.before)))
     }
 
     /// Deploys the services that `lists` names, in the order of their stages.
-    pub async fn deploy_services(&self, op: &Operation, lists: &Json, cast: &Cast) -> Result<()> {
+    pub async fn deploy_services(
+        &self,
+        op: &Operation,
+        lists: &Json,
+        participants: &Participants,
+    ) -> Result<()> {
         let path = self.path(&["service", "deploy"]);
         let request = |_: &Status| {
             Some((Action::Deploy, self.qovery.post(&path).json(lists).repeatable(true)))
         };
         let Some(started) = self.start(op, request).await? else { return Ok(()) };
-        self.follow(op, "deploy", &started, cast).await
+        self.follow(op, "deploy", &started, participants).await
     }
 
     /// Restarts the applications and containers that a deploy has left alone, because they were
@@ -107,12 +112,13 @@ impl Watch {
             return Ok(());
         }
         let body = json!({ "application_ids": applications, "container_ids": containers });
-        let (cast, path) = (self.cast(op).await?, self.path(&["service", "restart-service"]));
+        let (participants, path) =
+            (self.participants(op).await?, self.path(&["service", "restart-service"]));
         let request = |_: &Status| {
             Some((Action::Redeploy, self.qovery.post(&path).json(&body).repeatable(true)))
         };
         let Some(started) = self.start(op, request).await? else { return Ok(()) };
-        self.follow(op, "restart", &started, &cast).await
+        self.follow(op, "restart", &started, &participants).await
     }
 
     async fn follow(
@@ -120,7 +126,7 @@ impl Watch {
         op: &Operation,
         verb: &str,
         Started { chosen, before, answer }: &Started<Action>,
-        cast: &Cast,
+        participants: &Participants,
     ) -> Result<()> {
         let (noun, request_id) = (self.noun, answer["deployment_request_id"].as_str());
         let (mut has_begun, mut idle) = (false, Patience::new(TIME_TO_BEGIN));
@@ -152,7 +158,7 @@ impl Watch {
             Ok(end) => end,
             Err(error) => return Err(self.explain(op, error, last_seen).await),
         };
-        let status = cast.view(last_seen.unwrap_or_else(|| before.clone()));
+        let status = participants.view(last_seen.unwrap_or_else(|| before.clone()));
         if !overdue.is_empty() {
             return Err(self.give_up(op, &status, &overdue).await);
         }

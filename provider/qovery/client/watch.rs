@@ -12,19 +12,17 @@ use super::busy::{COULD_CANCEL, WhenBusy};
 use super::status::{MOST_SERVICES_NAMED, ServiceStatus};
 use super::{CLUSTER, ENVIRONMENT, Qovery, Status, results};
 use crate::json::{items, text};
-use crate::net::Request;
+use crate::net::{Request, resend_while_busy};
 use crate::operation::{During, Error, ErrorKind, Operation, Result, lock};
 use crate::resource::Context;
 
-const FIRST_PAUSE: Duration = Duration::from_millis(200);
-const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 /// How long Qovery's own Terraform provider gives an action to show in the status.
 const STATUS_LAG: Duration = Duration::from_secs(5);
 const LAST_LOOK: Duration = Duration::from_secs(2);
 const ROLLOUT_LIMIT: Duration = Duration::from_secs(3600);
 
 /// Which services take part in an environment's actions.
-pub struct Cast {
+pub struct Participants {
     /// If none does, Qovery accepts an action and never starts it.
     pub has_work: bool,
     /// All of them, as Qovery describes them.
@@ -32,7 +30,7 @@ pub struct Cast {
     skipped: HashSet<String>,
 }
 
-impl Cast {
+impl Participants {
     pub fn is_skipped(&self, id: &str) -> bool {
         self.skipped.contains(id)
     }
@@ -144,14 +142,23 @@ impl Watch {
 
     /// Whether an environment has an action that has not begun, which its status does not show.
     pub async fn has_queued_action(&self, op: &Operation) -> Result<bool> {
+        Ok(!self.queue(op).await?.is_empty())
+    }
+
+    /// An environment's requests that have not begun.
+    pub(super) async fn queue(&self, op: &Operation) -> Result<Vec<Json>> {
         let queue = self.qovery.get(&self.path(&["deploymentQueue"])).fetch(op).await;
-        queue.and_then(|it| Ok(!results(&it)?.is_empty())).during("reading the deployment queue")
+        queue.and_then(|it| Ok(results(&it)?.to_vec())).during("reading the deployment queue")
     }
 
     /// The services of an environment, by whether its actions leave them out.
-    pub async fn cast(&self, op: &Operation) -> Result<Cast> {
+    pub async fn participants(&self, op: &Operation) -> Result<Participants> {
         if self.noun != ENVIRONMENT.noun {
-            return Ok(Cast { has_work: true, services: Vec::new(), skipped: HashSet::new() });
+            return Ok(Participants {
+                has_work: true,
+                services: Vec::new(),
+                skipped: HashSet::new(),
+            });
         }
         let (qovery, since) = (&self.qovery, Instant::now());
         let [stages, all] = ["deploymentStage", "services"].map(|list| self.path(&[list]));
@@ -164,7 +171,7 @@ impl Watch {
         let services = stages.iter().flat_map(|stage| items(&stage["services"]));
         let (skipped, active): (Vec<_>, _) = services.partition(|it| it["is_skipped"] == true);
         let skipped = skipped.iter().map(|it| text(&it["service_id"]).to_owned()).collect();
-        Ok(Cast { has_work: !active.is_empty(), services: all, skipped })
+        Ok(Participants { has_work: !active.is_empty(), services: all, skipped })
     }
 
     /// Once settled, sends what `request` gives for that status.
@@ -185,26 +192,17 @@ impl Watch {
         op: &Operation,
         request: impl Fn(&Status) -> Option<(T, Request<'a>)> + Send + Sync,
     ) -> Result<Option<Started<T>>> {
-        let mut pause = FIRST_PAUSE;
-        loop {
+        let send = || async {
             let before = self.settled(op).await?;
             let Some((chosen, request)) = request(&before) else { return Ok(None) };
-            match request.send(op).await {
-                Ok(reply) => {
-                    *lock(&self.seen_until) = Instant::now();
-                    return Ok(Some(Started { chosen, before, answer: reply.json }));
-                }
-                // Somebody else's action had begun unseen, and this one is not of a kind that is queued.
-                Err(busy) if busy.status() == Some(409) => {
-                    let step = format!("waiting for the {}: {}", self.noun, busy.message());
-                    op.status(&step);
-                    op.sleep(pause).await.map_err(|interruption| interruption.during(step))?;
-                    pause = (pause * 2).min(LONGEST_PAUSE);
-                    *lock(&self.seen_until) = Instant::now();
-                }
-                Err(error) => return Err(error),
-            }
-        }
+            let reply = request.send(op).await;
+            *lock(&self.seen_until) = Instant::now();
+            Ok(Some(Started { chosen, before, answer: reply?.json }))
+        };
+        // Somebody else's action had begun unseen, and this one is not of a kind that is queued.
+        let obstacle =
+            |error: &Error| (error.status() == Some(409)).then(|| error.message().into());
+        resend_while_busy(op, &format!("the {}", self.noun), send, obstacle).await
     }
 
     /// The services as a message names them, as in "the container `web` is DEPLOYING".

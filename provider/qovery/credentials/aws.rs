@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::operation::Result;
-use crate::qovery::client::Kind;
+use crate::qovery::client::ObjectType;
 use crate::qovery::record::Record;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{AlwaysManaged, NeededToCreate, Secret, WriteOnly};
 use crate::resource::{Description, Findings, Nothing, flags, needed};
 
-const KIND: Kind = Kind::in_organization("set of credentials", &["aws", "credentials"]);
+const KIND: ObjectType = ObjectType::in_organization("set of credentials", &["aws", "credentials"]);
 
 /// The credentials with which Qovery runs clusters in an AWS account: an access key or an IAM role.
 #[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -41,7 +41,7 @@ impl AwsCredentials {
 }
 
 impl Record for AwsCredentials {
-    const KIND: &'static Kind = &KIND;
+    const KIND: &'static ObjectType = &KIND;
     type Outputs = Nothing;
 
     fn describe() -> Description {
@@ -82,7 +82,7 @@ pub struct EksAnywhereVsphereCredentials {
 }
 
 impl Record for EksAnywhereVsphereCredentials {
-    const KIND: &'static Kind = &KIND;
+    const KIND: &'static ObjectType = &KIND;
     type Outputs = Nothing;
 
     fn describe() -> Description {

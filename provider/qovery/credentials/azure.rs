@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::qovery::client::Kind;
+use crate::qovery::client::ObjectType;
 use crate::qovery::record::Record;
 use crate::resource::Description;
 
@@ -28,8 +28,8 @@ pub struct Outputs {
 }
 
 impl Record for AzureCredentials {
-    const KIND: &'static Kind =
-        &Kind::in_organization("set of credentials", &["azure", "credentials"]);
+    const KIND: &'static ObjectType =
+        &ObjectType::in_organization("set of credentials", &["azure", "credentials"]);
     type Outputs = Outputs;
 
     fn describe() -> Description {

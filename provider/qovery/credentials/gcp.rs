@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::operation::Result;
-use crate::qovery::client::Kind;
+use crate::qovery::client::ObjectType;
 use crate::qovery::key_file;
 use crate::qovery::record::Record;
 use crate::resource::Case::Snake;
@@ -28,8 +28,8 @@ pub struct GcpCredentials {
 }
 
 impl Record for GcpCredentials {
-    const KIND: &'static Kind =
-        &Kind::in_organization("set of credentials", &["gcp", "credentials"]);
+    const KIND: &'static ObjectType =
+        &ObjectType::in_organization("set of credentials", &["gcp", "credentials"]);
     type Outputs = Nothing;
 
     fn describe() -> Description {

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::qovery::client::Kind;
+use crate::qovery::client::ObjectType;
 use crate::qovery::record::Record;
 use crate::resource::{Description, Nothing};
 
@@ -11,8 +11,8 @@ use crate::resource::{Description, Nothing};
 pub struct OnPremiseCredentials {}
 
 impl Record for OnPremiseCredentials {
-    const KIND: &'static Kind =
-        &Kind::in_organization("set of credentials", &["onPremise", "credentials"]);
+    const KIND: &'static ObjectType =
+        &ObjectType::in_organization("set of credentials", &["onPremise", "credentials"]);
     type Outputs = Nothing;
 
     fn describe() -> Description {

@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::operation::Result;
-use crate::qovery::client::Kind;
+use crate::qovery::client::ObjectType;
 use crate::qovery::record::Record;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::{NeededToCreate, Secret, WriteOnly};
@@ -25,8 +25,8 @@ pub struct ScalewayCredentials {
 }
 
 impl Record for ScalewayCredentials {
-    const KIND: &'static Kind =
-        &Kind::in_organization("set of credentials", &["scaleway", "credentials"]);
+    const KIND: &'static ObjectType =
+        &ObjectType::in_organization("set of credentials", &["scaleway", "credentials"]);
     type Outputs = Nothing;
 
     fn describe() -> Description {

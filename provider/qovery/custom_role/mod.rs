@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 use self::rows::{
     CustomRoleClusterPermission, CustomRoleProjectPermission, add_filling, drop_filling,
 };
-use super::client::{Collection, InOrganization, Kind, Qovery, holding, only};
+use super::client::{Collection, InOrganization, ObjectType, Qovery, holding, only};
 use super::record::{Found, ID_FORMS, Identity};
 use crate::json::{items_mut, remove, text};
 use crate::operation::{During, Error, Result};
@@ -20,7 +20,7 @@ use crate::resource::{
     Change, Context, Description, Findings, Listed, Live, Nothing, Readiness, Resource, Saved,
 };
 
-const KIND: Kind = Kind::in_organization("role", &["customRole"]);
+const KIND: ObjectType = ObjectType::in_organization("role", &["customRole"]);
 const BUILT_IN_NAMES: [&str; 5] = ["owner", "admin", "devops", "billing", "viewer"];
 const MOST_TRIES: u32 = 3;
 

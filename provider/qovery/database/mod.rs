@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 use self::sizes::LEAST_MANAGED_STORAGE;
 use self::version::{is_older, no_downgrade};
 use super::client::{
-    Collection, Home, InEnvironment, Kind, Qovery, holding, ids_in, only, own_id, parent_id,
+    Collection, Home, InEnvironment, ObjectType, Qovery, holding, ids_in, only, own_id, parent_id,
     references, results,
 };
 use super::placement::Placement;
@@ -26,7 +26,7 @@ use crate::resource::{
     Readiness, Resource, Saved, choices, flags,
 };
 
-const KIND: Kind = Kind::in_environment("database", &["database"]);
+const KIND: ObjectType = ObjectType::in_environment("database", &["database"]);
 
 /// A database in an environment, run as a container or by the cloud provider.
 ///

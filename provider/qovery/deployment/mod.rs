@@ -290,9 +290,11 @@ impl Resource for Deployment {
     /// Only warnings, because the same run may yet change the services.
     async fn preview(&self, cx: &Context, _: Option<&Saved<Self>>) -> Result<()> {
         if !self.versions.is_empty()
-            && let Ok(cast) = self.watch(cx)?.cast(cx).await
+            && let Ok(participants) = self.watch(cx)?.participants(cx).await
         {
-            release::check_pins(cx, &self.versions, &cast).iter().for_each(|it| cx.warn(it));
+            release::check_pins(cx, &self.versions, &participants)
+                .iter()
+                .for_each(|it| cx.warn(it));
         }
         Ok(())
     }
@@ -310,24 +312,24 @@ impl Resource for Deployment {
         // The queue comes first, so that an action which leaves it meanwhile shows in the status.
         let is_queued = Watch::environment(cx, id)?.has_queued_action(cx).await?;
         let watch = Watch::environment(cx, id)?;
-        let (status, cast) = tokio::try_join!(watch.status(cx), watch.cast(cx))?;
-        let status = cast.view(status);
+        let (status, participants) = tokio::try_join!(watch.status(cx), watch.participants(cx))?;
+        let status = participants.view(status);
         let asked = &saved.inputs.desired_state;
         let mut desired_state = asked.seen_in(&status.state);
         if desired_state != *asked
             && !saved.is_import
-            && (is_queued || !cast.has_work || is_stopped_by_rule(cx, id, &status).await?)
+            && (is_queued || !participants.has_work || is_stopped_by_rule(cx, id, &status).await?)
         {
             desired_state = asked.clone();
         }
         let recorded = saved.outputs.deployed_versions.as_ref();
-        let running = Running::of(cx, id, &cast, &status, recorded).await?;
+        let running = Running::of(cx, id, &participants, &status, recorded).await?;
         let pins = saved.inputs.versions.iter();
         let versions = match saved.inputs.should_run() {
             true => pins.map(|pin| pin.as_seen(&running)).collect(),
             false => pins.cloned().collect(),
         };
-        let readiness = match (cast.has_work, is_queued) {
+        let readiness = match (participants.has_work, is_queued) {
             (false, _) => Readiness::Ready,
             (true, true) => Readiness::Working("the environment has a queued action".to_owned()),
             (true, false) => status.state.readiness(ENVIRONMENT.noun),
@@ -344,11 +346,11 @@ impl Resource for Deployment {
             rollout_timeout_seconds: None,
             deployment_id: None,
         };
-        let outdated = unshipped::names(&cast, &status);
+        let outdated = unshipped::names(&participants, &status);
         let warning = saved.inputs.warning(&outdated);
         let outputs = Outputs {
             status: status.state.to_string(),
-            deployed_versions: Some(running.by_name(&cast)),
+            deployed_versions: Some(running.by_name(&participants)),
             outdated_services: Some(outdated),
             project_id: text(&environment["project"]["id"]).to_owned(),
             home: Home::of(&environment),

@@ -8,7 +8,7 @@ use super::versions::{self, Running, is_pinned_commit, repository};
 use super::{Deployment, DeploymentVersion};
 use crate::json::{at, remove_nulls, text};
 use crate::operation::{During, Error, Result};
-use crate::qovery::client::{Cast, Qovery, Status, Watch, results};
+use crate::qovery::client::{Participants, Qovery, Status, Watch, results};
 use crate::resource::Context;
 
 const WHOLE_COMMIT_ID: usize = 40;
@@ -17,16 +17,18 @@ const WHOLE_COMMIT_ID: usize = 40;
 pub async fn run(cx: &Context, deployment: &Deployment, watch: &Watch) -> Result<Status> {
     // What is due depends on how the run before ours ends.
     let status = watch.settled(cx).await?;
-    let cast = watch.cast(cx).await?;
-    if let Some(problem) = check_pins(cx, &deployment.versions, &cast).into_iter().next() {
+    let participants = watch.participants(cx).await?;
+    if let Some(problem) = check_pins(cx, &deployment.versions, &participants).into_iter().next() {
         return Err(Error::new(problem));
     }
-    let running = Running::of(cx, &deployment.environment_id, &cast, &status, None).await?;
+    let running = Running::of(cx, &deployment.environment_id, &participants, &status, None).await?;
     let only_changed = deployment.only_changed == Some(true);
     let release = Release { cx, running, only_changed };
 
     let (mut lists, mut untouched) = (BTreeMap::<_, Vec<_>>::new(), status.clone());
-    for service in cast.services.iter().filter(|it| !cast.is_skipped(text(&it["id"]))) {
+    for service in
+        participants.services.iter().filter(|it| !participants.is_skipped(text(&it["id"])))
+    {
         let id = text(&service["id"]);
         let pin = deployment.versions.iter().find(|pin| pin.is_for(id)).map(|it| it.commit.trim());
         if !only_changed || release.is_due(id, status.of_service(id), pin) {
@@ -37,17 +39,22 @@ pub async fn run(cx: &Context, deployment: &Deployment, watch: &Watch) -> Result
         }
     }
     if !lists.is_empty() {
-        watch.deploy_services(cx, &json!(lists), &cast).await?;
-    } else if !cast.has_work {
+        watch.deploy_services(cx, &json!(lists), &participants).await?;
+    } else if !participants.has_work {
         cx.warn("there is nothing to deploy: the environment has no services, or skips them all");
     }
-    Ok(cast.view(untouched))
+    Ok(participants.view(untouched))
 }
 
 /// Warns of the pins that a push would undo, and gives what is wrong with the others.
-pub fn check_pins(cx: &Context, pins: &[DeploymentVersion], cast: &Cast) -> Vec<String> {
+pub fn check_pins(
+    cx: &Context,
+    pins: &[DeploymentVersion],
+    participants: &Participants,
+) -> Vec<String> {
     let problem = |pin: &DeploymentVersion| {
-        let Some(service) = cast.services.iter().find(|it| pin.is_for(text(&it["id"]))) else {
+        let Some(service) = participants.services.iter().find(|it| pin.is_for(text(&it["id"])))
+        else {
             let id = &pin.service_id;
             return Some(format!("`versions` names {id}, which is no service of this environment"));
         };
@@ -58,7 +65,7 @@ pub fn check_pins(cx: &Context, pins: &[DeploymentVersion], cast: &Cast) -> Vec<
                  version on that service instead"
             ));
         }
-        if cast.is_skipped(text(&service["id"])) {
+        if participants.is_skipped(text(&service["id"])) {
             cx.warn(format!(
                 "`{name}` has `isSkipped`, so its commit in `versions` has no effect."
             ));

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use crate::json::{at, items, text};
 use crate::operation::Result;
-use crate::qovery::client::{Cast, Qovery, Status, results};
+use crate::qovery::client::{Participants, Qovery, Status, results};
 use crate::qovery::contents::by_name;
 use crate::resource::Context;
 
@@ -50,11 +50,11 @@ impl Running {
     pub async fn of(
         cx: &Context,
         environment: &str,
-        cast: &Cast,
+        participants: &Participants,
         status: &Status,
         recorded: Option<&BTreeMap<String, String>>,
     ) -> Result<Self> {
-        let deployed = cast.services.iter().filter_map(|service| {
+        let deployed = participants.services.iter().filter_map(|service| {
             let own = status.of_service(text(&service["id"])).filter(|it| !it.is_never_deployed)?;
             let is_as_saved =
                 !own.is_out_of_date && (own.state.is_running() || own.state.is_stopped());
@@ -83,8 +83,8 @@ impl Running {
         self.0.get(id).map(String::as_str)
     }
 
-    pub fn by_name(&self, cast: &Cast) -> BTreeMap<String, String> {
-        by_name(&cast.services, |service| self.get(text(&service["id"])).map(str::to_owned))
+    pub fn by_name(&self, participants: &Participants) -> BTreeMap<String, String> {
+        by_name(&participants.services, |service| self.get(text(&service["id"])).map(str::to_owned))
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::{SignIn, config_seen, refuse_digital_ocean, with_config};
 use crate::operation::Result;
-use crate::qovery::client::Kind;
+use crate::qovery::client::ObjectType;
 use crate::qovery::key_file;
 use crate::qovery::record::Record;
 use crate::resource::Case::Snake;
@@ -86,8 +86,8 @@ pub struct Outputs {
 }
 
 impl Record for ContainerRegistry {
-    const KIND: &'static Kind =
-        &Kind::in_organization("container registry", &["containerRegistry"]);
+    const KIND: &'static ObjectType =
+        &ObjectType::in_organization("container registry", &["containerRegistry"]);
     type Outputs = Outputs;
 
     fn describe() -> Description {

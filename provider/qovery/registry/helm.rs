@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::{SignIn, config_seen, refuse_digital_ocean, with_config};
 use crate::operation::Result;
-use crate::qovery::client::Kind;
+use crate::qovery::client::ObjectType;
 use crate::qovery::record::Record;
 use crate::resource::Case::Snake;
 use crate::resource::{Description, Findings, Nothing, choices};
@@ -59,7 +59,8 @@ struct HelmRepositoryConfig {
 }
 
 impl Record for HelmRepository {
-    const KIND: &'static Kind = &Kind::in_organization("Helm repository", &["helmRepository"]);
+    const KIND: &'static ObjectType =
+        &ObjectType::in_organization("Helm repository", &["helmRepository"]);
     type Outputs = Nothing;
 
     fn describe() -> Description {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::schedule::Schedule;
 use crate::operation::Result;
-use crate::qovery::client::{Collection, InProject, Kind, parent_id};
+use crate::qovery::client::{Collection, InProject, ObjectType, parent_id};
 use crate::qovery::environment::EnvironmentMode;
 use crate::resource::Case::Snake;
 use crate::resource::Flag::*;
@@ -13,7 +13,7 @@ use crate::resource::{
     flags,
 };
 
-const RULE: Kind = Kind::in_project("deployment rule", &["deploymentRule"]);
+const RULE: ObjectType = ObjectType::in_project("deployment rule", &["deploymentRule"]);
 
 /// Gives a mode, a cluster and a schedule to a project's new environments whose names match.
 ///

@@ -7,7 +7,7 @@ use super::git::{self, GitRepository};
 use super::kind::{OLD_LOOKUP_ARGUMENTS, ServiceKind};
 use super::storage::Volumes;
 use super::workload::{Server, ServerOutputs};
-use crate::qovery::client::Kind;
+use crate::qovery::client::ObjectType;
 use crate::resource::Flag::*;
 use crate::resource::{Description, Differences, Findings, choices, flags, rule};
 
@@ -57,7 +57,7 @@ fn is_not_buildpacks(mode: &str) -> Result<(), String> {
 }
 
 impl ServiceKind for Application {
-    const KIND: &'static Kind = &Kind::in_environment("application", &["application"]);
+    const KIND: &'static ObjectType = &ObjectType::in_environment("application", &["application"]);
     const SCOPE: &'static str = "APPLICATION";
     const DEFAULT_SETTINGS: &'static str = "defaultApplicationAdvancedSettings";
     const GIT_WITH_PROVIDER: Option<&'static str> = Some(GIT);
@@ -123,7 +123,7 @@ healthchecks:
         git::name_dockerfile(body);
     }
 
-    fn stepping_stone(&self, live: &Self) -> Option<Self> {
-        Some(Self { server: self.server.stepping_stone(&live.server)?, ..live.clone() })
+    fn intermediate_step(&self, live: &Self) -> Option<Self> {
+        Some(Self { server: self.server.intermediate_step(&live.server)?, ..live.clone() })
     }
 }

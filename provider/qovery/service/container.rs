@@ -7,7 +7,7 @@ use super::kind::{OLD_LOOKUP_ARGUMENTS, ServiceKind};
 use super::storage::Volumes;
 use super::workload::{Server, ServerOutputs};
 use crate::json::remove;
-use crate::qovery::client::Kind;
+use crate::qovery::client::ObjectType;
 use crate::resource::Flag::*;
 use crate::resource::{Description, Differences, Findings};
 
@@ -36,7 +36,7 @@ pub struct Container {
 const LEAST_MEMORY: u32 = 10;
 
 impl ServiceKind for Container {
-    const KIND: &'static Kind = &Kind::in_environment("container", &["container"]);
+    const KIND: &'static ObjectType = &ObjectType::in_environment("container", &["container"]);
     const SCOPE: &'static str = "CONTAINER";
     const DEFAULT_SETTINGS: &'static str = "defaultContainerAdvancedSettings";
 
@@ -97,7 +97,7 @@ environmentVariables:
         remove(body, &["registry"]);
     }
 
-    fn stepping_stone(&self, live: &Self) -> Option<Self> {
-        Some(Self { server: self.server.stepping_stone(&live.server)?, ..live.clone() })
+    fn intermediate_step(&self, live: &Self) -> Option<Self> {
+        Some(Self { server: self.server.intermediate_step(&live.server)?, ..live.clone() })
     }
 }

@@ -8,7 +8,7 @@ use super::kind::{OLD_LOOKUP_ARGUMENTS, ServiceKind};
 use super::workload::{Command, Workload};
 use crate::json::{remove, rename};
 use crate::qovery::calendar::{is_cron, is_time_zone};
-use crate::qovery::client::Kind;
+use crate::qovery::client::ObjectType;
 use crate::qovery::variables::OwnerOutputs;
 use crate::resource::Flag::*;
 use crate::resource::{Description, Findings, choices, flags, rule};
@@ -164,7 +164,7 @@ fn has_five_fields(schedule: &str) -> Result<(), String> {
 }
 
 impl ServiceKind for Job {
-    const KIND: &'static Kind = &Kind::in_environment("job", &["job"]);
+    const KIND: &'static ObjectType = &ObjectType::in_environment("job", &["job"]);
     const SCOPE: &'static str = "JOB";
     const DEFAULT_SETTINGS: &'static str = "defaultJobAdvancedSettings";
     const GIT_WITH_PROVIDER: Option<&'static str> = Some(GIT);

@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::attachments::{CustomDomain, DeploymentRestriction};
 use super::storage::Volumes;
-use crate::qovery::client::Kind;
+use crate::qovery::client::ObjectType;
 use crate::resource::{Description, Differences, Findings, Model};
 
 /// Implemented by the struct of a kind's own inputs, whose doc comment describes the resource.
@@ -13,7 +13,7 @@ use crate::resource::{Description, Differences, Findings, Model};
 /// through `from_answer`, the inputs are read from it or laid over it, and `to_request` makes a
 /// body of the result. Whatever none of these steps knows thus survives an update.
 pub trait ServiceKind: Model + Clone {
-    const KIND: &'static Kind;
+    const KIND: &'static ObjectType;
     /// Qovery's name for it where variables are concerned.
     const SCOPE: &'static str;
     /// The call that gives the defaults of its advanced settings.
@@ -56,7 +56,7 @@ pub trait ServiceKind: Model + Clone {
     fn to_request(body: &mut Json, live: &Json);
 
     /// What must be saved first, if Qovery refuses to go from `live` to this in one step.
-    fn stepping_stone(&self, _live: &Self) -> Option<Self> {
+    fn intermediate_step(&self, _live: &Self) -> Option<Self> {
         None
     }
 

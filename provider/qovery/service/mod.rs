@@ -182,7 +182,7 @@ impl<K: ServiceKind> Resource for Service<K> {
         let is_hidden_change = earlier.iter().any(|old| self.kind.hides_a_change(&old.kind));
         if is_hidden_change || self.body(object) != live.body(object) {
             let first =
-                self.kind.stepping_stone(&live.kind).map(|kind| Self { kind, ..live.clone() });
+                self.kind.intermediate_step(&live.kind).map(|kind| Self { kind, ..live.clone() });
             for step in first.iter().chain([self]) {
                 let saved = services.put(cx, id, &step.request(cx, object).await?).await;
                 saved.during(format_args!("saving the {}", K::KIND.noun))?;

@@ -113,7 +113,7 @@ impl Scaling {
     }
 
     /// Qovery adds KEDA only to a service of a fixed size, so that must be saved first.
-    pub fn stepping_stone(&self, live: &Self) -> Option<Self> {
+    pub fn intermediate_step(&self, live: &Self) -> Option<Self> {
         let adds_keda = self.autoscaling.is_some() && live.autoscaling.is_none();
         let size = live.min_running_instances;
         (adds_keda && size != live.max_running_instances)

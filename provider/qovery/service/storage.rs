@@ -66,7 +66,12 @@ impl Volumes {
     }
 
     /// Refuses to erase a volume that was `last_seen`, by dropping it or by moving the service.
-    pub fn protect(&self, asked_before: &Self, last_seen: &Self, differences: &mut Differences) {
+    pub fn refuse_data_loss(
+        &self,
+        asked_before: &Self,
+        last_seen: &Self,
+        differences: &mut Differences,
+    ) {
         if let Some(shrinkage) = self.shrinkage(last_seen).filter(|_| !differences.replaces()) {
             differences.refuse("storages", shrinkage);
         }

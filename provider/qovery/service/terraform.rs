@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use super::git::{self, GitRepository};
 use super::kind::ServiceKind;
 use crate::json::{items_mut, put, remove, rename};
-use crate::qovery::client::Kind;
+use crate::qovery::client::ObjectType;
 use crate::resource::Flag::*;
 use crate::resource::{Description, Differences, Findings, choices, flags};
 
@@ -193,7 +193,8 @@ impl TerraformService {
 }
 
 impl ServiceKind for TerraformService {
-    const KIND: &'static Kind = &Kind::in_environment("Terraform service", &["terraform"]);
+    const KIND: &'static ObjectType =
+        &ObjectType::in_environment("Terraform service", &["terraform"]);
     const SCOPE: &'static str = "TERRAFORM";
     const DEFAULT_SETTINGS: &'static str = "defaultTerraformAdvancedSettings";
 

@@ -140,7 +140,7 @@ impl Server {
     }
 
     pub fn diff(&self, asked_before: &Self, last_seen: &Self, differences: &mut Differences) {
-        self.volumes.protect(&asked_before.volumes, &last_seen.volumes, differences);
+        self.volumes.refuse_data_loss(&asked_before.volumes, &last_seen.volumes, differences);
     }
 
     pub fn from_answer(answer: &mut Json) {
@@ -159,8 +159,8 @@ impl Server {
         ports::to_request(body, live);
     }
 
-    pub fn stepping_stone(&self, live: &Self) -> Option<Self> {
-        let scaling = self.scaling.stepping_stone(&live.scaling)?;
+    pub fn intermediate_step(&self, live: &Self) -> Option<Self> {
+        let scaling = self.scaling.intermediate_step(&live.scaling)?;
         Some(Self { scaling, ..live.clone() })
     }
 }

@@ -179,9 +179,9 @@ impl Owner {
     pub async fn read<R: Resource>(
         &self,
         cx: &Context,
-        kin: &Collection,
+        siblings: &Collection,
     ) -> Result<Option<Live<R>>> {
-        let (object, visible) = futures::join!(kin.find(cx, &self.id), self.visible(cx));
+        let (object, visible) = futures::join!(siblings.find(cx, &self.id), self.visible(cx));
         let Some(mut object) = object? else { return Ok(None) };
         let visible = visible?;
         self.attach(&visible, &mut object);

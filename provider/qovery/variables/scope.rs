@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::json::text;
 use crate::operation::Result;
-use crate::qovery::client::{Collection, ENVIRONMENT, Kind, PROJECT};
+use crate::qovery::client::{Collection, ENVIRONMENT, ObjectType, PROJECT};
 use crate::qovery::contents::services_in;
 use crate::resource::Flag::{Parent, SelectsTarget};
 use crate::resource::{Context, choices, flags};
@@ -23,14 +23,18 @@ choices! {
     }
 }
 
-static SCOPES: [(VariableScope, &str, Kind); 7] = [
+static SCOPES: [(VariableScope, &str, ObjectType); 7] = [
     (VariableScope::Project, "PROJECT", PROJECT),
     (VariableScope::Environment, "ENVIRONMENT", ENVIRONMENT),
-    (VariableScope::Application, "APPLICATION", Kind::in_environment("service", &["application"])),
-    (VariableScope::Container, "CONTAINER", Kind::in_environment("service", &["container"])),
-    (VariableScope::Job, "JOB", Kind::in_environment("service", &["job"])),
-    (VariableScope::Helm, "HELM", Kind::in_environment("service", &["helm"])),
-    (VariableScope::Terraform, "TERRAFORM", Kind::in_environment("service", &["terraform"])),
+    (
+        VariableScope::Application,
+        "APPLICATION",
+        ObjectType::in_environment("service", &["application"]),
+    ),
+    (VariableScope::Container, "CONTAINER", ObjectType::in_environment("service", &["container"])),
+    (VariableScope::Job, "JOB", ObjectType::in_environment("service", &["job"])),
+    (VariableScope::Helm, "HELM", ObjectType::in_environment("service", &["helm"])),
+    (VariableScope::Terraform, "TERRAFORM", ObjectType::in_environment("service", &["terraform"])),
 ];
 
 impl VariableScope {
@@ -38,7 +42,7 @@ impl VariableScope {
         SCOPES.iter().find(|it| it.1.eq_ignore_ascii_case(name)).map(|it| it.0.clone())
     }
 
-    fn row(&self) -> &'static (Self, &'static str, Kind) {
+    fn row(&self) -> &'static (Self, &'static str, ObjectType) {
         SCOPES.iter().find(|it| it.0 == *self).unwrap_or(&SCOPES[1])
     }
 

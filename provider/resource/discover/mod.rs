@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::plan::Search;
 pub(super) use self::plan::{Listing, Plan};
 use super::path::Path;
-use super::shape::{Kind, Shape, has};
+use super::shape::{Shape, ValueType, has};
 use super::{Call, Existing, Failure, Listed, Provider, Service, Value};
 use crate::operation::{Error, Result};
 
@@ -214,7 +214,7 @@ impl Walk<'_> {
 }
 
 fn write_only(shape: &Shape, value: &Value, path: &Path) -> Vec<String> {
-    if let Kind::List { item, .. } = &shape.kind {
+    if let ValueType::List { item, .. } = &shape.kind {
         let items = value.items().iter().enumerate();
         return items.flat_map(|(at, each)| write_only(item, each, &path.index(at))).collect();
     }

@@ -152,8 +152,8 @@ impl Doctor<'_> {
                 return Ok(None);
             }
         };
-        resource.conceal(&found.inputs);
-        resource.conceal(&found.outputs);
+        resource.mask_secrets(&found.inputs);
+        resource.mask_secrets(&found.outputs);
         let id = found.id.clone().unwrap_or(given.id);
         if found.readiness != Readiness::Ready {
             section.notes.insert("the update of an object that is busy or has failed".into());

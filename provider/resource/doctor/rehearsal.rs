@@ -9,7 +9,7 @@ use futures::{StreamExt, stream};
 use crate::net::read_only::{Transcript, Write, transcribe};
 use crate::resource::erased::{Found, Start};
 use crate::resource::lifecycle::ResourceType;
-use crate::resource::shape::{Field, Kind, Shape, has};
+use crate::resource::shape::{Field, Shape, ValueType, has};
 use crate::resource::{Context, Readiness, Value};
 
 /// An update that finds nothing to write may go on to wait for something.
@@ -74,7 +74,7 @@ impl Rehearsal<'_> {
 fn with_write_only(shape: &Shape, value: &Value) -> Value {
     let mut filled = shape.map_children(value, &mut |shape, it| Some(with_write_only(shape, it)));
     for Field { name, shape, .. } in shape.fields() {
-        if has!(shape, WriteOnly) && matches!(shape.kind, Kind::Text { .. }) {
+        if has!(shape, WriteOnly) && matches!(shape.kind, ValueType::Text { .. }) {
             filled.set(name, Some(Value::Text(STAND_IN.to_owned())));
         }
     }
@@ -90,7 +90,7 @@ fn variations(shape: &Shape, value: &Value) -> Vec<Value> {
     match value {
         Value::Bool(flag) => vec![Value::Bool(!flag)],
         Value::Number(number) => vec![Value::Number(number + 1.0)],
-        Value::Text(text) if matches!(shape.kind, Kind::Text { .. }) => {
+        Value::Text(text) if matches!(shape.kind, ValueType::Text { .. }) => {
             vec![Value::Text(format!("{text}{STAND_IN}"))]
         }
         Value::List(items) => {

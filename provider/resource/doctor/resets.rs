@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 use super::rehearsal::Rehearsed;
 use crate::json::{at, entries, items};
 use crate::resource::oddities::type_of;
-use crate::resource::shape::{Field, Kind, Shape, flag_value, has};
+use crate::resource::shape::{Field, Shape, ValueType, flag_value, has};
 
 pub struct Comparison {
     /// See [`crate::resource::Platform::SERVER_OWNED`].
@@ -156,7 +156,7 @@ impl Comparison {
 
 fn add_maps(shape: &Shape, maps: &mut BTreeSet<String>) {
     for field in shape.fields() {
-        if matches!(field.shape.kind, Kind::Map(_) | Kind::Any) {
+        if matches!(field.shape.kind, ValueType::Map(_) | ValueType::Any) {
             let wire = flag_value!(field.shape, Wire).and_then(|path| path.rsplit('.').next());
             maps.insert(wire.unwrap_or(&field.name).to_snake_case());
         }

@@ -127,7 +127,7 @@ impl Rejection {
         let reason = sentence(shape, failure);
         let property = if would_show_secret { String::new() } else { failure.path.to_string() };
         let is_ours = shape.declares(&failure.path);
-        Self { property: if is_ours { property } else { redact::scrub(&property) }, reason }
+        Self { property: if is_ours { property } else { redact::masked(&property) }, reason }
     }
 }
 
@@ -145,7 +145,7 @@ fn pick_defaults(shape: &Shape, old: &Value, given: &mut Value) {
 
 fn sentence(shape: &Shape, Finding { path, reason, .. }: &Finding) -> String {
     if path.steps().is_empty() {
-        return redact::scrub(reason);
+        return redact::masked(reason);
     }
-    redact::scrub(&format!("{} {reason}", shape.mention(path)))
+    redact::masked(&format!("{} {reason}", shape.mention(path)))
 }

@@ -11,7 +11,7 @@ use crate::resource::value::Value;
 use crate::resource::walk::diff::{Sides, diff};
 use crate::resource::walk::ignored::misplaced_copies;
 use crate::resource::walk::overlay::only_managed_by;
-use crate::resource::walk::secrets::{exposes, protect};
+use crate::resource::walk::secrets::{exposes, mark_secrets};
 use crate::resource::walk::stand_ins::guesses;
 use crate::resource::walk::view::View;
 use crate::resource::{Differences, Edit, Effect, Wanted};
@@ -67,7 +67,7 @@ impl ResourceType {
     /// saved in plain text, and what another package or an earlier release did not save.
     fn outdated_outputs(&self, saved: &Value, inputs: &Value) -> Vec<&str> {
         let seen = View::Outputs.of(self.state(), inputs, saved);
-        let marked = protect(self.state(), seen, inputs, &[]);
+        let marked = mark_secrets(self.state(), seen, inputs, &[]);
         let outdated = self.state().fields().iter().filter(|field| {
             match (saved.get(&field.name), marked.get(&field.name)) {
                 (Some(saved), Some(marked)) => exposes(saved, marked),

@@ -21,7 +21,7 @@ use super::lower::LazyShape;
 use super::shape::Shape;
 use super::value::Value;
 use super::walk::naming::NameField;
-use super::walk::secrets::conceal;
+use super::walk::secrets::mask_secrets;
 use super::{Description, Flag, parse_duration};
 use crate::operation::{Error, Timeout};
 
@@ -121,8 +121,8 @@ impl ResourceType {
         self.name_field.get_or_init(|| NameField::of(self.inputs())).as_ref()
     }
 
-    pub fn conceal(&self, properties: &Value) {
-        conceal(self.state(), properties);
+    pub fn mask_secrets(&self, properties: &Value) {
+        mask_secrets(self.state(), properties);
     }
 
     /// The limit that applies when the resource option `customTimeouts` sets none.

@@ -8,7 +8,7 @@ use crate::resource::erased::Found;
 use crate::resource::shape::has;
 use crate::resource::value::Value;
 use crate::resource::walk::inherited::sync_inherited;
-use crate::resource::walk::secrets::{mark_imported, protect};
+use crate::resource::walk::secrets::{mark_imported, mark_secrets};
 use crate::resource::walk::view::{View, as_inputs};
 use crate::resource::{Context, Readiness};
 
@@ -51,7 +51,7 @@ impl ResourceType {
         let inputs = View::Inputs.of(self.inputs(), &existing.inputs, &found.inputs);
         let mut state = State {
             id: found.id.clone().unwrap_or_else(|| existing.id.clone()),
-            inputs: protect(self.inputs(), inputs, &existing.inputs, &earlier),
+            inputs: mark_secrets(self.inputs(), inputs, &existing.inputs, &earlier),
             outputs: self.outputs_of(cx, existing, found, &earlier),
         };
         if unfinished.is_some() {
@@ -118,7 +118,7 @@ impl ResourceType {
         let inputs = as_inputs(self.inputs(), &found.inputs);
         let mut state = State {
             id: found.id.clone().unwrap_or_else(|| given.id.clone()),
-            inputs: protect(self.inputs(), inputs, &given.inputs, &[]),
+            inputs: mark_secrets(self.inputs(), inputs, &given.inputs, &[]),
             outputs: Value::empty_object(),
         };
         let readiness = found.readiness.clone();
@@ -160,7 +160,7 @@ impl ResourceType {
         }
         live.extend(cx.recorded());
         let seen = View::Outputs.of(self.state(), &saved.inputs, &Value::Object(live));
-        let mut outputs = protect(self.state(), seen, &saved.inputs, earlier);
+        let mut outputs = mark_secrets(self.state(), seen, &saved.inputs, earlier);
         // An output that has not changed keeps its marks, even if their source has left the inputs.
         let mut has_kept_marks = false;
         for (name, before) in saved.outputs.entries() {
@@ -174,12 +174,12 @@ impl ResourceType {
         }
         // A mark that an earlier release saved may cover less than the declaration now asks for.
         if has_kept_marks {
-            outputs = protect(self.state(), outputs, &saved.inputs, &[]);
+            outputs = mark_secrets(self.state(), outputs, &saved.inputs, &[]);
         }
         let mut record = self.inherited_secrets(&saved.outputs);
         sync_inherited(self.outputs(), &mut outputs, &mut record.inherited_secrets);
         record.save(&mut outputs);
-        self.conceal(&outputs);
+        self.mask_secrets(&outputs);
         outputs
     }
 }

@@ -8,14 +8,35 @@ use crate::resource::codec::with_required;
 use crate::resource::context::missing_write_only;
 use crate::resource::erased::{Found, Start};
 use crate::resource::path::Path;
-use crate::resource::shape::{Kind, Shape, has};
+use crate::resource::shape::{Shape, ValueType, has};
 use crate::resource::value::Value;
 use crate::resource::walk::ignored::{Sources, keep_ignored};
 use crate::resource::walk::overlay::{overlay, without_foreign, without_unconfirmed};
 use crate::resource::walk::predict::{Before, predict};
-use crate::resource::walk::secrets::{mark_declared, protect, with_secrets_of};
+use crate::resource::walk::secrets::{mark_declared, mark_secrets, with_secrets_of};
 use crate::resource::walk::view::View;
 use crate::resource::{Context, Effect, Moment, Wanted};
+
+/// Why the engine has asked for an update.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    /// The program has changed an input that the platform holds.
+    Change,
+    /// An earlier write failed or was killed.
+    Resume,
+    /// The program asks for nothing new, but a read has found the object unready.
+    Repair,
+    /// As `Repair`, but `onMismatch: warn` asks for a warning and no more.
+    AcceptUnready,
+    /// Only an input that is never sent has changed, or the form of the state.
+    RewriteState,
+}
+
+impl Purpose {
+    fn writes(self) -> bool {
+        matches!(self, Self::Change | Self::Resume | Self::Repair)
+    }
+}
 
 impl ResourceType {
     pub async fn create(
@@ -38,7 +59,8 @@ impl ResourceType {
             outcome?;
             return Err(Error::new("the API gave the new object no ID").during(step).into());
         };
-        let mut outputs = protect(self.state(), with_required(self.state(), &inputs), &inputs, &[]);
+        let mut outputs =
+            mark_secrets(self.state(), with_required(self.state(), &inputs), &inputs, &[]);
         // The inputs' part of the record does not belong among the outputs.
         Record::default().save(&mut outputs);
         let if_failed = Some(Unfinished { creating: true, ..Unfinished::default() });
@@ -54,19 +76,11 @@ impl ResourceType {
         wanted: Wanted,
         preview: bool,
     ) -> Result<State, Failure> {
-        let Record { unfinished, unready, .. } = Record::of(&existing.outputs);
-        let effect = self.differences(&existing, &wanted).during(step)?.effect();
-        let resumed = unfinished.is_some();
-        // The program asks for nothing new, and a read has found the object unready.
-        let only_repairs = unready.is_some() && !resumed && effect <= Some(Effect::StateOnly);
-        let state_only = match only_repairs {
-            true => cx.warns_of_mismatch()?,
-            false => !resumed && effect == Some(Effect::StateOnly),
-        };
-        if !state_only {
-            self.preflight(cx, &wanted.inputs, Some(&existing), moment(preview))
-                .await
-                .during(step)?;
+        let purpose = self.purpose(cx, &existing, &wanted).during(step)?;
+        let state_only = !purpose.writes();
+        if purpose.writes() {
+            let preflight = self.preflight(cx, &wanted.inputs, Some(&existing), moment(preview));
+            preflight.await.during(step)?;
         }
         if preview {
             return Ok(self
@@ -75,32 +89,75 @@ impl ResourceType {
                 .during(step)?);
         }
 
+        let unfinished = Record::of(&existing.outputs).unfinished.unwrap_or_default();
         let saved = self.asked_before(&existing, &wanted.inputs).into_owned();
-        let Unfinished { attempted, creating, deleting, .. } = unfinished.unwrap_or_default();
-        let earlier: Vec<_> = [&saved].into_iter().chain(&attempted).collect();
+        let earlier: Vec<_> = [&saved].into_iter().chain(&unfinished.attempted).collect();
         let state = State { id: existing.id, inputs: wanted.inputs, outputs: existing.outputs };
-        let mut found = self.read_before_update(cx, &state).await.during(step)?;
+        let found = self.read_before_update(cx, &state).await.during(step)?;
         if state_only {
-            if let Some(reason) = found.readiness.reason().filter(|_| only_repairs) {
-                cx.warn(format!("The object is not ready: {reason}"));
-            }
-            return Ok(State { outputs: self.outputs_of(cx, &state, found, &earlier), ..state });
+            return Ok(self.rewrite_state(cx, state, found, &earlier, purpose));
         }
-
         // A create that has not finished has yet to write what later updates are to leave alone.
-        let ignored = if creating { &[][..] } else { &wanted.ignored };
-        let (live, target) =
-            self.live_and_target(&found.inputs, &state.inputs, &earlier, ignored, resumed);
-        let if_failed = (!only_repairs).then(|| {
-            let attempted = self.attempts(&state.inputs, &live, &earlier);
-            Unfinished { attempted, creating, deleting, ..Unfinished::default() }
+        let ignored = if unfinished.creating { &[][..] } else { &wanted.ignored };
+        let Unfinished { creating, deleting, .. } = unfinished;
+        let if_failed = (purpose != Purpose::Repair).then(|| Unfinished {
+            creating,
+            deleting,
+            ..Unfinished::default()
         });
+        let write = Write { step, earlier: &earlier, ignored, if_failed };
+        self.write_object(cx, state, found, write, purpose == Purpose::Resume).await
+    }
+
+    fn purpose(&self, cx: &Context, existing: &Existing, wanted: &Wanted) -> Result<Purpose> {
+        let Record { unfinished, unready, .. } = Record::of(&existing.outputs);
+        let effect = self.differences(existing, wanted)?.effect();
+        Ok(if unfinished.is_some() {
+            Purpose::Resume
+        } else if unready.is_some() && effect <= Some(Effect::StateOnly) {
+            if cx.warns_of_mismatch()? { Purpose::AcceptUnready } else { Purpose::Repair }
+        } else if effect == Some(Effect::StateOnly) {
+            Purpose::RewriteState
+        } else {
+            Purpose::Change
+        })
+    }
+
+    fn rewrite_state(
+        &self,
+        cx: &Context,
+        state: State,
+        found: Found,
+        earlier: &[&Value],
+        purpose: Purpose,
+    ) -> State {
+        if let Some(reason) = found.readiness.reason().filter(|_| purpose == Purpose::AcceptUnready)
+        {
+            cx.warn(format!("The object is not ready: {reason}"));
+        }
+        State { outputs: self.outputs_of(cx, &state, found, earlier), ..state }
+    }
+
+    /// Has the resource bring the object from what was `found` to what the program asks for.
+    async fn write_object(
+        &self,
+        cx: &Context,
+        state: State,
+        mut found: Found,
+        mut write: Write<'_>,
+        resumed: bool,
+    ) -> Result<State, Failure> {
+        let (id, program, earlier) = (state.id.as_str(), &state.inputs, write.earlier);
+        let (live, target) =
+            self.live_and_target(&found.inputs, program, earlier, write.ignored, resumed);
+        if let Some(unfinished) = &mut write.if_failed {
+            unfinished.attempted = self.attempts(program, &live, earlier);
+        }
         let (raw, readiness) = (found.raw.take(), found.readiness.clone());
-        let outputs = &self.outputs_of(cx, &state, found, &earlier);
-        let (id, live, program, earlier) = (state.id.as_str(), &live, &state.inputs, &earlier[..]);
-        let start = Start { id, live, outputs, raw, program, earlier, resumed, readiness };
-        let outcome = self.handler.update(cx, &target, start).await.during(step);
-        self.conclude(cx, state, Write { step, earlier, ignored, if_failed }, outcome).await
+        let outputs = &self.outputs_of(cx, &state, found, earlier);
+        let start = Start { id, live: &live, outputs, raw, program, earlier, resumed, readiness };
+        let outcome = self.handler.update(cx, &target, start).await.during(write.step);
+        self.conclude(cx, state, write, outcome).await
     }
 
     async fn preview_update(
@@ -158,7 +215,8 @@ impl ResourceType {
     }
 
     fn predicted(&self, id: String, inputs: Value, before: Before) -> State {
-        let outputs = protect(self.state(), predict(self.state(), &inputs, before), &inputs, &[]);
+        let outputs =
+            mark_secrets(self.state(), predict(self.state(), &inputs, before), &inputs, &[]);
         State { id, inputs, outputs }
     }
 
@@ -174,14 +232,16 @@ fn moment(preview: bool) -> Moment {
 /// The first input with the flag `NeededToCreate` that `value` lacks.
 fn missing_to_create(shape: &Shape, value: &Value, path: &Path) -> Option<Path> {
     match (&shape.kind, value.peek()) {
-        (Kind::Object(object), Value::Object(entries)) => object.fields.iter().find_map(|field| {
-            let path = path.key(&field.name);
-            match entries.get(&field.name) {
-                Some(child) => missing_to_create(&field.shape, child, &path),
-                None => has!(field.shape, NeededToCreate).then_some(path),
-            }
-        }),
-        (Kind::List { item, .. }, Value::List(items)) => {
+        (ValueType::Object(object), Value::Object(entries)) => {
+            object.fields.iter().find_map(|field| {
+                let path = path.key(&field.name);
+                match entries.get(&field.name) {
+                    Some(child) => missing_to_create(&field.shape, child, &path),
+                    None => has!(field.shape, NeededToCreate).then_some(path),
+                }
+            })
+        }
+        (ValueType::List { item, .. }, Value::List(items)) => {
             let mut items = items.iter().enumerate();
             items.find_map(|(at, each)| missing_to_create(item, each, &path.index(at)))
         }

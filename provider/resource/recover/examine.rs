@@ -20,7 +20,7 @@ use crate::operation::{During, Error, ErrorKind, Result};
 use crate::resource::cli::parse;
 use crate::resource::lifecycle::record::{Record, Unfinished};
 use crate::resource::lifecycle::{ResourceType, Verb};
-use crate::resource::walk::secrets::protect;
+use crate::resource::walk::secrets::mark_secrets;
 use crate::resource::{Call, Context, Existing, Provider, Readiness, Service, Value};
 
 const AT_ONCE: usize = 8;
@@ -57,7 +57,7 @@ pub async fn examine(provider: &Provider, request: &str) -> Result<Json> {
         if let Ok((_, resource)) = examiner.type_of(entry) {
             let Existing { inputs, outputs, .. } = entry.existing();
             for properties in [&inputs, &outputs] {
-                resource.conceal(properties);
+                resource.mask_secrets(properties);
                 Record::expect_known_format(properties)
                     .during(format!("opening `{}`", entry.name()))?;
             }
@@ -136,7 +136,8 @@ impl Examiner<'_> {
         // Kubernetes gives whole seconds only.
         let since = Timestamp::from_second(self.run_began.as_second()).unwrap_or(self.run_began);
         resource.handler.reclaim(cx, &asked, &saved, since).await?;
-        let reclaimed = protect(resource.state(), Value::Object(cx.recorded()), &asked, &earlier);
+        let reclaimed =
+            mark_secrets(resource.state(), Value::Object(cx.recorded()), &asked, &earlier);
         for (name, value) in reclaimed.into_entries() {
             saved.outputs.set(&name, Some(value));
         }

@@ -6,7 +6,7 @@ use heck::ToLowerCamelCase;
 
 use super::types::Role;
 use crate::resource::lifecycle::ResourceType;
-use crate::resource::shape::{Bounds, Field, Kind, flag_value, has};
+use crate::resource::shape::{Bounds, Field, ValueType, flag_value, has};
 use crate::resource::value::Value;
 
 /// A bound this large only restates the Rust type.
@@ -44,7 +44,7 @@ pub fn property(field: &Field, role: Role) -> String {
 
 fn implied(Field { shape, default, .. }: &Field) -> impl Iterator<Item = String> {
     let range = match shape.kind {
-        Kind::Integer(bounds) | Kind::Number(bounds) => range(bounds),
+        ValueType::Integer(bounds) | ValueType::Number(bounds) => range(bounds),
         _ => None,
     };
     let default = default.as_ref().filter(|_| !has!(shape, DefaultedBy(_)));

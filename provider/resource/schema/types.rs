@@ -6,7 +6,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::{prose, without_empty};
 use crate::resource::package::token;
-use crate::resource::shape::{Choice, Field, Kind, Shape, flag_value, has};
+use crate::resource::shape::{Choice, Field, Shape, ValueType, flag_value, has};
 use crate::resource::value::Value;
 
 /// Where a property stands.
@@ -92,7 +92,7 @@ impl Types {
             && role == Role::Input
             // An SDK would send it, and so leave nothing to pick.
             && !has!(shape, DefaultedBy(_))
-            && !matches!(shape.kind, Kind::Either(_) | Kind::Any)
+            && !matches!(shape.kind, ValueType::Either(_) | ValueType::Any)
         {
             property["default"] = default.to_json();
         }
@@ -101,35 +101,35 @@ impl Types {
 
     fn reference(&mut self, module: &str, shape: &Shape, role: Role) -> Json {
         match &shape.kind {
-            Kind::Bool => json!({ "type": "boolean" }),
-            Kind::Integer(_) => json!({ "type": "integer" }),
-            Kind::Number(_) => json!({ "type": "number" }),
-            Kind::Text { .. } => json!({ "type": "string" }),
-            Kind::Choice(_) if role == Role::Output => json!({ "type": "string" }),
+            ValueType::Bool => json!({ "type": "boolean" }),
+            ValueType::Integer(_) => json!({ "type": "integer" }),
+            ValueType::Number(_) => json!({ "type": "number" }),
+            ValueType::Text { .. } => json!({ "type": "string" }),
+            ValueType::Choice(_) if role == Role::Output => json!({ "type": "string" }),
             // Beside a plain string, so that a vendor's new value needs no new SDK.
-            Kind::Choice(choice) => {
+            ValueType::Choice(choice) => {
                 let named = self.declare(module, &choice.name, enumeration(choice));
                 json!({ "type": "string", "oneOf": [{ "type": "string" }, named] })
             }
-            Kind::List { item, .. } => {
+            ValueType::List { item, .. } => {
                 json!({ "type": "array", "items": self.reference(module, item, role) })
             }
-            Kind::Map(item) => {
+            ValueType::Map(item) => {
                 let item = self.reference(module, item, role);
                 json!({ "type": "object", "additionalProperties": item })
             }
-            Kind::Object(object) => {
+            ValueType::Object(object) => {
                 let role = if role == Role::Setting { role } else { Role::Input };
                 let module = object.name.split_once(':').map_or(module, |(its_own, _)| its_own);
                 let mut declaration = self.object(module, shape, role);
                 declaration["description"] = prose::unwrapped(&object.doc).into();
                 self.declare(module, &object.name, declaration)
             }
-            Kind::Either(shapes) => {
+            ValueType::Either(shapes) => {
                 let each = shapes.iter().map(|shape| self.reference(module, shape, role));
                 json!({ "oneOf": each.collect::<Json>() })
             }
-            Kind::Any => json!({ "$ref": "pulumi.json#/Any" }),
+            ValueType::Any => json!({ "$ref": "pulumi.json#/Any" }),
         }
     }
 

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::resource::shape::{Kind, Shape, has};
+use crate::resource::shape::{Shape, ValueType, has};
 use crate::resource::value::Value;
 
 pub fn config(cases: u32) -> Config {
@@ -51,24 +51,24 @@ pub fn inputs(shape: &Shape, noise: bool) -> BoxedStrategy<Value> {
 
 fn part(shape: &Shape, noise: bool) -> BoxedStrategy<Value> {
     let typed = match &shape.kind {
-        Kind::Bool => any::<bool>().prop_map(Value::Bool).boxed(),
-        Kind::Integer(_) | Kind::Number(_) => {
+        ValueType::Bool => any::<bool>().prop_map(Value::Bool).boxed(),
+        ValueType::Integer(_) | ValueType::Number(_) => {
             (0..9_u8).prop_map(|n| Value::Number(n.into())).boxed()
         }
-        Kind::Text { .. } | Kind::Any => text().prop_map(Value::Text).boxed(),
-        Kind::Choice(choice) => {
+        ValueType::Text { .. } | ValueType::Any => text().prop_map(Value::Text).boxed(),
+        ValueType::Choice(choice) => {
             select(Vec::from_iter(choice.variants.iter().map(|v| Value::Text(v.text.clone()))))
                 .boxed()
         }
-        Kind::List { item, .. } => {
+        ValueType::List { item, .. } => {
             let list = shape.clone();
             vec(part(item, noise), 0..4).prop_map(move |items| distinct(&list, items)).boxed()
         }
-        Kind::Map(item) => {
+        ValueType::Map(item) => {
             btree_map(text(), part(item, noise), 0..3).prop_map(Value::Object).boxed()
         }
-        Kind::Object(_) => inputs(shape, noise),
-        Kind::Either(shapes) => part(&shapes[0], noise),
+        ValueType::Object(_) => inputs(shape, noise),
+        ValueType::Either(shapes) => part(&shapes[0], noise),
     };
     let typed = (typed, prop::bool::weighted(0.1)).prop_map(|(v, secret)| v.secret_if(secret));
     if noise { prop_oneof![12 => typed, 1 => value()].boxed() } else { typed.boxed() }

@@ -7,7 +7,7 @@ use std::path::Path as File;
 use regex::Regex;
 
 use crate::resource::lifecycle::ResourceType;
-use crate::resource::shape::{Kind, Shape, flag_value};
+use crate::resource::shape::{Shape, ValueType, flag_value};
 use crate::resource::{Flag, Package, Path};
 
 /// The calls that take one path, and then those that take a list of them.
@@ -37,7 +37,8 @@ fn names_something(shape: &Shape, template: &str) -> bool {
     parts.map(|(position, part)| (position, Path::parse(part))).all(|(position, path)| {
         match position {
             0 => shape.at(&path).is_some(),
-            _ => shape.any(&|inner| !matches!(inner.kind, Kind::Any) && inner.at(&path).is_some()),
+            _ => shape
+                .any(&|inner| !matches!(inner.kind, ValueType::Any) && inner.at(&path).is_some()),
         }
     })
 }

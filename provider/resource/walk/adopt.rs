@@ -1,7 +1,7 @@
 //! Fills in the values that an import cannot read.
 
 use super::compare::Members;
-use crate::resource::shape::{Kind, Shape, has};
+use crate::resource::shape::{Shape, ValueType, has};
 use crate::resource::value::Value;
 
 /// `imported`, with what `source` has in the places that `is_unread` picks and `imported` lacks.
@@ -12,7 +12,7 @@ pub fn adopt(
     source: &Value,
     is_unread: fn(&Shape) -> bool,
 ) -> Value {
-    if let Kind::List { item, .. } = &shape.kind {
+    if let ValueType::List { item, .. } = &shape.kind {
         let members = Members::of(shape, Some(source));
         let items = imported.items().iter().enumerate().map(|(at, each)| {
             let twin = if shape.is_set() { members.find(each) } else { source.items().get(at) };
@@ -27,7 +27,7 @@ pub fn adopt(
             (Some(known), _) => Some(adopt(&field.shape, known, given, is_unread)),
             (None, _) if is_unread(&field.shape) => Some(given.clone()),
             // A block of nothing but write-only values is not imported at all.
-            (None, Kind::Object(_)) => {
+            (None, ValueType::Object(_)) => {
                 let block = adopt(&field.shape, &Value::empty_object(), given, is_unread);
                 Some(block).filter(|block| !block.entries().is_empty())
             }

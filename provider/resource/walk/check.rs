@@ -4,7 +4,7 @@ use super::compare::{Members, is_blank};
 use super::findings::Finding;
 use crate::resource::codec::fits;
 use crate::resource::path::Path;
-use crate::resource::shape::{Bounds, Choice, Kind, Object, Shape, flag_value, has};
+use crate::resource::shape::{Bounds, Choice, Object, Shape, ValueType, flag_value, has};
 use crate::resource::value::{Map, Value};
 
 /// The checked form of `inputs`, and what is wrong with it. No reason quotes a value.
@@ -54,8 +54,8 @@ impl Checker {
             return value.clone();
         }
         let checked = match (&shape.kind, value.peek()) {
-            (Kind::Object(object), _) => self.object(object, value, path),
-            (Kind::List { item, length }, Value::List(items)) => {
+            (ValueType::Object(object), _) => self.object(object, value, path),
+            (ValueType::List { item, length }, Value::List(items)) => {
                 self.bounded(*length, items.len() as f64, path, "must have", " items");
                 let items = items.iter().enumerate();
                 let list = items.map(|(at, v)| self.value(item, v, &path.index(at))).collect();
@@ -63,7 +63,7 @@ impl Checker {
                 self.distinct(shape, &list, path);
                 list
             }
-            (Kind::Map(item), Value::Object(entries)) => {
+            (ValueType::Map(item), Value::Object(entries)) => {
                 let check =
                     |(key, v): (&String, _)| (key.clone(), self.value(item, v, &path.key(key)));
                 Value::Object(entries.iter().map(check).collect())
@@ -102,10 +102,10 @@ impl Checker {
     fn scalar(&mut self, shape: &Shape, value: &Value, path: &Path) {
         let before = self.0.len();
         match (&shape.kind, value) {
-            (Kind::Integer(range) | Kind::Number(range), Value::Number(number)) => {
+            (ValueType::Integer(range) | ValueType::Number(range), Value::Number(number)) => {
                 self.bounded(*range, *number, path, "must be", "");
             }
-            (Kind::Text { length, pattern }, Value::Text(text)) => {
+            (ValueType::Text { length, pattern }, Value::Text(text)) => {
                 self.bounded(
                     *length,
                     text.chars().count() as f64,
@@ -117,8 +117,10 @@ impl Checker {
                     self.fail(path, format!("must match `{}`", pattern.source));
                 }
             }
-            (Kind::Choice(choice), Value::Text(text)) => self.choice(shape, choice, text, path),
-            (Kind::Either(shapes), _) => {
+            (ValueType::Choice(choice), Value::Text(text)) => {
+                self.choice(shape, choice, text, path)
+            }
+            (ValueType::Either(shapes), _) => {
                 let fitting = shapes.iter().find(|shape| fits(shape, value));
                 fitting.inspect(|shape| self.scalar(shape, value, path));
             }
@@ -191,7 +193,7 @@ fn mistyped(shape: &Shape, value: &Value) -> String {
     };
     let advice = match (&shape.kind, value.peek()) {
         // `1.30` has become 1.3 by now, so it cannot be turned back into text.
-        (Kind::Text { .. }, Value::Number(_) | Value::Bool(_)) => ": put it in quotes",
+        (ValueType::Text { .. }, Value::Number(_) | Value::Bool(_)) => ": put it in quotes",
         _ => "",
     };
     format!("must be {}, not {found}{advice}", type_name(shape))
@@ -199,12 +201,12 @@ fn mistyped(shape: &Shape, value: &Value) -> String {
 
 fn type_name(shape: &Shape) -> String {
     match &shape.kind {
-        Kind::Bool => "a boolean".into(),
-        Kind::Integer(_) => "a whole number".into(),
-        Kind::Number(_) => "a number".into(),
-        Kind::Text { .. } | Kind::Choice(_) => "text".into(),
-        Kind::List { .. } => "a list".into(),
-        Kind::Map(_) | Kind::Object(_) | Kind::Any => "an object".into(),
-        Kind::Either(shapes) => shapes.iter().map(type_name).collect::<Vec<_>>().join(" or "),
+        ValueType::Bool => "a boolean".into(),
+        ValueType::Integer(_) => "a whole number".into(),
+        ValueType::Number(_) => "a number".into(),
+        ValueType::Text { .. } | ValueType::Choice(_) => "text".into(),
+        ValueType::List { .. } => "a list".into(),
+        ValueType::Map(_) | ValueType::Object(_) | ValueType::Any => "an object".into(),
+        ValueType::Either(shapes) => shapes.iter().map(type_name).collect::<Vec<_>>().join(" or "),
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value as Json;
 
-use crate::resource::shape::{Kind, Shape, flag_value, has};
+use crate::resource::shape::{Shape, ValueType, flag_value, has};
 use crate::resource::value::Value;
 
 /// Whether both mean the same. Secret marks, set order, spelling and `Output` fields do not count.
@@ -19,7 +19,7 @@ pub fn is_blank(shape: &Shape, value: Option<&Value>) -> bool {
         (_, None | Some(Value::Null)) => true,
         (_, Some(Value::Text(text))) => text.is_empty(),
         (_, Some(Value::List(items))) => items.is_empty(),
-        (Kind::Map(_), Some(Value::Object(entries))) => entries.is_empty(),
+        (ValueType::Map(_), Some(Value::Object(entries))) => entries.is_empty(),
         _ => false,
     }
 }
@@ -28,11 +28,11 @@ pub fn is_blank(shape: &Shape, value: Option<&Value>) -> bool {
 fn meaning(shape: &Shape, value: Option<&Value>) -> Json {
     let Some(value) = value.filter(|_| !is_blank(shape, value)) else { return Json::Null };
     match (&shape.kind, value.peek()) {
-        (Kind::Object(object), Value::Object(_)) => {
+        (ValueType::Object(object), Value::Object(_)) => {
             let inputs = object.fields.iter().filter(|field| !has!(field.shape, Output));
             inputs.map(|field| meaning(&field.shape, field.value_in(Some(value)))).collect()
         }
-        (Kind::List { item, .. }, Value::List(items)) => {
+        (ValueType::List { item, .. }, Value::List(items)) => {
             let mut items: Vec<_> = items.iter().map(|each| meaning(item, Some(each))).collect();
             if shape.is_set() {
                 items.sort_by_cached_key(Json::to_string);
@@ -40,7 +40,7 @@ fn meaning(shape: &Shape, value: Option<&Value>) -> Json {
             }
             items.into()
         }
-        (Kind::Map(item), Value::Object(entries)) => {
+        (ValueType::Map(item), Value::Object(entries)) => {
             entries.iter().map(|(key, entry)| (key.clone(), meaning(item, Some(entry)))).collect()
         }
         (_, Value::Text(text)) => {
@@ -54,7 +54,7 @@ fn meaning(shape: &Shape, value: Option<&Value>) -> Json {
 
 /// What identifies `item` in the set `list`: its key fields, or else all of it.
 pub fn identity(list: &Shape, item: &Value) -> String {
-    let Kind::List { item: shape, .. } = &list.kind else { return String::new() };
+    let ValueType::List { item: shape, .. } = &list.kind else { return String::new() };
     let Some(keys) = flag_value!(list, KeyedBy) else {
         return meaning(shape, Some(item)).to_string();
     };

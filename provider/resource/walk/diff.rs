@@ -6,7 +6,7 @@ use super::compare::{Members, is_blank, is_unidentified, same};
 use super::differences::{Differences, Edit, Effect};
 use super::view::satisfies;
 use crate::resource::path::Path;
-use crate::resource::shape::{Kind, Shape, has};
+use crate::resource::shape::{Shape, ValueType, has};
 use crate::resource::value::Value;
 
 /// One property as it was asked for, as it is asked for now, and as it was last read.
@@ -49,7 +49,8 @@ impl Walk<'_> {
         if (old.is_none() || effect == Effect::Replace) && is_so_already(shape, sides) {
             return;
         }
-        let is_container = matches!(shape.kind, Kind::Object(_) | Kind::Map(_) | Kind::List { .. });
+        let is_container =
+            matches!(shape.kind, ValueType::Object(_) | ValueType::Map(_) | ValueType::List { .. });
         match (old, new) {
             (_, Some(new)) if !is_container || new.is_unknown() => self.add(sides, path, effect),
             (_, None) if !is_container => self.add(sides, path, effect),
@@ -57,7 +58,7 @@ impl Walk<'_> {
             // A block that comes or goes is one change, as grave as the gravest within it.
             _ => {
                 let within = self.effect_within(shape, sides, path, effect);
-                let presence = matches!(shape.kind, Kind::Object(_)).then_some(effect);
+                let presence = matches!(shape.kind, ValueType::Object(_)).then_some(effect);
                 if let Some(effect) = within.max(presence) {
                     self.add(sides, path, effect);
                 }
@@ -88,7 +89,7 @@ impl Walk<'_> {
 
     fn children(&mut self, shape: &Shape, sides: Sides, path: &Path, effect: Effect) {
         match &shape.kind {
-            Kind::Object(object) => {
+            ValueType::Object(object) => {
                 for field in &object.fields {
                     let sides = Sides {
                         old: field.value_in(sides.old),
@@ -100,14 +101,16 @@ impl Walk<'_> {
                     }
                 }
             }
-            Kind::Map(item) => {
+            ValueType::Map(item) => {
                 let both = sides.old.iter().chain(&sides.new);
                 for key in both.flat_map(|map| map.entries().keys()).collect::<BTreeSet<_>>() {
                     self.item(item, sides.map(|map| map.get(key)), &path.key(key), effect);
                 }
             }
-            Kind::List { item, .. } if shape.is_set() => self.set(shape, item, sides, path, effect),
-            Kind::List { item, .. } => {
+            ValueType::List { item, .. } if shape.is_set() => {
+                self.set(shape, item, sides, path, effect)
+            }
+            ValueType::List { item, .. } => {
                 let longest =
                     sides.old.iter().chain(&sides.new).map(|list| list.items().len()).max();
                 for at in 0..longest.unwrap_or(0) {

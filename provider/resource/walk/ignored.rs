@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::compare::{Members, identity, is_unidentified};
 use crate::resource::path::{Path, Step};
-use crate::resource::shape::{Kind, Shape};
+use crate::resource::shape::{Shape, ValueType};
 use crate::resource::value::Value;
 
 /// Where the values come from.
@@ -25,7 +25,7 @@ pub fn keep_ignored(shape: &Shape, target: &mut Value, from: Sources, ignored: &
 fn restore(shape: &Shape, target: &mut Value, from: Sources, pattern: &[Step]) {
     let Some((step, rest)) = pattern.split_first() else { return *target = from.live.clone() };
     let item = match &shape.kind {
-        Kind::List { item, .. } | Kind::Map(item) => item,
+        ValueType::List { item, .. } | ValueType::Map(item) => item,
         _ => shape,
     };
     match target.peek_mut() {

@@ -7,7 +7,7 @@ use crate::resource::declare::flag::NameStyle;
 use crate::resource::lifecycle::record::GeneratedName::{Proposed, Random};
 use crate::resource::lifecycle::record::Record;
 use crate::resource::path::Path;
-use crate::resource::shape::{Kind, Shape, flag_value};
+use crate::resource::shape::{Shape, ValueType, flag_value};
 use crate::resource::value::Value;
 
 const SUFFIX_LENGTH: usize = 7;
@@ -42,7 +42,7 @@ impl NameField {
             shape = &field.shape;
         }
         let longest = match &shape.kind {
-            Kind::Text { length, .. } => length.max.map(|max| max as usize),
+            ValueType::Text { length, .. } => length.max.map(|max| max as usize),
             _ => None,
         };
         Some(Self {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::compare::{Members, is_blank, same};
 use super::view::satisfies;
-use crate::resource::shape::{Kind, Shape, has};
+use crate::resource::shape::{Shape, ValueType, has};
 use crate::resource::value::{Map, Value};
 
 /// `live` with `wanted` laid over it, less whatever `earlier` inputs had and `wanted` has dropped.
@@ -24,11 +24,13 @@ pub fn overlay(
     let as_a_whole = shape.is_unreadable() || (wanted.is_none() && has!(shape, AlwaysManaged));
     let target = match &shape.kind {
         _ if as_a_whole => wanted.cloned(),
-        Kind::Object(_) => Some(object(shape, live, wanted?, earlier)),
-        Kind::Map(item) => Some(map(item, live, wanted, earlier)),
-        Kind::List { item, .. } if shape.is_set() => Some(set(shape, item, live, wanted, earlier)),
+        ValueType::Object(_) => Some(object(shape, live, wanted?, earlier)),
+        ValueType::Map(item) => Some(map(item, live, wanted, earlier)),
+        ValueType::List { item, .. } if shape.is_set() => {
+            Some(set(shape, item, live, wanted, earlier))
+        }
         // Items have no identity here, so the list is kept or written whole.
-        Kind::List { .. } => wanted.and_then(|wanted| {
+        ValueType::List { .. } => wanted.and_then(|wanted| {
             let as_before = earlier.iter().all(|each| same(shape, Some(each), Some(wanted)));
             let readable = !shape.any(&Shape::is_unreadable) || same(shape, live, Some(wanted));
             let keep = as_before && readable && satisfies(shape, live, wanted);
@@ -36,7 +38,8 @@ pub fn overlay(
         }),
         _ => wanted.cloned(),
     };
-    let is_scalar = !matches!(shape.kind, Kind::Object(_) | Kind::Map(_) | Kind::List { .. });
+    let is_scalar =
+        !matches!(shape.kind, ValueType::Object(_) | ValueType::Map(_) | ValueType::List { .. });
     let unchanged = (is_blank(shape, live) && is_blank(shape, target.as_ref()))
         || ((is_scalar || as_a_whole) && same(shape, live, target.as_ref()));
     if unchanged { live.cloned() } else { target }
@@ -136,7 +139,7 @@ pub fn without_unconfirmed(shape: &Shape, inputs: &Value) -> Value {
 /// They are someone else's, so reverting a failed attempt must not delete them.
 pub fn without_foreign(shape: &Shape, attempt: &Value, live: &Value, earlier: &[&Value]) -> Value {
     let kept = match (&shape.kind, attempt.peek()) {
-        (Kind::List { .. }, Value::List(items)) if shape.is_set() => {
+        (ValueType::List { .. }, Value::List(items)) if shape.is_set() => {
             let live = Members::of(shape, Some(live));
             let earlier: Vec<_> = earlier.iter().map(|v| Members::of(shape, Some(v))).collect();
             let is_ours = |item: &&Value| {
@@ -144,7 +147,7 @@ pub fn without_foreign(shape: &Shape, attempt: &Value, live: &Value, earlier: &[
             };
             Value::List(items.iter().filter(is_ours).cloned().collect())
         }
-        (Kind::Map(_) | Kind::Object(_), Value::Object(entries)) => {
+        (ValueType::Map(_) | ValueType::Object(_), Value::Object(entries)) => {
             let kept = entries.iter().filter_map(|(key, entry)| {
                 let earlier: Vec<_> = earlier.iter().filter_map(|each| each.get(key)).collect();
                 let entry = match (shape.field(key), live.get(key)) {

@@ -1,7 +1,7 @@
 //! The outputs of a preview: what is certain now, and unknowns for the rest.
 
 use super::compare::{Members, is_blank, same};
-use crate::resource::shape::{Field, Kind, Shape, flag_value, has};
+use crate::resource::shape::{Field, Shape, ValueType, flag_value, has};
 use crate::resource::value::Value;
 
 /// What an update starts from. Both are `None` for a create.
@@ -16,7 +16,7 @@ pub struct Before<'a> {
 /// `shape` covers the inputs and the outputs.
 pub fn predict(shape: &Shape, wanted: &Value, before: Before) -> Value {
     let predicted = match (&shape.kind, wanted.peek()) {
-        (Kind::Object(object), Value::Object(_)) => {
+        (ValueType::Object(object), Value::Object(_)) => {
             let fields = object.fields.iter().filter_map(|field| {
                 let mut within = before.map(|side| side.get(&field.name));
                 let source = flag_value!(field.shape, StableWhile).and_then(|it| shape.field(it));
@@ -36,7 +36,7 @@ pub fn predict(shape: &Shape, wanted: &Value, before: Before) -> Value {
             });
             Value::Object(fields.collect())
         }
-        (Kind::List { item, .. }, Value::List(items)) => {
+        (ValueType::List { item, .. }, Value::List(items)) => {
             let [inputs, outputs] = [before.inputs, before.outputs].map(|s| Members::of(shape, s));
             let items = items.iter().enumerate().map(|(at, each)| {
                 let within = match shape.is_set() {
@@ -49,7 +49,7 @@ pub fn predict(shape: &Shape, wanted: &Value, before: Before) -> Value {
             });
             Value::List(items.collect())
         }
-        (Kind::Map(item), Value::Object(entries)) => {
+        (ValueType::Map(item), Value::Object(entries)) => {
             let entries = entries.iter().map(|(key, entry)| {
                 (key.clone(), predict(item, entry, before.map(|side| side.get(key))))
             });

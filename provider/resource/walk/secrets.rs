@@ -51,7 +51,7 @@ fn is_secret(shape: &Shape, value: &Value) -> bool {
 
 /// Marks what the shape calls secret, and wherever a secret among `inputs` reappears. An object
 /// may still hold the secrets of `earlier` inputs too.
-pub fn protect(shape: &Shape, value: Value, inputs: &Value, earlier: &[&Value]) -> Value {
+pub fn mark_secrets(shape: &Shape, value: Value, inputs: &Value, earlier: &[&Value]) -> Value {
     let mut marked = mark_declared(shape, value);
     let Texts { mut secret, public } = Texts::of(inputs);
     mark_derived(shape, &mut marked, inputs);
@@ -106,20 +106,20 @@ pub fn exposes(saved: &Value, marked: &Value) -> bool {
 }
 
 /// Has every secret in `value` masked in errors and logs from now on.
-pub fn conceal(shape: &Shape, value: &Value) {
+pub fn mask_secrets(shape: &Shape, value: &Value) {
     fn visit(shape: &Shape, value: &Value, within_secret: bool) {
         let secret = within_secret || is_secret(shape, value);
         if let Some(text) = value.text().filter(|_| secret) {
-            redact::remember(text);
+            redact::mask(text);
             if has!(shape, HandedDown) {
                 lock(&HANDED_DOWN).insert(text.to_owned());
             }
             // A vendor may be sent, or may quote, the spelling that values are compared in.
-            flag_value!(shape, ComparedBy).inspect(|respell| redact::remember(&respell(text)));
+            flag_value!(shape, ComparedBy).inspect(|respell| redact::mask(&respell(text)));
         }
         // A shorter number would mask every status and count that holds its digits.
         if secret && matches!(value.peek(), Value::Number(number) if number.abs() >= 1000.0) {
-            redact::remember(&value.to_json().to_string());
+            redact::mask(&value.to_json().to_string());
         }
         value.items().iter().for_each(|item| visit(shape.item(), item, secret));
         value.entries().iter().for_each(|(key, entry)| visit(shape.entry(key), entry, secret));

@@ -4,7 +4,7 @@
 //! and `diff` run once for each of these guesses, and only what they all agree on counts.
 
 use super::compare::Members;
-use crate::resource::shape::{Kind, Shape, has};
+use crate::resource::shape::{Shape, ValueType, has};
 use crate::resource::value::Value;
 
 const LARGE: f64 = 1_000_000.0;
@@ -20,7 +20,7 @@ pub fn guesses(shape: &Shape, inputs: &Value, old: Option<&Value>) -> Vec<Value>
     while guesses.len() < variants {
         let nth = guesses.len();
         guesses.push(replaced(shape, inputs, None, &mut |shape, _| {
-            if let Kind::Choice(choice) = &shape.kind {
+            if let ValueType::Choice(choice) = &shape.kind {
                 variants = variants.max(choice.variants.len());
             }
             Some(filled(shape, nth))
@@ -60,21 +60,21 @@ fn replaced(shape: &Shape, value: &Value, old: Option<&Value>, guess: &mut Guess
 /// A value of this shape that is as far from empty as it can be.
 fn filled(shape: &Shape, nth: usize) -> Value {
     match &shape.kind {
-        Kind::Bool => Value::Bool(true),
-        Kind::Integer(range) | Kind::Number(range) => {
+        ValueType::Bool => Value::Bool(true),
+        ValueType::Integer(range) | ValueType::Number(range) => {
             Value::Number(range.max.unwrap_or(LARGE).min(LARGE))
         }
-        Kind::Choice(choice) => {
+        ValueType::Choice(choice) => {
             let variant = choice.variants.iter().cycle().nth(nth);
             Value::Text(variant.map(|variant| variant.text.clone()).unwrap_or_default())
         }
-        Kind::List { item, .. } => Value::List(vec![filled(item, nth)]),
-        Kind::Map(item) => Value::Object([("unknown".to_owned(), filled(item, nth))].into()),
-        Kind::Object(object) => {
+        ValueType::List { item, .. } => Value::List(vec![filled(item, nth)]),
+        ValueType::Map(item) => Value::Object([("unknown".to_owned(), filled(item, nth))].into()),
+        ValueType::Object(object) => {
             let inputs = object.fields.iter().filter(|field| !has!(field.shape, Output));
             Value::Object(inputs.map(|it| (it.name.clone(), filled(&it.shape, nth))).collect())
         }
-        Kind::Either(shapes) => shapes.first().map_or(Value::Null, |shape| filled(shape, nth)),
-        Kind::Text { .. } | Kind::Any => Value::Text("unknown".to_owned()),
+        ValueType::Either(shapes) => shapes.first().map_or(Value::Null, |shape| filled(shape, nth)),
+        ValueType::Text { .. } | ValueType::Any => Value::Text("unknown".to_owned()),
     }
 }

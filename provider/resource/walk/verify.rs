@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::compare::{Members, is_blank, same};
 use super::view::satisfies;
 use crate::resource::path::Path;
-use crate::resource::shape::{Kind, Shape, has};
+use crate::resource::shape::{Shape, ValueType, has};
 use crate::resource::value::Value;
 
 /// One property as the program has it now, and as its earlier inputs had it.
@@ -38,18 +38,18 @@ impl Walk<'_> {
             return;
         }
         match (&shape.kind, asked.now, live) {
-            (Kind::Map(item), ..) => self.map(shape, item, asked, live, path),
-            (Kind::List { item, .. }, ..) if shape.is_set() => {
+            (ValueType::Map(item), ..) => self.map(shape, item, asked, live, path),
+            (ValueType::List { item, .. }, ..) if shape.is_set() => {
                 self.set(shape, item, asked, live, path);
             }
-            (Kind::Object(object), Some(_), Some(live)) => {
+            (ValueType::Object(object), Some(_), Some(live)) => {
                 for field in &object.fields {
                     let earlier = within(asked.earlier, |each| each.get(&field.name));
                     let asked = Asked { now: field.value_in(asked.now), earlier: &earlier };
                     self.value(&field.shape, asked, live.get(&field.name), &path.key(&field.name));
                 }
             }
-            (Kind::List { item, .. }, Some(now), Some(live))
+            (ValueType::List { item, .. }, Some(now), Some(live))
                 if now.items().len() == live.items().len() =>
             {
                 for (at, (now, live)) in now.items().iter().zip(live.items()).enumerate() {
@@ -132,7 +132,7 @@ fn is_off(shape: &Shape, live: &Value) -> bool {
     match (&shape.kind, live.peek()) {
         (_, Value::Bool(flag)) => !flag,
         (_, Value::Number(number)) => *number == 0.0,
-        (Kind::Object(object), _) => object.fields.iter().all(|field| {
+        (ValueType::Object(object), _) => object.fields.iter().all(|field| {
             has!(field.shape, Output | ServerFilled | ResetsToVendorDefault)
                 || live.get(&field.name).is_none_or(|value| {
                     is_off(&field.shape, value)

@@ -1,7 +1,7 @@
 //! A live object in the program's terms: its spelling, order, secret marks and write-only values.
 
 use super::compare::{Members, is_blank, same};
-use crate::resource::shape::{Field, Kind, Shape, has};
+use crate::resource::shape::{Field, Shape, ValueType, has};
 use crate::resource::value::{Map, Value};
 
 /// How much of the live object shows.
@@ -44,12 +44,12 @@ impl View {
             return Some(saved.clone());
         }
         let seen = match (&shape.kind, saved.peek()) {
-            (Kind::Object(_), Value::Object(_)) => self.object(shape, saved, live)?,
-            (Kind::List { item, .. }, Value::List(_)) if shape.is_set() => {
+            (ValueType::Object(_), Value::Object(_)) => self.object(shape, saved, live)?,
+            (ValueType::List { item, .. }, Value::List(_)) if shape.is_set() => {
                 self.set(shape, item, saved, live)
             }
-            (Kind::List { item, .. }, Value::List(_)) => self.list(shape, item, saved, live),
-            (Kind::Map(item), Value::Object(_)) => self.map(shape, item, saved, live),
+            (ValueType::List { item, .. }, Value::List(_)) => self.list(shape, item, saved, live),
+            (ValueType::Map(item), Value::Object(_)) => self.map(shape, item, saved, live),
             _ if same(shape, Some(saved), live) => saved.clone(),
             _ => live?.clone(),
         };
@@ -92,7 +92,7 @@ impl View {
     fn unmanaged(self, shape: &Shape, live: &Value) -> Value {
         match (self, &shape.kind) {
             (Self::Inputs, _) => as_inputs(shape, live),
-            (_, Kind::Object(_)) => self.of(shape, &Value::empty_object(), live),
+            (_, ValueType::Object(_)) => self.of(shape, &Value::empty_object(), live),
             _ => {
                 let mut seen = shape.map_children(live, &mut |s, v| Some(self.unmanaged(s, v)));
                 // The server's order would show as a change at every refresh.

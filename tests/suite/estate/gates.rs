@@ -179,7 +179,9 @@ fn nodes_and_workloads_must_be_whole() {
     let spec = json!({ "selector": { "matchLabels": labels }, "template": template });
     let counts =
         json!({ "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1 });
-    let daemons = json!({ "desiredNumberScheduled": 2, "numberReady": 2, "numberAvailable": 2 });
+    let daemons = json!({
+        "desiredNumberScheduled": 2, "updatedNumberScheduled": 2, "numberReady": 2, "numberAvailable": 2,
+    });
     let set_status = |kind: &str, status: &Json| {
         let path = format!("/apis/apps/v1/namespaces/default/{kind}/web/status");
         call(

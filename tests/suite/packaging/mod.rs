@@ -3,4 +3,5 @@
 mod discover;
 mod install;
 mod languages;
+mod manual;
 mod programs;

@@ -168,7 +168,7 @@ fn a_qovery_state_moves_with_its_secrets_recorded_and_not_sent() {
     let said = finished.succeeds();
     assert!(said.contains("terraform state rm 'qovery_database.database'"), "{said}");
     assert!(said.contains("destroying a qovery_deployment deletes its environment"), "{said}");
-    assert!(!said.contains("never returns"), "{said}");
+    assert!(!said.contains("secrets["), "{said}");
     let written = said + &file(&stack, "Pulumi.yaml") + &file(&stack, "Pulumi.test.yaml");
     assert!(!written.contains("-hidden"), "{written}");
 

@@ -30,6 +30,14 @@ const KNOWN_ERRORS: &[(&str, &str)] = &[
         "/features/./value(_object)?: oneOf failed, subschemas [234], 5 matched$",
         "The NAT gateway's alternative requires nothing, so each other object fits it too.",
     ),
+    (
+        "/alert-receivers.*: oneOf failed, subschemas 0, 1 matched$",
+        "The Slack alternative requires no field of its own, so an email receiver fits both.",
+    ),
+    (
+        "/alert-rules.*/target_type: value must be one of ' CLUSTER'",
+        "Its list of values has a stray space in front of CLUSTER.",
+    ),
 ];
 
 /// Takes a resource through every call that it makes, and gives the sandbox's log.

@@ -140,4 +140,4 @@ AlertReceiver:
   - { type: SLACK, webhookUrl: "https://hooks.example.com/alerts", to: null, from: null, smarthost: null, authPassword: null }
 
 AlertRule:
-  - { condition: { kind: CUSTOM, function: null, operator: null, threshold: null }, presentation: null, alertReceiverIds: [] }
+  - { condition: { kind: CUSTOM, function: null, operator: null, threshold: null }, presentation: null }

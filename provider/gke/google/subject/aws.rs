@@ -32,7 +32,7 @@ pub async fn token(op: &Operation, http: &Http, file: &Json) -> Result<String> {
             serde_json::from_str(&machine.get("url", &[role.trim()]).await?).unwrap_or_default()
         }
     };
-    ["SecretAccessKey", "Token"].iter().for_each(|key| redact::remember(text(&keys[key])));
+    ["SecretAccessKey", "Token"].iter().for_each(|key| redact::mask(text(&keys[key])));
 
     let url = source["regional_cred_verification_url"].as_str().unwrap_or(VERIFICATION_URL);
     let url = url.replace("{region}", &encode_segment(&region)?);

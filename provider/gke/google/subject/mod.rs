@@ -54,7 +54,7 @@ async fn fetched(op: &Operation, http: &Http, url: &str, headers: &Json) -> Resu
     let mut request = issuer.get(&[]);
     for (name, value) in entries(headers) {
         if name.eq_ignore_ascii_case("authorization") {
-            redact::remember(text(value).rsplit(' ').next().unwrap_or_default());
+            redact::mask(text(value).rsplit(' ').next().unwrap_or_default());
         }
         request = request.header(name, text(value));
     }

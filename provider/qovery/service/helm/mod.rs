@@ -13,7 +13,7 @@ use super::attachments::{CustomDomain, DeploymentRestriction, Domains, Restricti
 use super::git::{self, GitRepository};
 use super::kind::{OLD_LOOKUP_ARGUMENTS, ServiceKind};
 use crate::json::{convert, put, remove, rename};
-use crate::qovery::client::Kind;
+use crate::qovery::client::ObjectType;
 use crate::qovery::variables::{Overrides, OwnerOutputs, Variables};
 use crate::resource::Flag::*;
 use crate::resource::{Description, Findings};
@@ -99,7 +99,7 @@ pub struct HelmOutputs {
 }
 
 impl ServiceKind for Helm {
-    const KIND: &'static Kind = &Kind::in_environment("Helm release", &["helm"]);
+    const KIND: &'static ObjectType = &ObjectType::in_environment("Helm release", &["helm"]);
     const SCOPE: &'static str = "HELM";
     const DEFAULT_SETTINGS: &'static str = "defaultHelmAdvancedSettings";
     const GIT_WITH_PROVIDER: Option<&'static str> = Some(values::GIT);

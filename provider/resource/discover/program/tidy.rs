@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 
 use crate::resource::discover::Discovered;
 use crate::resource::lifecycle::record::RECORD_KEY;
-use crate::resource::shape::{Kind, Shape, has};
+use crate::resource::shape::{Shape, ValueType, has};
 use crate::resource::walk::adopt::{adopt, is_hidden_from_import};
 use crate::resource::walk::compare::same;
 use crate::resource::walk::secrets::mark_declared;
@@ -67,7 +67,7 @@ fn is_spelling_of(attribute: &str, field: &str) -> bool {
 /// The parts of Terraform's `attributes` that fit `shape`, under its names.
 pub fn from_snake_case(shape: &Shape, attributes: &Json) -> Value {
     match (&shape.kind, attributes) {
-        (Kind::Object(_), Json::Object(entries)) => {
+        (ValueType::Object(_), Json::Object(entries)) => {
             let fields = shape.fields().iter().filter_map(|field| {
                 let mut candidates =
                     entries.iter().filter(|(key, _)| is_spelling_of(key, &field.name));
@@ -77,13 +77,13 @@ pub fn from_snake_case(shape: &Shape, attributes: &Json) -> Value {
             Value::Object(fields.collect())
         }
         // A block is saved as a list of at most one.
-        (Kind::Object(_), Json::Array(blocks)) => {
+        (ValueType::Object(_), Json::Array(blocks)) => {
             blocks.first().map_or(Value::Null, |block| from_snake_case(shape, block))
         }
-        (Kind::List { item, .. }, Json::Array(items)) => {
+        (ValueType::List { item, .. }, Json::Array(items)) => {
             Value::List(items.iter().map(|each| from_snake_case(item, each)).collect())
         }
-        (Kind::Object(_) | Kind::List { .. }, _) => Value::Null,
+        (ValueType::Object(_) | ValueType::List { .. }, _) => Value::Null,
         _ => attributes.clone().into(),
     }
 }

@@ -76,6 +76,7 @@ pub fn rule(draft: &Draft) -> Result<Value> {
         object("presentation", [text("summary"), text("runbook_url")]).required(),
     ];
     let fields = accept(draft.body, form)?.reversed("alert_receiver_ids");
+    require(!fields.items("alert_receiver_ids").is_empty(), "A rule needs a receiver")?;
     for id in fields.items("alert_receiver_ids").iter().filter_map(Value::as_str) {
         draft.referenced(Kind::AlertReceiver, id)?;
     }

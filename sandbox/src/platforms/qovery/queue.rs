@@ -141,10 +141,17 @@ impl World {
             .filter(|run| run.step == 0 && (run.subject == id || run.parent == id));
         self.results(waiting.map(|run| {
             let action = if run.action == Action::Redeploy { Action::Deploy } else { run.action };
+            let services = run.services.iter().filter_map(|id| self.store.get(id)).map(|it| {
+                let identifier =
+                    json!({"service_id": it.id, "service_type": it.kind.upper(), "name": it.name()});
+                json!({"identifier": identifier, "status": "QUEUED"})
+            });
+            let stage =
+                json!({"name": "DEFAULT", "status": "QUEUED", "services": Value::from_iter(services)});
             json!({
                 "identifier": {"deployment_request_id": run.id, "environment_id": id},
                 "auditing_data": {"triggered_by": "sandbox", "origin": "API"},
-                "trigger_action": format!("{action:?}").to_uppercase(), "stages": [],
+                "trigger_action": format!("{action:?}").to_uppercase(), "stages": [stage],
             })
         }))
     }

@@ -19,15 +19,15 @@ const LIFE_PER_OBJECT: Duration = Duration::from_millis(100);
 const LONGEST_LIFE: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
-pub struct Rosters {
-    by_collection: Keyed<Roster>,
+pub struct KnownObjects {
+    by_collection: Keyed<KnownIds>,
     /// Creates of one name take turns, so that neither takes the other's object for its own.
     names: Keyed<()>,
 }
 
 /// The objects of one collection: those last listed, and those made since.
 #[derive(Default)]
-struct Roster {
+struct KnownIds {
     ids_by_name: HashMap<String, Vec<String>>,
     good_until: Option<Instant>,
 }
@@ -45,9 +45,9 @@ impl Collection {
 
     /// The same, by a POST to `path`.
     pub async fn create_through(&self, op: &Operation, path: &[&str], body: &Json) -> Result<Json> {
-        let rosters = &self.qovery.rosters;
+        let known_objects = &self.qovery.known_objects;
         let (key, name) = (self.list_path().join("/"), self.folded_name(body));
-        let _turn = rosters.names.lock(op, format!("{key}/{name}")).await?;
+        let _turn = known_objects.names.lock(op, format!("{key}/{name}")).await?;
         let before = self.namesakes(op, &name).await?;
 
         let _rows = self.role_rows(op).await?;
@@ -63,8 +63,8 @@ impl Collection {
         let object = write_once(op, send, find).await.map_err(|error| self.explained(error))?;
 
         // Nothing may fail from here on, or the ID would be lost.
-        if let Ok(mut roster) = rosters.by_collection.lock(op, key).await {
-            roster.ids_by_name.entry(name).or_default().push(text(&object["id"]).to_owned());
+        if let Ok(mut known) = known_objects.by_collection.lock(op, key).await {
+            known.ids_by_name.entry(name).or_default().push(text(&object["id"]).to_owned());
         }
         Ok(object)
     }
@@ -73,18 +73,18 @@ impl Collection {
     async fn namesakes(&self, op: &Operation, name: &str) -> Result<Vec<String>> {
         let now = Instant::now();
         let key = self.list_path().join("/");
-        let mut roster = self.qovery.rosters.by_collection.lock(op, key).await?;
-        if roster.good_until.is_none_or(|until| until < now) {
+        let mut known = self.qovery.known_objects.by_collection.lock(op, key).await?;
+        if known.good_until.is_none_or(|until| until < now) {
             let listed = self.list(op).await?;
             let life = LIFE_PER_OBJECT * u32::try_from(listed.len()).unwrap_or(u32::MAX);
-            *roster = Roster::default();
-            roster.good_until = Some(Instant::now() + life.min(LONGEST_LIFE));
+            *known = KnownIds::default();
+            known.good_until = Some(Instant::now() + life.min(LONGEST_LIFE));
             for object in &listed {
-                let ids = roster.ids_by_name.entry(self.folded_name(object)).or_default();
+                let ids = known.ids_by_name.entry(self.folded_name(object)).or_default();
                 ids.push(text(&object["id"]).to_owned());
             }
         }
-        Ok(roster.ids_by_name.get(name).cloned().unwrap_or_default())
+        Ok(known.ids_by_name.get(name).cloned().unwrap_or_default())
     }
 
     fn folded_name(&self, object: &Json) -> String {
