@@ -66,9 +66,10 @@ fn a_stack_lives_its_life(cli: Cli) {
     ] {
         stack.pulumi(&["config", "set", key, value]).succeeds();
     }
-    let refusal = json!({ "method": "POST", "path": "/variable/import", "effect": "failBefore", "status": 400 });
+    let refusal = json!({ "method": "POST", "path": "/variable", "times": 0, "effect": "failBefore", "status": 400 });
     sandbox.fault(refusal);
     stack.up().fails_with(&["400"]);
+    sandbox.clear_faults();
     stack.refresh().succeeds();
     stack.up().succeeds();
     stack.expect_no_changes();

@@ -174,7 +174,7 @@ fn a_qovery_state_moves_with_its_secrets_recorded_and_not_sent() {
 
     let program: Json = serde_norway::from_str(&file(&stack, "Pulumi.yaml")).unwrap();
     let keys = program["config"].as_object().unwrap().keys();
-    let key = keys.into_iter().find(|key| key.starts_with("environment_secrets_")).expect(&written);
+    let key = keys.into_iter().find(|key| key.starts_with("project_secrets_")).expect(&written);
     let mark = sandbox.mark();
     let rotate =
         || drop(stack.pulumi(&["config", "set", "--secret", key, "rotated-hidden"]).succeeds());
@@ -233,8 +233,13 @@ fn names_stay_text_and_what_cannot_move_is_reported() {
     assert!(!said.contains("qovery_cluster"), "{said}");
     let mark = sandbox.mark();
     stack.up().succeeds();
-    assert_eq!(stack.resources()["shop_eu_main_0"]["outputs"]["name"], "plain");
-    assert_eq!(stack.resources()["shop_eu_main_shop_id_it_s_5"]["inputs"]["name"], odd);
+    let export = stack.export();
+    for (name, expected) in [("::shop_eu_main_0", "plain"), ("::shop_eu_main_shop_id_it_s_5", odd)]
+    {
+        let mut resources = items(&export["deployment"]["resources"]);
+        let resource = resources.find(|it| it["urn"].as_str().unwrap().ends_with(name));
+        assert_eq!(resource.expect(name)["inputs"]["name"], expected);
+    }
     assert_eq!(sandbox.writes_since(mark), [""; 0]);
     assert!(
         stack.pulumi(&["stack", "export", "--show-secrets"]).succeeds().contains(r#"\"1.10\""#)

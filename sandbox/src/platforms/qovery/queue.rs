@@ -141,7 +141,9 @@ impl World {
             .filter(|run| run.step == 0 && (run.subject == id || run.parent == id));
         self.results(waiting.map(|run| {
             let action = if run.action == Action::Redeploy { Action::Deploy } else { run.action };
-            let services = run.services.iter().filter_map(|id| self.store.get(id)).map(|it| {
+            let alone = (run.parent == id).then_some(&run.subject);
+            let services = run.services.iter().chain(alone).filter_map(|id| self.store.get(id));
+            let services = services.map(|it| {
                 let identifier =
                     json!({"service_id": it.id, "service_type": it.kind.upper(), "name": it.name()});
                 json!({"identifier": identifier, "status": "QUEUED"})
