@@ -66,7 +66,9 @@ class Sandbox:
     def call(self, path: str, body: Json | None = None) -> Any:
         data = None if body is None else json.dumps(body).encode()
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        request = urllib.request.Request(self.url + path, data, {"Content-Type": "application/json"})
+        request = urllib.request.Request(
+            self.url + path, data, {"Content-Type": "application/json"}
+        )
         with direct.open(request) as answer:
             return json.load(answer)
 

@@ -42,6 +42,7 @@ def helm_release(name: str) -> Json:
 def add(box: Sandbox, number: int) -> None:
     """Of each 100 objects, 60 are pods, 2 Helm releases, and 38 CronJobs, 4 of them outdated."""
     name, place = f"object-{number}", number % 100
+    body: Json
     if place < 60:
         metadata = {"name": name, "ownerReferences": [OWNER | {"controller": True}]}
         api, plural, body = "api/v1", "pods", {"metadata": metadata, "spec": POD}
@@ -68,7 +69,13 @@ def run(command: list[str], env: dict[str, str]) -> Cost:
 
 def row(tool: str, objects: int, cost: Cost, found: int) -> list[str]:
     times = [f"{seconds:.2f} s" for seconds in (cost.cpu, cost.wall)]
-    return [tool, f"{objects:,}", *times, f"{cost.memory / MB:.0f} MB", f"{found} of {objects // 25}"]
+    return [
+        tool,
+        f"{objects:,}",
+        *times,
+        f"{cost.memory / MB:.0f} MB",
+        f"{found} of {objects // 25}",
+    ]
 
 
 def report() -> None:

@@ -49,7 +49,9 @@ def program(organization: str, tag: str) -> Json:
             kind="DOCKER_HUB",
             url="https://docker.io",
         ),
-        "environment": resource("Environment", projectId="${project.id}", clusterId="${cluster.id}"),
+        "environment": resource(
+            "Environment", projectId="${project.id}", clusterId="${cluster.id}"
+        ),
         "deployment": resource(
             "Deployment",
             environmentId="${environment.id}",

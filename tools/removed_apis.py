@@ -15,7 +15,9 @@ from dataclasses import dataclass
 MODULES = ("k8s.io/api", "k8s.io/apiextensions-apiserver", "k8s.io/kube-aggregator")
 FIRST_WITH_LIFE_CYCLES = 19
 LIFE_CYCLE_FILE = "zz_generated.prerelease-lifecycle.go"
-RELEASE = re.compile(r"\(in \*(\w+)\) APILifecycle(\w+)\(\) \(major, minor int\) \{\s*return 1, (\d+)")
+RELEASE = re.compile(
+    r"\(in \*(\w+)\) APILifecycle(\w+)\(\) \(major, minor int\) \{\s*return 1, (\d+)"
+)
 SUCCESSOR = re.compile(
     r'\(in \*(\w+)\) APILifecycleReplacement\(\).*\s*return .*Group: "(.*?)", Version: "(\w+)"'
 )

@@ -33,7 +33,7 @@ impl<'a> Cluster<'a> {
 
     /// The same, for work on the objects of `manifest`.
     pub fn holding(self, manifest: &str) -> Self {
-        match redact::is_remembered(manifest) {
+        match redact::is_secret(manifest) {
             true => Self { client: self.client.for_secrets(), is_secret: true, ..self },
             false => self,
         }

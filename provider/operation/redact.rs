@@ -73,7 +73,7 @@ pub fn mask_spelling(spelling: &str) {
 }
 
 /// Whether all of `text` is a secret, for callers that take it apart and so must mask the parts.
-pub fn is_remembered(text: &str) -> bool {
+pub fn is_secret(text: &str) -> bool {
     lock(&SECRETS).contains::<[u8; 32]>(&Sha256::digest(text).into())
 }
 
@@ -82,7 +82,7 @@ pub fn own_words(phrase: &str) {
     lock(&OWN_WORDS).insert(phrase.to_owned());
 }
 
-/// A message of ours, with every remembered secret masked but where our own words spell it.
+/// A message of ours, with every known secret masked but where our own words spell it.
 pub fn masked(text: &str) -> String {
     masked_except(text, &|at, secret| {
         let spells_it = |phrase: &str| {
@@ -103,16 +103,16 @@ fn masked_except(text: &str, is_spared: &dyn Fn(usize, &str) -> bool) -> String 
     });
 
     // Overlapping secrets share one mask, so that no part of either shows.
-    let mut scrubbed = String::new();
+    let mut result = String::new();
     let mut done = 0;
     for (start, end) in found {
         if start >= done {
-            scrubbed.push_str(&text[done..start]);
-            scrubbed.push_str(MASK);
+            result.push_str(&text[done..start]);
+            result.push_str(MASK);
         }
         done = done.max(end);
     }
-    scrubbed + &text[done..]
+    result + &text[done..]
 }
 
 /// The start of a text from outside. It is masked before it is cut, or half a secret would slip through.
@@ -168,7 +168,7 @@ mod tests {
 
     #[test]
     fn a_long_secret_is_masked_whole_even_where_its_echo_is_cut_short() {
-        let long = "0123456789".repeat(100);
+        let long: String = (1000..1250).map(|number| number.to_string()).collect();
         mask(&long);
         assert_eq!(masked(&format!("<{long}>")), "<[secret]>");
         assert_eq!(masked(&format!("<{}", &long[..500])), "<[secret]");

@@ -49,6 +49,16 @@ fn prepared(module: &str) -> (Sandbox, Program) {
     (sandbox, program)
 }
 
+/// A cluster has one set of Argo CD credentials, but two cases ask for them on the same cluster.
+/// 0.1.0 let the second overwrite the first, which is now refused, so one moves to another cluster.
+fn without_clash(program: &Json) -> Json {
+    let mut program = program.clone();
+    if let Some(credentials) = program["resources"].get_mut("argocd") {
+        credentials["properties"]["clusterId"] = "${otherCluster.id}".into();
+    }
+    program
+}
+
 /// The `old` state, about the objects that `stack` has just made from the same program. It keeps
 /// its own keys, and takes the values that differ between sandboxes, such as IDs.
 fn about_objects_of(stack: &Stack, old: &Json) -> Json {
@@ -83,9 +93,10 @@ fn take_values(old: &mut Json, new: &Json) {
 fn previews_without_change(module: &str) {
     if is_recording() {
         let (sandbox, program) = prepared(module);
-        let stack = Stack::new(&sandbox, program.to_json());
+        let program = without_clash(&program.to_json());
+        let stack = Stack::new(&sandbox, &program);
         stack.up().succeeds();
-        record(module, &json!({ "program": program.to_json(), "state": stack.export() }));
+        record(module, &json!({ "program": program, "state": stack.export() }));
     }
     // An unchanged resource needs no request, so none of the objects has to exist.
     let sandbox = Sandbox::without_kubernetes(&[module]);
@@ -105,7 +116,8 @@ fn previews_without_change(module: &str) {
 fn refreshes_and_updates(module: &str) {
     for fixture in fixtures(module) {
         let (sandbox, _) = prepared(module);
-        let stack = Stack::new(&sandbox, &fixture["program"]);
+        let program = without_clash(&fixture["program"]);
+        let stack = Stack::new(&sandbox, &program);
         stack.up().succeeds();
         let old = about_objects_of(&stack, &fixture["state"]);
 
@@ -115,7 +127,7 @@ fn refreshes_and_updates(module: &str) {
         stack.expect_no_changes();
         assert_eq!(sandbox.writes_since(mark), [""; 0]);
 
-        let mut program = Program::from_json(&fixture["program"]);
+        let mut program = Program::from_json(&program);
         cases_in(module).for_each(|case| program.change(&sandbox, &case));
         stack.load_state(&old);
         stack.set_program(program.to_json());

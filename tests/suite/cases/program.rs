@@ -19,11 +19,7 @@ impl Program {
     /// Lays the `change` of `case` over its resource, if the program has that.
     pub fn change(&mut self, sandbox: &Sandbox, case: &Case) {
         let patch = case.change.as_ref().map(|patch| self.resolve(sandbox, patch));
-        let (Some(patch), Some(subject)) = (patch, self.resources.get(&case.name).cloned()) else {
-            return;
-        };
-        // Another case's prerequisite with the very same inputs stands for the same object.
-        for resource in self.resources.values_mut().filter(|resource| **resource == subject) {
+        if let (Some(patch), Some(resource)) = (patch, self.resources.get_mut(&case.name)) {
             resource["properties"] = merged(&resource["properties"], &patch);
         }
     }

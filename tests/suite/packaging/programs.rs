@@ -180,8 +180,10 @@ fn a_qovery_state_moves_with_its_secrets_recorded_and_not_sent() {
         || drop(stack.pulumi(&["config", "set", "--secret", key, "rotated-hidden"]).succeeds());
     assert_takes_over(&sandbox, &stack, rotate, 0);
     let writes = sandbox.requests_since(mark).into_iter().filter(|it| it.is_write());
-    let [rotation, deploy] = &Vec::from_iter(writes.take(2))[..] else { panic!("too few writes") };
-    assert!(rotation.body["value"] == "rotated-hidden" && deploy.path.ends_with("/deploy"));
+    let writes = Vec::from_iter(writes.take_while(|it| it.method != "DELETE"));
+    let lines = Vec::from_iter(writes.iter().map(harness::Exchange::line));
+    assert_eq!(writes[0].body["value"], "rotated-hidden", "{lines:#?}");
+    assert!(writes[1].path.ends_with("/deploy"), "{lines:#?}");
 }
 
 #[test]

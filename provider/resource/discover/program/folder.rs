@@ -52,7 +52,7 @@ pub async fn write(program: &Program, destination: &Destination) -> Result<()> {
     let Some(stack) = &destination.stack else { return Ok(()) };
     let (cli, cwd) = (Cli { stack: Some(stack.clone()) }, format!("--cwd={}", folder.display()));
     if let Err(error) = cli.run(&["stack", "init", &cwd]).await {
-        // So that the same command can be run again.
+        // The folder is left empty, so that the same command can be run again.
         files.iter().for_each(|(path, _)| _ = fs::remove_file(folder.join(path)));
         _ = fs::remove_dir(folder.join("manifests"));
         return Err(error);
