@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -6,7 +8,7 @@ use serde_json::Value as Json;
 use super::{INSTANCES, MAPPINGS, exists_already, instance};
 use crate::json::{items, text};
 use crate::net::write_once;
-use crate::operation::Result;
+use crate::operation::{Error, Result};
 use crate::qovery::client::{
     CLUSTER, Collection, InOrganization, Qovery, confirm_deleted, id_parts, uuid,
 };
@@ -16,6 +18,8 @@ use crate::resource::{
     Change, Context, Description, Leftovers, Listed, Live, Nothing, Readiness, Resource, Saved,
     flags,
 };
+
+const TIME_TO_SHOW: Duration = Duration::from_secs(4);
 
 /// Tells Qovery which of its clusters is meant by a destination of Argo CD.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -63,6 +67,14 @@ impl ArgocdDestinationClusterMapping {
         Ok(clusters.find(cx, &self.agent_cluster_id).await?.is_some())
     }
 
+    async fn stays_absent(&self, cx: &Context) -> Result<bool> {
+        if !matches!(self.link(cx).await?, Link::Absent) {
+            return Ok(false);
+        }
+        cx.sleep(TIME_TO_SHOW).await?;
+        Ok(matches!(self.link(cx).await?, Link::Absent))
+    }
+
     async fn save(&self, cx: &Context) -> Result<()> {
         let qovery = cx.platform::<Qovery>()?;
         let request =
@@ -97,6 +109,10 @@ impl Resource for ArgocdDestinationClusterMapping {
             Ok(matches!(self.link(&cx.with_operation(op)).await?, Link::To(_)).then_some(()))
         };
         write_once(cx, || self.save(cx), find).await?;
+        // State must not hold what was never made. If looking fails, the framework looks again.
+        if self.stays_absent(cx).await.unwrap_or(false) {
+            return Err(Error::new("Qovery accepted the mapping, but does not show it"));
+        }
         cx.created(self.id());
         Ok(())
     }

@@ -247,7 +247,8 @@ impl Resource for EnvironmentVariable {
         revision::renew(cx, id);
         let mut body = json!({ "key": self.key, "description": self.marked_description() });
         // Without a value, Qovery keeps the one that it has.
-        if let Some(value) = self.secret_value.as_ref().or(self.value.as_ref()) {
+        let value = self.value.as_ref().or(self.secret_value.as_ref());
+        if let Some(value) = value.filter(|_| self.alias_of.is_none()) {
             body["value"] = value.as_str().into();
         }
         let kept = ["enable_interpolation_in_file", "secret_manager_access_id"];

@@ -47,7 +47,11 @@ pub async fn doctor(
 
     let mut report = Report { module: search.module.clone(), types: BTreeMap::new() };
     let mut listings = plan.roots();
-    let first = listings.first().map(|listing| listing.token.as_str()).unwrap_or_default();
+    let Some(first) = listings.first().map(|listing| listing.token.as_str()) else {
+        return Err(Error::new(
+            "none of the chosen types can be listed, so there is nothing to read",
+        ));
+    };
     let identity =
         provider.identity(&doctor.begin(first)?.1, &search.module).await.during("signing in")?;
     tell(&format!("Signed in as {}, with {}.\n", identity.principal, identity.source));

@@ -24,7 +24,7 @@ pub struct Comparison {
 
 /// How a write treats what it does not mention.
 #[derive(Clone, Copy)]
-struct Manner {
+struct Semantics {
     replaces: bool,
     is_faithful: bool,
 }
@@ -62,10 +62,11 @@ impl Comparison {
         };
         let Some(live) = live.filter(|_| write.body.is_object()) else { return };
 
-        let manner = Manner { replaces: write.method != Method::PATCH, is_faithful: *is_faithful };
+        let semantics =
+            Semantics { replaces: write.method != Method::PATCH, is_faithful: *is_faithful };
         let mut query = url::form_urlencoded::parse(query.as_bytes());
         let Some((_, mask)) = query.find(|(key, _)| key == "updateMask") else {
-            self.compare(live, &write.body, &[], manner);
+            self.compare(live, &write.body, &[], semantics);
             return;
         };
         for masked in mask.split(',') {
@@ -74,24 +75,24 @@ impl Comparison {
             let keys: Vec<_> = keys.iter().map(String::as_str).collect();
             // Here false is spelt by leaving the field out.
             if !live.is_boolean() {
-                self.compare(live, sent, &keys, Manner { replaces: true, ..manner });
+                self.compare(live, sent, &keys, Semantics { replaces: true, ..semantics });
             }
         }
     }
 
-    fn compare(&mut self, live: &Json, sent: &Json, path: &[&str], manner: Manner) {
+    fn compare(&mut self, live: &Json, sent: &Json, path: &[&str], semantics: Semantics) {
         if is_blank(live) || (sent.is_null() && self.is_spare(live, path)) {
             return;
         }
         match (live, sent) {
             (Json::Object(live), Json::Object(sent)) => {
                 for (key, live) in
-                    live.iter().filter(|(k, _)| manner.replaces || sent.contains_key(*k))
+                    live.iter().filter(|(k, _)| semantics.replaces || sent.contains_key(*k))
                 {
                     // A null that is spelt out may be the very value that was varied.
-                    if manner.is_faithful || sent.get(key) != Some(&Json::Null) {
+                    if semantics.is_faithful || sent.get(key) != Some(&Json::Null) {
                         let sent = sent.get(key).unwrap_or(&Json::Null);
-                        self.compare(live, sent, &[path, &[key]].concat(), manner);
+                        self.compare(live, sent, &[path, &[key]].concat(), semantics);
                     }
                 }
             }
@@ -102,14 +103,21 @@ impl Comparison {
                     let alike = sent.iter().filter(|other| likeness(item, other) > 0);
                     let counterpart = alike.max_by_key(|other| likeness(item, other));
                     // Otherwise it may be the very item that was varied.
-                    if counterpart.is_some() || manner.is_faithful {
+                    if counterpart.is_some() || semantics.is_faithful {
                         let counterpart = counterpart.unwrap_or(&Json::Null);
-                        self.compare(item, counterpart, &path, Manner { replaces: true, ..manner });
+                        self.compare(
+                            item,
+                            counterpart,
+                            &path,
+                            Semantics { replaces: true, ..semantics },
+                        );
                     }
                 }
             }
             (_, Json::Null) => self.note(path, live, "is left out"),
-            _ if manner.is_faithful && !is_same(live, sent) => self.note(path, live, "is changed"),
+            _ if semantics.is_faithful && !is_same(live, sent) => {
+                self.note(path, live, "is changed")
+            }
             _ => {}
         }
     }
@@ -186,6 +194,10 @@ fn is_blank(json: &Json) -> bool {
 fn is_same(live: &Json, sent: &Json) -> bool {
     match (live, sent) {
         (Json::Number(live), Json::Number(sent)) => live.as_f64() == sent.as_f64(),
+        (Json::String(live), Json::String(sent)) => {
+            let moment = |text: &str| text.parse::<jiff::Timestamp>().ok();
+            live == sent || (moment(live).is_some() && moment(live) == moment(sent))
+        }
         _ => live == sent,
     }
 }

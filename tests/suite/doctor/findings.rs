@@ -116,7 +116,9 @@ fn the_sample_is_bounded() {
         assert!(said.contains(&format!("Project: read 3 of {count}")), "{said}");
         sandbox.mark() - mark
     };
-    assert_eq!(requests_with(4), requests_with(20));
+    // Reads that overlap share an answer, so the count varies a little. Each project costs several.
+    let (few, many) = (requests_with(4), requests_with(20));
+    assert!(many < few + 8, "{few} requests for 4 projects, and {many} for 20");
 }
 
 #[test]

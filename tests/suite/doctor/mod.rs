@@ -34,15 +34,15 @@ fn run(path: &str) {
         filters.map(|(key, it)| format!("{key}={}", it.as_str().unwrap())).collect();
     let arguments = [module, "--type", name].into_iter().chain(filters.iter().map(String::as_str));
     let finished = doctor(&site.sandbox, &Vec::from_iter(arguments));
+    if !site.case.schema()["listInputs"].is_object() {
+        finished.fails_with(&["none of the chosen types can be listed"]);
+        return;
+    }
     let said = finished.succeeds();
     assert!(finished.stderr.contains("Signed in as"), "{said}");
     let needs_certificate = ["outscale/OksManifest", "outscale/OksNodePool"].contains(&path);
     assert_eq!(said.contains("certificate issued"), needs_certificate, "{said}");
     let was_read = regex::Regex::new(&format!(r"(?m)^{name}: read [1-9]")).unwrap();
-    assert_eq!(
-        was_read.is_match(&said),
-        !needs_certificate && site.case.objectless.is_none(),
-        "{said}"
-    );
+    assert_eq!(was_read.is_match(&said), !needs_certificate, "{said}");
     assert!(!said.contains(&instance.id()) && !said.contains("case"), "{said}");
 }
