@@ -28,8 +28,8 @@ pub struct Settings {
     context: Option<String>,
 }
 
-/// A path is no secret, and errors should be able to name it. Text that is too odd or too long for
-/// a path may be a mangled kubeconfig, so it counts as one.
+/// Whether `source` is a kubeconfig's text, and so a secret. A path is no secret, but anything too
+/// odd or too long for a path may be a mangled kubeconfig.
 pub fn is_kubeconfig_text(source: &str) -> bool {
     is_file_content(source) || source.contains('{') || source.len() > 500
 }
@@ -73,7 +73,7 @@ impl Clusters {
                 (kubeconfig.clone(), context.clone().or(default.clone()))
             }
         };
-        // Falling back would send the resource to whichever cluster is current.
+        // Treating an empty value as unset would send the resource to whichever cluster is current.
         if source.as_ref().is_some_and(|source| source.trim().is_empty()) {
             return Err(Error::new("`kubeconfig` is empty")
                 .with_hint("Give it a value, or remove it to use the provider's cluster."));

@@ -15,7 +15,7 @@ pub fn start() {
     let Some(level) = variable("FLOTILLA_LOG") else {
         return;
     };
-    // Our libraries stay silent: they log credentials that we never get to see, and so to mask.
+    // Libraries' logs are dropped. They can hold credentials that we never see, and so cannot mask.
     let ours = Targets::new().with_target("flotilla", level.parse().unwrap_or(LevelFilter::DEBUG));
     let lines = tracing_subscriber::fmt::layer().with_writer(|| MaskedStderr);
     tracing_subscriber::registry().with(lines).with(ours).init();

@@ -19,13 +19,14 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     flotilla::diagnostics::start();
-    // Calls mostly wait, and handing them between workers cost more than it saved.
+    // One worker is enough: calls mostly wait, and moving them between workers costs CPU.
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
     let runtime = runtime.map_err(|error| Error::from_cause(&error));
     let outcome = runtime.and_then(|runtime| {
         let outcome = runtime.block_on(run());
-        // Dropping it would wait for a blocked thread, such as one that runs a sign-in helper.
+        // Dropping the runtime would wait for any blocked thread, such as one that runs a sign-in
+        // helper.
         runtime.shutdown_background();
         outcome
     });

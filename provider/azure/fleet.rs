@@ -30,7 +30,7 @@ pub struct Fleet {
     #[schemars(length(max = 90), transform = flags([Replaces, InId, NotSent, IgnoresCase, CheckedBy(is_group_name)]))]
     resource_group_name: String,
     /// The region. By default the provider's `location`, or else the resource group's.
-    #[schemars(transform = flags([SelectsTarget, Replaces, ServerFilled, ComparedBy(squeezed)]))]
+    #[schemars(transform = flags([SelectsTarget, Replaces, ServerFilled, ComparedBy(normalized_location)]))]
     location: Option<String>,
     /// Tags. Those that others add, such as Azure Policy, are left alone.
     #[serde(default)]
@@ -54,7 +54,7 @@ pub struct Fleet {
 #[serde(rename_all = "camelCase")]
 struct FleetIdentity {
     /// Which kinds of identity the fleet has.
-    #[schemars(transform = ComparedBy(squeezed))]
+    #[schemars(transform = ComparedBy(normalized_location))]
     r#type: FleetIdentityType,
     /// The IDs of the user-assigned identities.
     #[serde(default)]
@@ -152,7 +152,7 @@ impl Resource for Fleet {
         fields::read(cx, saved, None, |live, id| {
             let fleet = &mut live.inputs;
             fleet.resource_group_name.clone_from(&id.resource_group);
-            // Azure says "no identity" in two ways. The program's way is kept.
+            // Azure has two spellings of "no identity", so the program's spelling is kept.
             let is_none = |identity: &FleetIdentity| identity.r#type == FleetIdentityType::None;
             match fleet.identity.as_mut().filter(|identity| !is_none(identity)) {
                 Some(identity) => {
@@ -214,7 +214,7 @@ impl Fleet {
         id: &ArmId,
         change: &Change<Self>,
     ) -> Result<()> {
-        // Azure removes no hub, not even one that a failed update has left.
+        // Azure never removes a hub, not even one that a failed update has left.
         let hub_profile = self.hub_profile.as_ref().or(change.live.hub_profile.as_ref()).cloned();
         let (mut body, mut live) =
             (Self { hub_profile, ..self.clone() }.body(), change.live.body());
@@ -244,8 +244,8 @@ impl Fleet {
     }
 }
 
-/// `West US` is `westus`.
-fn squeezed(text: &str) -> String {
+/// Normalises a location, so that `West US` equals `westus`.
+fn normalized_location(text: &str) -> String {
     text.replace(' ', "").to_lowercase()
 }
 

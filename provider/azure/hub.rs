@@ -64,7 +64,7 @@ struct FleetAgentProfile {
 }
 
 impl FleetHubProfile {
-    /// What Azure asks of a new hub, which it would otherwise take minutes to refuse.
+    /// Checks Azure's rules for a new hub in preview, because Azure takes minutes to refuse one.
     pub fn check(&self, has_user_identity: bool, findings: &mut Findings) {
         const PRIVATE: &str = "hubProfile.apiServerAccessProfile.enablePrivateCluster";
         const INTEGRATED: &str = "hubProfile.apiServerAccessProfile.enableVnetIntegration";
@@ -93,7 +93,7 @@ pub async fn join_members(op: &Operation, arm: &Arm, fleet: &ArmId) -> Result<()
 
 async fn join(op: &Operation, arm: &Arm, fleet: &ArmId, listed: &Json) -> Result<()> {
     let id = fleet.child(Members, text(&listed["name"]));
-    // Its turn may come long after the listing.
+    // The member is read again, because a long time may have passed since it was listed.
     let Some(member) = arm.at_rest_or_gone(op, &id).await? else { return Ok(()) };
     let mut body = json!({ "properties": member["properties"] });
     remove(&mut body, &["properties.status", "properties.provisioningState"]);

@@ -39,7 +39,7 @@ pub async fn with_login(
     kubeconfig: &str,
     login: &FleetHubLogin,
 ) -> Result<String> {
-    // The parser's error would quote the file.
+    // The parser's error is dropped, because it would quote the kubeconfig.
     let config = kube::config::Kubeconfig::from_yaml(kubeconfig).ok();
     let mut config = config
         .and_then(|config| serde_json::to_value(config).ok())

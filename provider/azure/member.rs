@@ -104,7 +104,8 @@ impl Resource for FleetMember {
         .await
     }
 
-    /// A PUT, because a PATCH can neither clear the group nor drop a label. Azure puts its own back.
+    /// This sends a PUT, because a PATCH can neither clear the group nor drop a label. Azure
+    /// restores its own labels.
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
         let (id, body) = (own_id(cx, &change.id, Some(Members))?, fields::body(self));
         let differs = body != fields::body(&change.live);

@@ -17,6 +17,6 @@ pub const FIELDS: &[&str] = &[
     "tenantId",
     "clientId",
     "fleet.azure.com/*",
-    // It is left out only while it has the value that Azure fills in.
+    // We omit this field only while it has the value that Azure fills in.
     "maxConcurrency",
 ];

@@ -9,7 +9,7 @@ use super::fields::is_name;
 use crate::resource::Flag::*;
 use crate::resource::{Findings, choices, flags, rule};
 
-/// Also the default of a stage.
+/// Azure's limit on concurrency, which is also a stage's default.
 const MOST_AT_ONCE: u32 = 50;
 
 /// One step of an upgrade. Stages run one after the other, and the groups of a stage together.
@@ -125,7 +125,7 @@ fn is_concurrency(text: &str) -> Result<(), String> {
     rule(valid, "must be a count from 1 to 50, or a share from 1% to 100%")
 }
 
-/// Azure may write out a default, which says no more than leaving it unset.
+/// Compares a value that equals Azure's default as if it were unset.
 fn unless<const DEFAULT: u32>(text: &str) -> String {
     if text.parse() == Ok(DEFAULT) { String::new() } else { text.to_owned() }
 }

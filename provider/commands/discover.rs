@@ -53,7 +53,7 @@ impl Discover {
             tell(&format!("leaving out {}: it no longer exists", takeover.addresses[&name]));
         }
         write(provider, &discovery, destination).await?;
-        print(takeover.farewell(discovery.objects.iter().map(|it| &it.logical_name)))
+        print(takeover.release_instructions(discovery.objects.iter().map(|it| &it.logical_name)))
     }
 }
 
@@ -62,7 +62,7 @@ async fn write(
     discovery: &Discovery,
     destination: &Destination,
 ) -> Result<()> {
-    // A program that lacks a part would spell out the IDs that others refer to it by.
+    // If a resource were missing from the program, others would refer to it by a literal ID.
     expect_complete(&discovery.errors).map_err(|error| error.during("nothing was written"))?;
     if discovery.objects.is_empty() {
         return Err(Error::new("nothing was found that Flotilla can take over"));

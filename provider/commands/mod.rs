@@ -179,7 +179,7 @@ impl Command {
                     dropped: drop,
                     patience: wait,
                 };
-                // A reader that has gone away must not stop it halfway.
+                // A closed stdout must not stop a recovery halfway.
                 recover(&options, |line| print(line).unwrap_or_default()).await
             }
             Self::Examine => {
@@ -192,7 +192,7 @@ impl Command {
     }
 }
 
-/// Its exit code 1 means a blocker, so an error must not give that.
+/// Runs `readiness`. Exit code 1 means a blocker, so an error must exit with another.
 async fn readiness(target: &str, contexts: Contexts, format: Format) -> ExitCode {
     let outcome = estate::readiness(target, contexts, format).await;
     match outcome.and_then(|(verdict, text)| print(text).map(|()| verdict)) {

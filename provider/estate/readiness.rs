@@ -21,7 +21,7 @@ pub enum Contexts {
     All,
 }
 
-/// In rising order of gravity.
+/// The verdicts, from least to most severe.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     Ready,
@@ -36,7 +36,7 @@ struct Checked {
     report: Report,
 }
 
-/// Gives the gravest verdict, and the text to print.
+/// Returns the most severe verdict, and the text to print.
 pub async fn readiness(
     target: &str,
     contexts: Contexts,

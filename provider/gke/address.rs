@@ -158,7 +158,7 @@ pub fn is_reference(text: &str, kind: CollectionType) -> Result<(), String> {
 
 pub fn is_project(text: &str) -> Result<(), String> {
     let project = bare_project(text);
-    // Older IDs start with a domain and a colon.
+    // Older project IDs start with a domain and a colon.
     let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.:".contains(c);
     let fits = project.starts_with(char::is_alphanumeric) && project.chars().all(allowed);
     rule(fits, "must be a project's ID or number")

@@ -55,7 +55,7 @@ pub async fn read<R: Resource>(
     let named = answer["name"].as_str().and_then(project_in);
     let number = named.filter(|project| is_number(project)).map(str::to_owned);
     put(&mut answer, "projectNumber", number.into());
-    // The answer names the project by its number, so these come from the ID.
+    // The answer names the project by its number, so the project and location come from the ID.
     let Address { place, cluster, name, .. } = object.address.clone();
     put(&mut answer, "project", place.project().into());
     put(&mut answer, "location", place.location().into());

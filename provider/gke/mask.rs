@@ -12,7 +12,8 @@ pub struct Revision {
     /// The object as it was read when the update was planned, in the program's spelling.
     pub planned_from: Json,
     pub wanted: Json,
-    /// That same reading in the API's spelling, if an earlier attempt failed or is unfinished.
+    /// That same reading in the API's spelling. It is set only if an earlier attempt failed or is
+    /// unfinished.
     pub resumed_from: Option<Json>,
     /// What the program asked for before. An unfinished attempt's annotations can show up late.
     pub earlier: Vec<Json>,
@@ -27,7 +28,8 @@ pub struct Patch {
 impl Revision {
     /// What is still to be written to `live`, which others may have changed since the plan.
     pub fn patch(&self, live: &Json) -> Option<Patch> {
-        // A failed rollout may leave the new version on record, and must still be run again.
+        // After a failed rollout Google may report the new version, yet the rollout must be run
+        // again.
         let roll_again = self.resumed_from.is_some() && live["state"] == "DEGRADED";
         let mut mask = Vec::new();
         let mut body = json!({});
@@ -42,7 +44,7 @@ impl Revision {
             };
             if (is_ours && !same(&wanted, live)) || (roll_again && index == 0) {
                 mask.push(path.split('.').map(str::to_snake_case).collect::<Vec<_>>().join("."));
-                // A masked field that the body lacks is cleared.
+                // Google clears a field that is in the mask and not in the body.
                 if !wanted.is_null() {
                     put(&mut body, path, wanted);
                 }

@@ -36,7 +36,7 @@ pub struct AzureVersion {
 }
 
 impl Offer {
-    /// `op` limits the request.
+    /// Fetches the versions that Google offers in `place`.
     pub async fn of(cx: &Context, op: &Operation, place: &Place) -> Result<Self> {
         let config = cx.platform::<Google>()?.server_config(op, place).await?;
         let versions = items(&config["validVersions"]).iter().map(|each| AzureVersion {

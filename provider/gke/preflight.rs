@@ -27,7 +27,8 @@ pub struct Request<'a> {
 impl Request<'_> {
     pub async fn of_cluster(&self, preflight: Option<Preflight>, is_stepwise: bool) -> Result<()> {
         let Self { cx, address, version, .. } = self;
-        // Its pools are judged against this, so that both can be raised in one run.
+        // The cluster's pools are judged against this version, so that both can be raised in one
+        // run.
         cx.announce(
             &subject(address),
             json!({ "project": address.place.project(), "version": version }),
@@ -171,7 +172,8 @@ pub async fn check_cluster(
     preflight.check(cx, &format!("the cluster {}", cluster.name), connect, upgrade).await
 }
 
-/// A project can go by its ID or its number, so it is compared apart.
+/// The key under which a cluster's planned version is announced. It omits the project, which can go
+/// by its ID or its number.
 fn subject(cluster: &Address) -> String {
     format!("GKE {}/{}", cluster.place.location(), cluster.name)
 }
@@ -183,7 +185,7 @@ fn planned_version(cx: &Context, cluster: &Address) -> Option<Version> {
     own.filter_map(|plan| Version::parse(text(&plan["version"]))).max()
 }
 
-/// A failed rollout leaves its version on record, and can be taken back.
+/// Whether `target` is a downgrade. Going back after a failed rollout is not one.
 fn is_downgrade(target: Version, running: Version, live: &Json) -> bool {
     target < running && live["state"] != "DEGRADED"
 }

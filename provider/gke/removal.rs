@@ -25,13 +25,14 @@ choices! {
 pub struct Removal {
     policy: Option<DeletionPolicy>,
     ignores_errors: bool,
-    /// Its creation ended in `ERROR`. That is final, and it holds nothing for a policy to protect.
+    /// The object's creation ended in `ERROR`. It can never run, so there is nothing to protect.
     never_ran: bool,
 }
 
 impl Removal {
     pub fn of<R: Resource>(saved: &Saved<R>) -> Self {
-        // Updates of a broken object fail, and then only the outputs hold what they asked for.
+        // An update of a broken object fails, and then only the outputs hold the settings that it
+        // asked for.
         let sources = [json!(saved.last_seen), json!(saved.inputs)];
         let latest = |key: &str| sources.iter().map(|each| &each[key]).find(|it| !it.is_null());
         let outputs = json!(saved.outputs);
@@ -47,7 +48,7 @@ impl Removal {
     /// Replaces what never ran, and refuses to replace what is protected. The engine would delete
     /// a cluster's pools before it learnt that the cluster must stay.
     pub fn amend(&self, ignore_errors: Option<bool>, differences: &mut Differences) {
-        // Delete is not told the new inputs, so an update has to save this one first.
+        // Delete is not given the new inputs, so an update has to save `ignoreErrors` first.
         let must_save_first = ignore_errors == Some(true) && !self.ignores_errors;
         if self.never_ran && !must_save_first {
             differences.force_update("name");

@@ -28,13 +28,14 @@ pub enum Mode {
     DryRun,
 }
 
-/// Whose fields an update may take. Those edited with kubectl are always taken back.
+/// Says whose fields an update may take over. Fields that were edited with kubectl are always taken
+/// back.
 #[derive(Clone, Copy)]
 pub struct Ownership<'a> {
     /// Take them from any manager.
     pub force: bool,
-    /// The object as state has it. What the program has dropped from that is removed, even if an
-    /// edit with kubectl has taken it from us, unless it is within a list.
+    /// The object as state has it. A field that the program has dropped since is removed even if
+    /// kubectl has edited it, unless it is within a list.
     pub saved: Option<&'a Json>,
     /// Recognises the tool that managed the object before us. Our first update inherits its
     /// fields, so that dropping one from the program removes it.
@@ -82,8 +83,9 @@ impl Client {
         object: &Json,
         mode: Mode,
     ) -> Result<Json> {
-        // No stored object has this version, and a new one ignores it. A POST would record our
-        // fields in a way that conflicts with our own later applies.
+        // This `resourceVersion` makes the apply create-only: no stored object has it, and a new
+        // object ignores it. A POST would record our fields in a way that conflicts with our later
+        // applies.
         let body = &pinned(object, "resourceVersion", "1");
         if mode == Mode::DryRun {
             return self.send(op, apply(address, body, mode)?).await;
@@ -162,8 +164,8 @@ impl Update<'_> {
         client.send(op, apply(address, &body, mode)?.query("force", "true")).await
     }
 
-    /// Gives `live` the `managedFields` that `claims` makes for it, as kubectl does when it moves
-    /// an object to server-side apply. Returns the object if that changed it.
+    /// Replaces the `managedFields` of `live` with what `claims` returns, as kubectl does when it
+    /// moves an object to server-side apply. Returns the object if it changed.
     pub async fn rewrite_claims(
         &self,
         live: &Json,

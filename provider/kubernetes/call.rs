@@ -18,7 +18,8 @@ pub(super) struct Call {
     pub repeatable: bool,
     /// A server that cannot be connected to is not tried again.
     pub is_probe: bool,
-    /// What a cluster must serve for the call to be answered. `None` for what all of them serve.
+    /// The API version and kind that the cluster must serve. `None` for a route that every cluster
+    /// has.
     pub route: Option<Route>,
     due: Due,
 }

@@ -9,7 +9,7 @@ use crate::json::{self, items, merge, text};
 /// The names under which kubectl writes a whole object, as opposed to an edit.
 const KUBECTL_AUTHORS: [&str; 2] = ["kubectl-client-side-apply", "kubectl-create"];
 
-/// The entries that `live` needs before `wanted` is applied. `None` if it has them.
+/// The `managedFields` that `live` needs before `wanted` is applied. `None` if it has them.
 pub fn before_applying(wanted: &Json, live: &Json, ownership: &Ownership) -> Option<Vec<Json>> {
     if has_ours(live) && !has_edits(live) {
         return None;
@@ -22,8 +22,8 @@ pub fn before_applying(wanted: &Json, live: &Json, ownership: &Ownership) -> Opt
     (claimed != entries(live)).then_some(claimed)
 }
 
-/// The entries of `live` with the fields at these dotted `paths` made ours alone. `None` if one of
-/// them has a manager that we may not overrule.
+/// The `managedFields` of `live`, changed so that we alone own the fields at these dotted `paths`.
+/// `None` if one of them has a manager that we may not overrule.
 pub fn taking(paths: &[&str], live: &Json, ownership: &Ownership) -> Option<Vec<Json>> {
     let (mut claimed, mut taken) = (entries(live).to_vec(), json!({}));
     for path in paths {
@@ -75,8 +75,8 @@ fn our_entry(version: &Json, fields: Json) -> Json {
     })
 }
 
-/// The entries with the earlier authors' made ours. `None` if there are none, or if we have
-/// applied before: whatever they set since then was never ours to remove.
+/// The `managedFields` of `live`, changed so that we own what its earlier authors set. `None` if it
+/// has no such authors, or if we have applied before: what they set after that is not ours.
 fn inherited(live: &Json, is_predecessor: fn(&str) -> bool) -> Option<Vec<Json>> {
     let is_author = |entry: &&Json| {
         let manager = text(&entry["manager"]);
@@ -119,8 +119,8 @@ fn is_whole(set: &Json) -> bool {
     set.as_object().is_some_and(Map::is_empty)
 }
 
-/// Takes out of the field `set`, and returns, what selects something in `old` but not in `new`.
-/// Nothing within a list: state may hold that whole, with what others added to it.
+/// Removes from the field `set`, and returns, the fields that `old` has and `new` lacks. Fields
+/// within a list are left alone, because state may hold a list whole, with others' items.
 fn take_dropped(set: &mut Json, old: &Json, new: Option<&Json>) -> Option<Json> {
     let mut taken = Map::new();
     set.as_object_mut()?.retain(|selector, inner| {

@@ -103,7 +103,8 @@ impl Client {
         call: Call,
     ) -> futures::future::BoxFuture<'a, Result<Json>> {
         Box::pin(async move {
-            // Asking who we are is the one POST that is no write, not even a trial of one.
+            // A self-review, which asks who we are, is the only POST that is neither a write nor a
+            // dry run.
             if call.method != Method::GET && !call.target.starts_with(super::identity::REVIEWS) {
                 let body = call.body.as_ref().map_or(&[][..], |(_, body)| body);
                 net::read_only::admit(&call.method, &call.target, body)?;
@@ -134,8 +135,8 @@ impl Client {
         })
     }
 
-    /// A gateway's 404 looks just like the API server's for a kind that it does not serve. So it
-    /// means absence only if discovery agrees, which may lag a moment behind a definition.
+    /// Confirms a 404 by discovery. A gateway's 404 looks like the API server's for a kind that it
+    /// does not serve, so it means absence only if discovery agrees.
     async fn with_route_checked(&self, op: &Operation, call: &Call, error: Error) -> Result<Error> {
         if error.status() != Some(404) || error.is_absence() {
             return Ok(error);

@@ -44,7 +44,8 @@ impl Route {
     }
 }
 
-/// By API version and kind. A miss is never kept: the kind's definition may be on its way.
+/// Kinds by API version and name. A miss is not cached, because the kind's definition may be about
+/// to be installed.
 pub(super) type KnownKinds = Mutex<HashMap<(String, String), Kind>>;
 
 /// `apps` for `apps/v1`, and nothing for `v1`.

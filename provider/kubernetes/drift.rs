@@ -33,8 +33,10 @@ pub async fn observed(
     let trial = client.update(op, address, live, manifest, &Ownership::FORCED, Mode::DryRun).await;
     let is_literal = || literal::matches(live, manifest);
     match trial.map(|applied| drift(manifest, &applied, live)) {
-        Ok(None) if !is_literal() && !is_heard(client, op, address, live, manifest).await? => {}
-        // No apply can bring it back, as when an immutable field differs, or none can be tried.
+        Ok(None)
+            if !is_literal()
+                && !applies_reach_server(client, op, address, live, manifest).await? => {}
+        // The dry run tells nothing: an immutable field differs, say, or a webhook is down.
         Err(error) if refusal::is_rejection(&error) || refusal::is_webhook_down(&error) => {
             if is_literal() {
                 return Ok(None);
@@ -48,9 +50,9 @@ pub async fn observed(
     Ok(drift(manifest, &literal::applied(live, manifest), live))
 }
 
-/// Whether applies reach the API server. An object that differs from its manifest, and that an
-/// apply would not change, is either a webhook's doing or behind a proxy that swallows writes.
-async fn is_heard(
+/// Whether our applies reach the API server. If an apply would not correct a difference, then
+/// either a webhook made the difference or a proxy swallows writes. This tells which.
+async fn applies_reach_server(
     client: &Client,
     op: &Operation,
     address: &Address,
@@ -81,7 +83,8 @@ fn drift(manifest: &Json, applied: &Json, live: &Json) -> Option<Json> {
     (seen != *manifest).then_some(seen)
 }
 
-/// `ours` is our field set in `applied`.
+/// The manifest with the live value wherever `applied` differs from `live`. `ours` is our field set
+/// in `applied`.
 fn overlay(manifest: &Json, applied: &Json, live: &Json, ours: &Json) -> Json {
     match (manifest, applied, live) {
         (Json::Object(manifest), Json::Object(applied), Json::Object(live)) => {
@@ -95,7 +98,8 @@ fn overlay(manifest: &Json, applied: &Json, live: &Json, ours: &Json) -> Json {
                 };
                 Some((key.clone(), seen))
             });
-            // An apply removes what others added to a map that has a single owner.
+            // An apply would remove keys that others added to an atomic map, so those keys are
+            // drift.
             let extra = live.iter().filter(|(key, _)| !applied.contains_key(*key));
             let extra = extra.filter(|(key, _)| *key != "managedFields");
             extra.map(|(key, value)| (key.clone(), value.clone())).chain(declared).collect()
@@ -143,7 +147,8 @@ fn by_position(manifest: &[Json], applied: &[Json], live: &[Json]) -> Vec<Json> 
     let sides = manifest.iter().zip(applied).zip(live);
     let seen = sides.map(|((wanted, new), old)| overlay(wanted, new, old, &Json::Null));
     let seen: Vec<_> = seen.collect();
-    // If it equals the manifest, the edit is in a field that the manifest leaves to its default.
+    // If `seen` equals the manifest, the edit is in a field that the manifest leaves to its
+    // default.
     if seen != manifest { seen } else { live.to_vec() }
 }
 

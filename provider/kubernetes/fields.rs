@@ -139,13 +139,13 @@ fn project(value: &Json, set: &Json) -> Option<Json> {
 /// The members of a list's field set.
 pub(super) struct Selectors<'a> {
     sets: HashMap<Json, &'a Json>,
-    /// The fields that tell the items apart. None where their values do.
+    /// The fields that identify an item. `None` if items are identified by their values.
     keys: Option<Vec<String>>,
 }
 
 impl<'a> Selectors<'a> {
     pub fn new(set: &'a Json) -> Self {
-        // Parsed, because Go escapes JSON in its own way.
+        // Selectors are compared as parsed JSON, because Go escapes JSON in its own way.
         let sets = json::entries(set).filter_map(|(selector, set)| {
             Some((serde_json::from_str::<Json>(selector.get(2..)?).ok()?, set))
         });

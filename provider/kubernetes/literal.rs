@@ -12,7 +12,7 @@ use crate::json::{entries, merge};
 pub fn matches(live: &Json, manifest: &Json) -> bool {
     let covers_field = |(key, wanted): (&String, &Json)| match key.as_str() {
         "status" => true,
-        // A cluster-scoped object loses its namespace.
+        // The API server drops the namespace of a cluster-scoped object.
         "metadata" => entries(wanted)
             .all(|(key, it)| key == "namespace" || covers(&live["metadata"][key], it)),
         _ => covers(&live[key], wanted),

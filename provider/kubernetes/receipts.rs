@@ -14,7 +14,7 @@ use super::objects::uid;
 use crate::json::text;
 use crate::operation::lock;
 
-/// By `uid`.
+/// What this run has written to each object, by the object's `uid`.
 #[derive(Default)]
 pub struct Receipts(Mutex<HashMap<String, Receipt>>);
 
@@ -27,7 +27,8 @@ struct Receipt {
 }
 
 impl Receipts {
-    /// An answer that shows no change from `before` proves nothing: the write may have been lost.
+    /// Records a write. An answer that shows no change from `before` is not recorded, because the
+    /// write may have been lost.
     pub fn keep(&self, sent: &Json, before: Option<&Json>, answer: &Json) {
         let version_before = before.map_or("", version).to_owned();
         let owned =

@@ -11,7 +11,8 @@ const LONGEST_QUOTE: usize = 2000;
 /// An unknown field or a wrong type: a mistake in the object, although the status is 500.
 const SCHEMA_MISMATCH: &str = "failed to create typed patch object";
 
-/// `secret` is the object that was sent, if none of its values may be quoted.
+/// Turns a refusal into an error. `secret` is the object that was sent, if none of its values may
+/// be quoted.
 pub(super) fn to_error(call: &str, status: u16, answer: &str, secret: Option<&Json>) -> Error {
     let body = serde_json::from_str::<Json>(answer).ok().filter(|body| body["kind"] == "Status");
     let body = body.unwrap_or_else(|| answer.trim().into());
@@ -49,7 +50,7 @@ fn describe(cause: &Json) -> String {
     };
     let detail = match after_json(rest) {
         Some(detail) => detail.strip_prefix(": "),
-        // Older servers print Go syntax, which has no end that can be found.
+        // Older servers print the value in Go syntax, whose end cannot be found reliably.
         None => rest.rsplit_once(": ").map(|(_, detail)| detail),
     };
     format!("`{field}`: {}", detail.unwrap_or(label.trim_end_matches(": ")))
@@ -82,14 +83,15 @@ pub(super) fn is_unknown_route(error: &Error) -> bool {
     error.status() == Some(404) && (body["reason"] == "NotFound" || body == "404 page not found")
 }
 
-/// Whether the object was refused for want of another, such as its namespace or service account.
+/// Whether the object was refused because another is missing, such as its namespace or service
+/// account.
 pub fn lacks_dependency(error: &Error) -> bool {
     let message = text(&error.body()["message"]);
     let not_found = message.ends_with("not found") || message.ends_with("was found");
     error.is_absence() || (error.status() == Some(403) && not_found)
 }
 
-/// Whether the server looked at the object and would not have it.
+/// Whether the server examined the object and rejected it.
 pub fn is_rejection(error: &Error) -> bool {
     let judged = matches!(error.status(), Some(400 | 403 | 409 | 422 | 500));
     judged && error.kind() == ErrorKind::Final && error.body().is_object()
@@ -107,7 +109,7 @@ pub fn invalid_fields(error: &Error) -> Vec<&str> {
     causes(error).iter().filter(|_| is_invalid).map(|cause| text(&cause["field"])).collect()
 }
 
-/// Whether the server says of every invalid field, in so many words, that it can never change.
+/// Whether the server explicitly calls every invalid field immutable.
 pub fn says_immutable(error: &Error) -> bool {
     causes(error).iter().all(|cause| {
         // The quoted value is the user's own text, which can hold any word.

@@ -10,7 +10,8 @@ use crate::json::{at, merge, put};
 use crate::operation::{Error, Result};
 
 impl Update<'_> {
-    /// Applies `object` after all, if such a removal is the only cause of `refused`.
+    /// Applies `object` in another way, if it was `refused` only because of a field that an apply
+    /// cannot remove.
     pub(super) async fn with_removals(
         &self,
         live: &Json,
@@ -38,7 +39,8 @@ impl Update<'_> {
             return Ok(None);
         }
 
-        // No dry run sees the claim, so a merge patch stands in for the apply.
+        // A dry run cannot see that we would first claim these fields, so a merge patch is tried
+        // instead.
         let mut patch = object.clone();
         paths.iter().for_each(|path| put(&mut patch, path, Json::Null));
         let trial = Call::on(Method::PATCH, self.address)?

@@ -8,8 +8,8 @@ use crate::json::text;
 use crate::operation::{Operation, Result};
 
 impl Client {
-    /// Such as `v1.34.3+k3s1`. It fails at once if nothing listens, so it tells whether a cluster
-    /// can be reached.
+    /// The server's version, such as `v1.34.3+k3s1`. The call is not retried, so it also tells
+    /// quickly whether a cluster can be reached.
     pub async fn version(&self, op: &Operation) -> Result<String> {
         Ok(text(&self.send(op, Call::version()).await?["gitVersion"]).to_owned())
     }

@@ -22,7 +22,7 @@ const TRIES: u32 = 5;
 /// An update that only deleting the object could bring about.
 pub struct Immutable {
     pub fields: Vec<String>,
-    /// Why the cluster would not take the object as a new one either.
+    /// Why the cluster would also refuse the object as a new one.
     pub obstacle: Option<Error>,
 }
 
@@ -109,7 +109,8 @@ impl Client {
         refused: &Error,
     ) -> Result<bool> {
         let Some(needed) = Shortage::of(refused) else { return Ok(false) };
-        // What a second copy of the live object would need is what that object takes up.
+        // The quota that the live object holds is found by asking what a second copy of it would
+        // need.
         let copy = self.refusal_to_create(op, address, live, live).await?;
         let held = copy.as_ref().and_then(Shortage::of).unwrap_or_default().requested;
         Ok(needed.requested.iter().all(|(resource, requested)| {
@@ -123,7 +124,7 @@ impl Client {
     }
 }
 
-/// Takes out of a Service the ports and addresses that are taken only because `live` has them.
+/// Removes from a Service the ports and addresses that `live` holds, which its deletion would free.
 fn remove_allocations(service: &mut Json, live: &Json) {
     let spec = &live["spec"];
     let node_ports = items(&spec["ports"]).iter().map(|port| &port["nodePort"]);

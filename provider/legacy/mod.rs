@@ -23,7 +23,8 @@ const VERSION: &str = "0.41.0";
 const OLD_MODULE: &str = "qovery:index/";
 const OUR_MODULE: &str = "flotilla:qovery:";
 
-/// Nothing that the engine sends names the package, so the binary goes by its own file name.
+/// Whether the binary stands in for pulumi-qovery. The engine never names the package, so the
+/// binary's file name decides.
 pub fn is_asked_for(program: &OsStr) -> bool {
     Path::new(program).file_stem().is_some_and(|name| name == "pulumi-resource-qovery")
 }
@@ -54,7 +55,8 @@ fn with_old_defaults(token: &str, old: &Value, mut inputs: Value) -> Value {
     without_certificates(old, &mut inputs);
     let (key, default) = match token.strip_prefix(OUR_MODULE) {
         Some("Environment") => ("redeployOnChange", Value::Bool(true)),
-        // Only a new one: a database that has since been made private must stay so.
+        // Only a new database gets the old default. One that has since been made private must stay
+        // so.
         Some("Database") if is_new => ("accessibility", Value::Text("PUBLIC".to_owned())),
         _ => return inputs,
     };

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use super::cluster::{Cluster, kept_uids};
 use super::dependents::{self, Dependent};
-use super::found::{Found, is_a_programs};
+use super::found::{Found, is_managed_by_pulumi};
 use super::object::ManifestObject;
 use crate::json::{items, text};
 use crate::kubernetes::{Address, Kind, fields, is_terminating, uid};
@@ -22,7 +22,8 @@ const CONTROL_PLANE: [&str; 2] = ["kube-apiserver", "kube-controller-manager"];
 /// Kinds that only record what runs in a cluster.
 const RECORDS: [&str; 2] = ["Event", "Lease"];
 
-/// For objects that have left a manifest. `staying` are that manifest's, which need not exist yet.
+/// Refuses to delete objects that have left a manifest if others would go with them. `staying` are
+/// the manifest's remaining objects, which need not exist yet.
 pub async fn check_pruning(
     cluster: &Cluster<'_>,
     leaving: &[ManifestObject],
@@ -38,18 +39,18 @@ pub async fn check_pruning(
             .with_hint("Put it back, take its objects out as well, or set `skipDelete: true`."));
         }
     }
-    // An import leaves no mark, and the resource that made it may come later in this run. So
-    // whatever stands on its own may be some program's.
-    let victims = Victims::of(cluster, leaving, &stands_alone).await?;
-    victims.refuse(
+    // An import leaves no mark on its object, and may come later in this run. So any object without
+    // an owner may belong to some program.
+    let endangered = AtRisk::of(cluster, leaving, &stands_alone).await?;
+    endangered.refuse(
         "To take it out of the manifest and leave it in the cluster, set `skipDelete: true`. \
          Otherwise remove what it holds first.",
     )
 }
 
 pub async fn check_recreating(cluster: &Cluster<'_>, object: ManifestObject) -> Result<()> {
-    let victims = Victims::of(cluster, &[object], &stands_alone).await?;
-    victims.refuse("Undo the change, or remove what depends on the object first.")
+    let endangered = AtRisk::of(cluster, &[object], &stands_alone).await?;
+    endangered.refuse("Undo the change, or remove what depends on the object first.")
 }
 
 /// The volumes that would go with `leaving`, if that is one Namespace.
@@ -68,30 +69,32 @@ pub async fn claims_within(
     Ok(names.map(|claim| format!("the PersistentVolumeClaim `{name}/{claim}`")).collect())
 }
 
-/// For all the objects of a resource. By now this run has seen every resource that stays.
+/// Refuses to delete a whole resource if another resource's objects would go with it. Deletes come
+/// last, so this run has seen every resource that stays.
 pub async fn check_deleting(cluster: &Cluster<'_>, leaving: &[ManifestObject]) -> Result<()> {
     let (mut fewest, mut since) = (usize::MAX, Instant::now());
-    let judge = |victims: Victims| {
-        if victims.count() < fewest {
-            (fewest, since) = (victims.count(), Instant::now());
+    let judge = |endangered: AtRisk| {
+        if endangered.count() < fewest {
+            (fewest, since) = (endangered.count(), Instant::now());
         }
-        match victims.count() {
+        match endangered.count() {
             left @ 1.. if since.elapsed() < SIBLINGS_LAG => {
                 Progress::Waiting(format!("{left} left"))
             }
-            _ => Progress::Done(victims),
+            _ => Progress::Done(endangered),
         }
     };
     let goal = "other resources' objects to go first";
-    let victims =
-        wait(cluster.cx, goal, || Victims::of(cluster, leaving, &is_only_a_name), judge).await?;
-    victims.refuse(
+    let endangered =
+        wait(cluster.cx, goal, || AtRisk::of(cluster, leaving, &is_only_a_name), judge).await?;
+    endangered.refuse(
         "Remove those first. If this program is deleting them too, add this resource to their \
          `dependsOn`.",
     )
 }
 
-/// Such an object does not show who made it. Accounts are left out, as most of them are so.
+/// Whether the object has only a name, and so does not show who made it. ServiceAccounts do not
+/// count, because most of them have only a name.
 fn is_only_a_name(each: &Dependent) -> bool {
     fields::may_be_ours(&each.object)
         && each.address.kind.name != "ServiceAccount"
@@ -110,10 +113,10 @@ fn stands_alone(Dependent { address, object, .. }: &Dependent) -> bool {
 }
 
 /// The objects that must stay, by the object whose deletion would take them along.
-struct Victims(BTreeMap<String, Vec<Address>>);
+struct AtRisk(BTreeMap<String, Vec<Address>>);
 
-impl Victims {
-    /// Those of other resources, and those that pass `may_matter`.
+impl AtRisk {
+    /// Finds the dependents that belong to other resources, or that pass `may_matter`.
     async fn of(
         cluster: &Cluster<'_>,
         leaving: &[ManifestObject],
@@ -121,15 +124,16 @@ impl Victims {
     ) -> Result<Self> {
         let (kept, ours): (_, HashSet<_>) =
             (kept_uids(cluster.cx), leaving.iter().map(|it| &*it.uid).collect());
-        let is_a_resources = |object: &Json| is_a_programs(object) || kept.contains(uid(object));
+        let is_a_resources =
+            |object: &Json| is_managed_by_pulumi(object) || kept.contains(uid(object));
         let matters = |each: &Dependent| {
             !ours.contains(uid(&each.object)) && (is_a_resources(&each.object) || may_matter(each))
         };
-        let mut victims = BTreeMap::<_, Vec<_>>::new();
+        let mut endangered = BTreeMap::<_, Vec<_>>::new();
         for Dependent { on, address, .. } in dependents::of(cluster, leaving, &matters).await? {
-            victims.entry(format!("{} {}", on.kind, on.name)).or_default().push(address);
+            endangered.entry(format!("{} {}", on.kind, on.name)).or_default().push(address);
         }
-        Ok(Self(victims))
+        Ok(Self(endangered))
     }
 
     fn count(&self) -> usize {
@@ -137,10 +141,11 @@ impl Victims {
     }
 
     fn refuse(&self, hint: &str) -> Result<()> {
-        let Some((holder, victims)) = self.0.first_key_value() else { return Ok(()) };
-        let mut named: Vec<_> = victims.iter().take(MOST_NAMED).map(Address::to_string).collect();
-        if victims.len() > MOST_NAMED {
-            named.push(format!("and {} more", victims.len() - MOST_NAMED));
+        let Some((holder, endangered)) = self.0.first_key_value() else { return Ok(()) };
+        let mut named: Vec<_> =
+            endangered.iter().take(MOST_NAMED).map(Address::to_string).collect();
+        if endangered.len() > MOST_NAMED {
+            named.push(format!("and {} more", endangered.len() - MOST_NAMED));
         }
         let named = named.join(", ");
         Err(Error::new(format!("{holder} is kept: deleting it would delete {named} too"))

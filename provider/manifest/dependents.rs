@@ -85,7 +85,7 @@ impl Search<'_> {
                     return Ok(Vec::new());
                 };
                 let volumes = Kind::cluster_scoped("v1", "PersistentVolume", "persistentvolumes");
-                // One that was provisioned for the claim is the claim's own data.
+                // A volume that was provisioned for the claim counts as the claim's own data.
                 let is_lost = |volume: &Json| {
                     volume["spec"]["persistentVolumeReclaimPolicy"] == "Delete"
                         && volume["spec"]["claimRef"]["uid"] == object.uid

@@ -17,7 +17,7 @@ const LARGEST_OBJECT: usize = 3 << 20;
 
 pub const DEFINITION: &str = "CustomResourceDefinition";
 /// Kinds that others depend on, in the order in which they are applied.
-const FOUNDATIONS: [&str; 17] = [
+const APPLIED_FIRST: [&str; 17] = [
     "Namespace",
     DEFINITION,
     "PriorityClass",
@@ -37,14 +37,15 @@ const FOUNDATIONS: [&str; 17] = [
     "Service",
 ];
 /// These go last, since they can block other writes until the workload behind them is up.
-const GATEKEEPERS: [&str; 2] = ["admissionregistration.k8s.io", "apiregistration.k8s.io"];
+const APPLIED_LAST: [&str; 2] = ["admissionregistration.k8s.io", "apiregistration.k8s.io"];
 
 /// What tells one object from another. The API version does not.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Identity {
     pub group: String,
     pub kind: String,
-    /// A document's is never `None`, because only the cluster knows which kinds have none.
+    /// In a document this is never `None`, because only the cluster knows which kinds have no
+    /// namespace.
     pub namespace: Option<String>,
     pub name: String,
 }
@@ -53,10 +54,10 @@ impl Identity {
     /// Lower ranks are applied first and deleted last.
     pub fn rank(&self) -> usize {
         let is_custom = self.group.contains('.') && !self.group.ends_with(".k8s.io");
-        match FOUNDATIONS.iter().position(|kind| *kind == self.kind) {
-            _ if GATEKEEPERS.contains(&self.group.as_str()) => FOUNDATIONS.len() + 2,
-            _ if is_custom => FOUNDATIONS.len() + 1,
-            position => position.unwrap_or(FOUNDATIONS.len()),
+        match APPLIED_FIRST.iter().position(|kind| *kind == self.kind) {
+            _ if APPLIED_LAST.contains(&self.group.as_str()) => APPLIED_FIRST.len() + 2,
+            _ if is_custom => APPLIED_FIRST.len() + 1,
+            position => position.unwrap_or(APPLIED_FIRST.len()),
         }
     }
 
@@ -126,7 +127,7 @@ impl Document {
         })
     }
 
-    /// One spelling for all the ways of writing this object.
+    /// The object in a normal form, which is equal for all ways of writing it.
     pub fn meaning(&self) -> Packed {
         let mut object = self.packed.fields().unwrap_or_default();
         let mut metadata = object.get("metadata").and_then(Packed::fields).unwrap_or_default();
@@ -229,7 +230,7 @@ pub fn is_manifest(manifest: &str) -> Result<(), String> {
     }
 }
 
-/// Errs on the side of secrecy for text that cannot be read.
+/// Whether the manifest holds a Secret. Text that cannot be parsed is assumed to.
 pub fn holds_secret(manifest: &str) -> bool {
     let has_one = |documents: Documents| documents.secrets().next().is_some();
     manifest.contains(secrets::SECRET) && Documents::parse(manifest).map_or(true, has_one)

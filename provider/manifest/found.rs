@@ -26,7 +26,7 @@ pub struct Present {
     pub made_at: Option<Timestamp>,
     /// Flotilla has applied it, from any stack.
     pub has_ours: bool,
-    /// That, or it does not show who made it.
+    /// Flotilla has applied it, or it does not show who made it.
     pub may_be_ours: bool,
     /// Neither a Pulumi program nor kubectl has written it.
     pub is_unclaimed: bool,
@@ -41,7 +41,8 @@ impl Found {
             made_at: made_at(&address, live),
             has_ours: fields::has_ours(live),
             may_be_ours: fields::may_be_ours(live),
-            is_unclaimed: !is_a_programs(live) && !fields::managers(live).any(fields::is_kubectl),
+            is_unclaimed: !is_managed_by_pulumi(live)
+                && !fields::managers(live).any(fields::is_kubectl),
             is_terminating: is_terminating(live),
         });
         Self { address, live }
@@ -65,14 +66,14 @@ impl Found {
         in_parallel(documents.iter().map(|each| Self::look_up(cluster, each)).collect()).await
     }
 
-    /// An object on its way out is as good as gone.
+    /// The live object, unless it is terminating.
     pub fn lasting(&self) -> Option<&Present> {
         self.live.as_ref().filter(|live| !live.is_terminating)
     }
 }
 
 /// Whether a resource of any stack has written `live`, with Flotilla or with its predecessor.
-pub fn is_a_programs(live: &Json) -> bool {
+pub fn is_managed_by_pulumi(live: &Json) -> bool {
     fields::has_ours(live) || fields::managers(live).any(|manager| manager == PREDECESSOR)
 }
 

@@ -24,7 +24,8 @@ impl Inventory {
         self.0.is_empty()
     }
 
-    /// OKS keeps a cluster's last node pool.
+    /// How `discover` should declare these objects. OKS refuses to delete a cluster's last node
+    /// pool.
     pub fn advice(&self) -> crate::resource::Advice {
         let has = |start: &str| self.0.values().any(|object| object.kind.starts_with(start));
         let (holds_data, goes_with_parent) = (has("PersistentVolume"), has("NodePool"));
@@ -53,8 +54,8 @@ impl Inventory {
         others.into_iter().map(|(_, object)| object.clone()).collect()
     }
 
-    /// Whether one object gives way to one other. Not to one that it may hold: a replacement
-    /// would delete both, where an update is refused before it starts.
+    /// Whether the only object is swapped for one other. That excludes a new object inside the old
+    /// one, because a replacement would delete both.
     pub fn is_superseded_by(&self, documents: &Documents) -> bool {
         match (&self.objects()[..], &documents.0[..]) {
             ([old], [new]) => self.find(new).is_none() && !old.may_hold(&new.identity),
@@ -63,7 +64,7 @@ impl Inventory {
     }
 
     /// The live object, if it is somebody else's.
-    pub fn stranger(&self, document: &Document, found: &Found) -> Option<ManifestObject> {
+    pub fn foreign_object(&self, document: &Document, found: &Found) -> Option<ManifestObject> {
         let live = found
             .lasting()
             .filter(|live| !(document.identity.is_provided() && live.is_unclaimed))?;
@@ -71,19 +72,26 @@ impl Inventory {
         (!is_ours).then(|| ManifestObject::new(&found.address, &live.uid))
     }
 
-    /// Refuses to adopt `strangers`, if there are any.
-    pub fn refuse_strangers(&self, cluster: &Cluster, strangers: &[ManifestObject]) -> Result<()> {
-        let (first, others) = match strangers {
+    /// Refuses to adopt `foreign_objects`, if there are any.
+    pub fn refuse_foreign(
+        &self,
+        cluster: &Cluster,
+        foreign_objects: &[ManifestObject],
+    ) -> Result<()> {
+        let (first, others) = match foreign_objects {
             [] => return Ok(()),
             [first] => (first, String::new()),
             [first, others @ ..] => {
                 (first, format!(", and so do {} more of the objects", others.len()))
             }
         };
-        // An import makes a resource of its own, so it has to take in what this one owns too.
-        let is_intact =
-            |ours: &ManifestObject| strangers.iter().all(|it| it.identity() != ours.identity());
-        let all = self.objects().into_iter().filter(is_intact).chain(strangers.iter().cloned());
+        // An import makes a new resource, so its ID must also list the objects that this resource
+        // owns.
+        let is_intact = |ours: &ManifestObject| {
+            foreign_objects.iter().all(|it| it.identity() != ours.identity())
+        };
+        let all =
+            self.objects().into_iter().filter(is_intact).chain(foreign_objects.iter().cloned());
         let id = cluster.id_of(&all.collect::<Vec<_>>());
         let import = format!("`pulumi import {} NAME {id}`", cluster.token);
         let hint = match self.is_empty() {

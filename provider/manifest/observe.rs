@@ -42,7 +42,7 @@ impl Observed {
 }
 
 /// An object as the cluster holds it, and as a document would describe that.
-struct Sighting {
+struct Observation {
     entry: ManifestObject,
     yaml: String,
     described: Described,
@@ -53,11 +53,11 @@ struct Sighting {
 enum Described {
     AsWritten,
     Otherwise(Packed),
-    /// It is on its way out of the cluster.
+    /// The object is terminating, so no document describes it.
     NotAtAll,
 }
 
-impl Sighting {
+impl Observation {
     fn new(address: &Address, mut live: Json, described: Described, readiness: Readiness) -> Self {
         let (entry, made_at) = (ManifestObject::new(address, uid(&live)), made_at(address, &live));
         take(&mut live, "metadata.managedFields");
@@ -85,13 +85,14 @@ pub async fn refresh(
             inputs.wait_for.as_ref().filter(|_| is_watched),
         ))
     });
-    let sightings = in_parallel_on(&documents, reads.collect()).await?;
+    let observations = in_parallel_on(&documents, reads.collect()).await?;
 
-    // With nothing owned, an update stopped between deleting an object and creating it again.
-    if !owned.is_empty() && sightings.iter().all(Option::is_none) {
+    // A resource that owns nothing is not gone: an update stopped between deleting an object and
+    // creating it again.
+    if !owned.is_empty() && observations.iter().all(Option::is_none) {
         return Ok(None);
     }
-    let described = sightings.iter().zip(&owned).filter_map(|(sighting, (_, document))| {
+    let described = observations.iter().zip(&owned).filter_map(|(sighting, (_, document))| {
         match &sighting.as_ref()?.described {
             Described::AsWritten => document.map(|document| &document.packed),
             Described::Otherwise(packed) => Some(packed),
@@ -101,12 +102,12 @@ pub async fn refresh(
     let described: Vec<_> = described.collect();
     let manifest = match described.iter().copied().eq(documents.0.iter().map(|it| &it.packed)) {
         true => inputs.manifest.clone(),
-        // Never empty, which would read as an input that is not set.
+        // The text must not be empty, because that would read as an input that is not set.
         false if described.is_empty() => "# No object of this manifest exists.\n".into(),
         false => as_yaml(described),
     };
-    let sightings = sightings.into_iter().flatten().collect();
-    Ok(Some(report(inputs.with_manifest(manifest), sightings)))
+    let observations = observations.into_iter().flatten().collect();
+    Ok(Some(report(inputs.with_manifest(manifest), observations)))
 }
 
 fn as_yaml<'a>(objects: impl IntoIterator<Item = &'a Packed>) -> String {
@@ -119,7 +120,7 @@ async fn sight(
     entry: &ManifestObject,
     document: Option<&Document>,
     wait_for: Option<&ManifestWaitFor>,
-) -> Result<Option<Sighting>> {
+) -> Result<Option<Observation>> {
     let Cluster { cx, client, .. } = cluster;
     let api_version = document.map_or(&entry.api_version, |it| &it.api_version).clone();
     let entry = ManifestObject { api_version, ..entry.clone() };
@@ -127,12 +128,12 @@ async fn sight(
     let Some((address, live)) = found.filter(|(_, live)| uid(live) == entry.uid) else {
         return Ok(None);
     };
-    // It is as good as gone, unless the program waits for finalizers.
+    // A terminating object counts as gone, unless the program waits for finalizers.
     if is_terminating(&live) {
         let leaving = Readiness::Working(format!("{address} is being deleted"));
         return Ok(inputs
             .wait
-            .then(|| Sighting::new(&address, live, Described::NotAtAll, leaving)));
+            .then(|| Observation::new(&address, live, Described::NotAtAll, leaving)));
     }
     let described = match document {
         Some(document) if address.kind.api_version == entry.api_version => {
@@ -144,14 +145,19 @@ async fn sight(
         // The cluster does not serve the document's version, so the two cannot be compared.
         Some(_) => Described::Otherwise(Packed::from(&fields::authored(&live))),
         None => {
-            return Ok(Some(Sighting::new(&address, live, Described::NotAtAll, Readiness::Ready)));
+            return Ok(Some(Observation::new(
+                &address,
+                live,
+                Described::NotAtAll,
+                Readiness::Ready,
+            )));
         }
     };
     let readiness = readiness(cluster, &address, &live, wait_for)?;
-    Ok(Some(Sighting::new(&address, live, described, readiness)))
+    Ok(Some(Observation::new(&address, live, described, readiness)))
 }
 
-/// Whether all is over that a write of this object would wait for.
+/// Whether everything that a write of this object would wait for has happened.
 fn readiness(
     cluster: &Cluster,
     address: &Address,
@@ -172,16 +178,16 @@ async fn fetch(cluster: &Cluster<'_>, entry: &ManifestObject) -> Result<Option<(
     Ok(cluster.client.get(cluster.cx, &address).await?.map(|live| (address, live)))
 }
 
-fn report(spec: Spec, sightings: Vec<Sighting>) -> Observed {
-    let gravest = sightings.iter().map(|each| &each.readiness).min_by_key(|it| match it {
+fn report(spec: Spec, observations: Vec<Observation>) -> Observed {
+    let gravest = observations.iter().map(|each| &each.readiness).min_by_key(|it| match it {
         Readiness::Failed(_) => 0,
         Readiness::Working(_) => 1,
         Readiness::Ready => 2,
     });
     let readiness = gravest.cloned().unwrap_or_default();
-    let created_at = sightings.iter().map(|each| each.made_at).min().flatten();
-    let objects = Inventory::new(sightings.iter().map(|each| each.entry.clone())).objects();
-    let object = yaml::joined(sightings.into_iter().map(|each| each.yaml));
+    let created_at = observations.iter().map(|each| each.made_at).min().flatten();
+    let objects = Inventory::new(observations.iter().map(|each| each.entry.clone())).objects();
+    let object = yaml::joined(observations.into_iter().map(|each| each.yaml));
     Observed { spec, contents: Contents { object, objects }, readiness, created_at, id: None }
 }
 
@@ -192,29 +198,32 @@ pub async fn import(
     given: &Spec,
 ) -> Result<Option<Observed>> {
     let found = in_parallel(entries.iter().map(|it| sight_unowned(cluster, it)).collect()).await?;
-    let mut sightings = Vec::new();
+    let mut observations = Vec::new();
     for (entry, found) in entries.iter().zip(found) {
         match found {
-            Some(found) => sightings.push(found),
+            Some(found) => observations.push(found),
             None if entries.len() == 1 => return Ok(None),
             None => return Err(Error::new(format!("the cluster has no {entry}"))),
         }
     }
-    let entries: Vec<_> = sightings.iter().map(|each| each.entry.clone()).collect();
-    let manifest = as_yaml(sightings.iter().filter_map(|each| match &each.described {
+    let entries: Vec<_> = observations.iter().map(|each| each.entry.clone()).collect();
+    let manifest = as_yaml(observations.iter().filter_map(|each| match &each.described {
         Described::Otherwise(authored) => Some(authored),
         _ => None,
     }));
     let id = Some(cluster.id_of(&entries));
-    Ok(Some(Observed { id, ..report(given.with_manifest(manifest), sightings) }))
+    Ok(Some(Observed { id, ..report(given.with_manifest(manifest), observations) }))
 }
 
-async fn sight_unowned(cluster: &Cluster<'_>, entry: &ManifestObject) -> Result<Option<Sighting>> {
+async fn sight_unowned(
+    cluster: &Cluster<'_>,
+    entry: &ManifestObject,
+) -> Result<Option<Observation>> {
     let found = fetch(cluster, entry).await?.filter(|(_, live)| !is_terminating(live));
     let Some((address, live)) = found else { return Ok(None) };
     let authored = Described::Otherwise(Packed::from(&fields::authored(&live)));
     let readiness = readiness(cluster, &address, &live, None)?;
-    Ok(Some(Sighting::new(&address, live, authored, readiness)))
+    Ok(Some(Observation::new(&address, live, authored, readiness)))
 }
 
 pub async fn list(

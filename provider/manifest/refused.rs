@@ -10,8 +10,8 @@ use super::spec::Spec;
 use crate::kubernetes::{Address, Immutable, refusal};
 use crate::operation::{During, Error, Result};
 
-/// Deleting one of these loses data, so that takes the API server's own word "immutable". A claim
-/// that is asked to shrink, say, must fail instead.
+/// Deleting one of these loses data, so it is recreated only if the API server itself says
+/// "immutable". A claim that is asked to shrink, say, must fail instead.
 const HOLD_DATA: [&str; 5] = [
     "Namespace",
     "PersistentVolume",

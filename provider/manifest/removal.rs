@@ -24,7 +24,8 @@ pub async fn remove_all(
     remove(cluster, inputs, &mut inventory, objects).await
 }
 
-/// Takes `objects` out of the inventory and, but for `skipDelete`, out of the cluster.
+/// Removes `objects` from the inventory, and deletes them from the cluster unless `skipDelete` is
+/// set.
 ///
 /// With `wait`, each kind is gone before the next is touched, so an operator outlives its objects.
 pub async fn remove(

@@ -90,7 +90,8 @@ impl Resource for Manifest {
 
     fn diff(&self, saved: &Saved<Self>, differences: &mut Differences) {
         if !self.spec.supersedes(&saved.outputs.contents.inventory(), differences) {
-            // For a replacement that the user asks for: the names are taken.
+            // This applies to a replacement that the user asks for, whose objects would have the
+            // same names.
             differences.delete_before_replace();
         }
     }
@@ -129,7 +130,7 @@ impl Resource for Manifest {
     }
 
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
-        // The read before it has made sure of the cluster.
+        // The read before this update has already checked that this is the right cluster.
         let (cluster, owned) = (self.cluster(cx)?, change.outputs.contents.inventory());
         let earlier = change.earlier.iter().map(|each| &each.spec);
         let rollout = Rollout::of_update(&cluster, &self.spec, owned, &change.live.spec, earlier);

@@ -52,7 +52,7 @@ impl<'a> Rollout<'a> {
         Self { cluster, inputs, inventory, present, earlier, needs_id: false }
     }
 
-    /// However it ends, state learns which objects are ours.
+    /// Applies the manifest. Whether or not that succeeds, state records which objects are ours.
     pub async fn run(mut self) -> Result<()> {
         let outcome = self.converge().await;
         self.cluster.cx.record("objects", json!(self.inventory.objects()));
@@ -66,10 +66,10 @@ impl<'a> Rollout<'a> {
 
         let ordered = documents.in_apply_order();
         let found = Found::look_up_all(cluster, &ordered).await?;
-        let strangers = ordered.iter().zip(&found);
-        let strangers =
-            strangers.filter_map(|(each, it)| self.inventory.stranger(each, it.as_ref()?));
-        self.inventory.refuse_strangers(cluster, &strangers.collect::<Vec<_>>())?;
+        let foreign_objects = ordered.iter().zip(&found);
+        let foreign_objects = foreign_objects
+            .filter_map(|(each, it)| self.inventory.foreign_object(each, it.as_ref()?));
+        self.inventory.refuse_foreign(cluster, &foreign_objects.collect::<Vec<_>>())?;
         if !inputs.skip_delete {
             cascade::check_pruning(cluster, &self.inventory.except(&documents), &found).await?;
         }
@@ -89,18 +89,18 @@ impl<'a> Rollout<'a> {
             }
         }
 
-        // What is being replaced stays until its successor is ready.
+        // The wait comes before pruning, so that an old object stays until its successor is ready.
         if let (Some(wait_for), Some(target)) = (&inputs.wait_for, target) {
             wait_for.wait(cluster, &target).await?;
         }
         let leftovers = self.inventory.except(&documents);
-        // The wait may have been long, and other resources have not stood still.
+        // Cascades are checked again, because other resources may have changed during the wait.
         if !inputs.skip_delete {
             cascade::check_pruning(cluster, &leftovers, &[]).await?;
         }
         removal::remove(cluster, inputs, &mut self.inventory, leftovers).await?;
 
-        // Controllers have had the whole wait to change fields, and may be waited for to do so.
+        // Controllers may rightly have changed fields during the wait, so that is no mismatch.
         for object in self.inventory.objects().iter().filter(|_| watched.is_some()) {
             cluster.client.receipts.excuse_once(&object.uid);
         }
@@ -116,8 +116,8 @@ impl<'a> Rollout<'a> {
         };
         let goal = format!("the definition of {}", document.identity.kind);
         let found = wait(cluster.cx, &goal, || Found::look_up(cluster, document), judge).await?;
-        let stranger = self.inventory.stranger(document, &found);
-        self.inventory.refuse_strangers(cluster, stranger.as_slice())?;
+        let foreign_object = self.inventory.foreign_object(document, &found);
+        self.inventory.refuse_foreign(cluster, foreign_object.as_slice())?;
         Ok(found)
     }
 
@@ -144,7 +144,8 @@ impl<'a> Rollout<'a> {
         }
 
         cx.status(format!("updating {address}"));
-        // Not a failed attempt too: what that listed and did not get to apply was never ours.
+        // Only the last successful inputs count. A failed attempt may list fields that it never
+        // applied.
         let saved = self.earlier.first().and_then(|objects| objects.get(identity));
         let saved = saved.filter(|_| has_edits(&live)).map(Packed::unpack);
         let (object, ownership) = (document.object(), self.inputs.ownership(saved.as_ref()));
@@ -168,7 +169,8 @@ impl<'a> Rollout<'a> {
             ));
         }
         let [old, new] = [&live, &updated].map(|it| &it["metadata"]);
-        // Then an interrupted run made the change, perhaps only a moment ago.
+        // If this apply changed nothing, an interrupted run made the change, perhaps only a moment
+        // ago.
         let was_applied = looks_applied && old["resourceVersion"] == new["resourceVersion"];
         let has_new_spec = was_applied || old["generation"] != new["generation"];
         Ok(Applied::new(address, &updated, has_new_spec))
@@ -209,10 +211,11 @@ impl<'a> Rollout<'a> {
         if error.status() == Some(409)
             && let Some(live) = client.get(cx, address).await?.filter(|it| !is_terminating(it))
         {
-            let stranger =
-                self.inventory.stranger(document, &Found::new(address.clone(), Some(&live)));
-            self.inventory.refuse_strangers(self.cluster, stranger.as_slice())?;
-            // The cluster has just provided it, for a namespace that this run has made.
+            let foreign_object =
+                self.inventory.foreign_object(document, &Found::new(address.clone(), Some(&live)));
+            self.inventory.refuse_foreign(self.cluster, foreign_object.as_slice())?;
+            // The cluster has just created this object itself, for a namespace that this run has
+            // made.
             return Box::pin(self.update(document, address, live)).await;
         }
         Err(explained(error, address))

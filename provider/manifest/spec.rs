@@ -77,7 +77,8 @@ impl Spec {
         }
     }
 
-    /// Makes it a replacement if the one object that it `owns` gives way to one other, and says so.
+    /// Asks for a replacement if the only object that it `owns` is swapped for one other. Returns
+    /// whether it did.
     pub fn supersedes(&self, owns: &Inventory, differences: &mut Differences) -> bool {
         let supersedes = differences.changes("manifest")
             && Documents::parse(&self.manifest).is_ok_and(|new| owns.is_superseded_by(&new));

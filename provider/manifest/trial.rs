@@ -25,10 +25,10 @@ pub async fn run(cluster: &Cluster<'_>, inputs: &Spec, inventory: &Inventory) ->
     let documents = Documents::load(&inputs.manifest)?;
     let found = Found::look_up_all(cluster, &Vec::from_iter(&documents.0)).await?;
 
-    let mut strangers = Vec::new();
+    let mut foreign_objects = Vec::new();
     for (document, found) in documents.0.iter().zip(&found) {
         let Some(found) = found else { continue };
-        let Some(stranger) = inventory.stranger(document, found) else { continue };
+        let Some(foreign_object) = inventory.foreign_object(document, found) else { continue };
         // This may be the preview of a replacement that deletes first.
         if inventory.is_empty() && found.lasting().is_some_and(|live| live.may_be_ours) {
             let address = &found.address;
@@ -36,10 +36,10 @@ pub async fn run(cluster: &Cluster<'_>, inputs: &Spec, inventory: &Inventory) ->
                 "{address} already exists, and is refused unless it is deleted first"
             ));
         } else {
-            strangers.push(stranger);
+            foreign_objects.push(foreign_object);
         }
     }
-    inventory.refuse_strangers(cluster, &strangers)?;
+    inventory.refuse_foreign(cluster, &foreign_objects)?;
     if !inputs.skip_delete {
         cascade::check_pruning(cluster, &inventory.except(&documents), &found).await?;
     }
@@ -52,7 +52,7 @@ pub async fn run(cluster: &Cluster<'_>, inputs: &Spec, inventory: &Inventory) ->
     let defined = defined.collect();
     let trial = Trial { cluster, inputs, defined, has_several: documents.0.len() > 1 };
     let owned = documents.0.iter().zip(&found).filter(|(document, found)| {
-        found.as_ref().is_none_or(|found| inventory.stranger(document, found).is_none())
+        found.as_ref().is_none_or(|found| inventory.foreign_object(document, found).is_none())
     });
     let trials = owned.map(|(each, found)| Box::pin(trial.dry_run(each, found.as_ref())));
     in_parallel_on(&documents, trials.collect()).await?;
@@ -81,7 +81,7 @@ impl Trial<'_> {
                 let (live, ownership) = (live.object.unpack(), self.inputs.ownership(None));
                 client.update(cx, address, &live, object, &ownership, Mode::DryRun).await
             }
-            // The name is not free yet.
+            // The name is still taken, so a create cannot be tried.
             (Some(_), None) => return Ok(()),
         };
         let Err(error) = outcome else { return Ok(()) };

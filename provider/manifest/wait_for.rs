@@ -20,7 +20,7 @@ use crate::operation::{Error, ErrorKind, Result, redact};
 use crate::resource::Flag::CheckedBy;
 use crate::resource::{Findings, is_duration, parse_duration};
 
-/// A controller that has not touched the status this long after a change is taken to have no news.
+/// If the status has not changed this long after an edit, we assume that it is current.
 const STATUS_LAG: Duration = Duration::from_secs(10);
 const LONGEST_QUOTE: usize = 200;
 const LONGEST_TROUBLE: usize = 1000;
@@ -64,7 +64,7 @@ impl<'a> Expectation<'a> {
     fn new((path, pattern): (&'a String, &'a String)) -> Result<Self, String> {
         let template =
             Template::parse(path).map_err(|why| format!("has a bad JSONPath `{path}`: {why}"))?;
-        // Alone first, or `a)|(b` would escape the anchors.
+        // The pattern is first compiled alone, because `a)|(b` would otherwise escape the anchors.
         let whole = Regex::new(pattern).and_then(|_| Regex::new(&format!("^(?:{pattern})$")));
         let whole = whole.map_err(|error| {
             let why = error.to_string();
@@ -83,10 +83,10 @@ impl<'a> Expectation<'a> {
                 let quote = redact::quote(&value, LONGEST_QUOTE);
                 (self.whole.is_match(&value), format!("{quote:?}"))
             }
-            // A list that is still too short.
+            // The path may index a list that is still too short.
             Err(why) => (false, format!("not set ({why})")),
         };
-        // What is waited for is often the secret value itself.
+        // The expected value is often the secret itself, so it is not shown.
         let wanted = match is_met {
             true => String::new(),
             false if is_secret && !self.path.contains("status") => {
@@ -135,8 +135,8 @@ impl ManifestWaitFor {
         expectations.map_err(|why| Error::new(format!("`waitFor.fields` {why}")))
     }
 
-    /// What `live` has yet to show, if anything. `is_known_stale` is for a status that does not
-    /// say which spec it describes.
+    /// Why `live` does not meet the conditions yet, if it does not. `is_known_stale` matters for a
+    /// status that does not say which spec it describes.
     pub fn unmet(
         &self,
         cluster: &Cluster,
@@ -152,7 +152,7 @@ impl ManifestWaitFor {
             return Ok(None);
         }
         facts.extend(is_stale.then(|| "the status predates the change".to_owned()));
-        // Where a node pool says why it is stuck.
+        // An OKS node pool says in this field why it is stuck.
         let trouble =
             cluster.client.masked(text(&live["status"]["last_error"]["message"]), &live["spec"]);
         let trouble = redact::quote(&trouble, LONGEST_TROUBLE);

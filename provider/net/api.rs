@@ -40,7 +40,7 @@ pub trait Vendor: Send + Sync + 'static {
         None
     }
 
-    /// Whether a refusal had no effect and will pass by itself. 429 always is.
+    /// Whether a refusal had no effect and will pass by itself. A 429 always counts as such.
     fn is_busy(&self, _status: u16, _body: &Json) -> bool {
         false
     }

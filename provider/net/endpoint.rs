@@ -73,7 +73,8 @@ impl Endpoint {
     }
 }
 
-/// Escapes `text` as one path segment. Refuses the three that no escaping keeps in place.
+/// Escapes `text` as one path segment. Refuses the empty text, `.` and `..`, which no escaping
+/// makes safe.
 pub fn encode_segment(text: &str) -> Result<String> {
     match text {
         "" | "." | ".." => Err(Error::new(format!("{text:?} is not a usable name or ID"))),

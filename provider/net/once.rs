@@ -7,7 +7,7 @@ use crate::operation::{ErrorKind, Operation, Result};
 
 const QUICK_RETRIES: u32 = 2;
 const PAUSE: Duration = Duration::from_millis(300);
-/// Long enough for the look to sit out an outage of its own.
+/// How long to look for a lost write's effect. It is long enough to outlast a short outage.
 const LOOK: Duration = Duration::from_secs(90);
 const LAST_LOOK: Duration = Duration::from_secs(5);
 const ADVICE: &str = "If the object exists, import it or delete it before the next `pulumi up`.";
@@ -33,7 +33,8 @@ where
             Ok(written) => return Ok(written),
             Err(error) => error,
         };
-        // A refusal of a second try may be the first try's doing.
+        // Only a refusal of the first try is final. A later try may be refused because the first
+        // one worked.
         if tries == 1 && matches!(error.kind(), ErrorKind::Final | ErrorKind::Passing) {
             return Err(error);
         }

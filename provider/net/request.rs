@@ -9,7 +9,7 @@ use url::{Position, Url};
 use super::{Api, Reply, Retries, kind_of_status, read_answer, read_only, retry_after};
 use crate::operation::{Error, ErrorKind, Operation, Result, redact};
 
-/// 429 can also mean a quota that no wait lifts.
+/// The waits after a 429 are limited, because it can also mean a quota that no wait lifts.
 const MOST_RATE_LIMIT_WAITS: u32 = 6;
 const LONGEST_QUOTE: usize = 1000;
 
@@ -86,8 +86,8 @@ impl<'a> Request<'a> {
         self
     }
 
-    /// Whether to send it again after a lost answer. Every method but POST is, unless set here.
-    /// One that is not fails with [`ErrorKind::Uncertain`]: see [`super::write_once`].
+    /// Sets whether the request is sent again after a lost answer. By default every method but POST
+    /// is. Any other request fails with [`ErrorKind::Uncertain`]: see [`super::write_once`].
     pub fn repeatable(mut self, repeatable: bool) -> Self {
         self.repeatable = repeatable;
         self
@@ -174,7 +174,7 @@ impl<'a> Request<'a> {
                     Some(401) if !renewed && self.api.vendor.can_renew() => {
                         (renew, renewed) = (true, true)
                     }
-                    // The throttle has noted for how long.
+                    // The throttle has recorded how long to pause, and delays the next attempt.
                     Some(429) if rate_limit_waits < MOST_RATE_LIMIT_WAITS => rate_limit_waits += 1,
                     Some(429) => return Err(error),
                     _ => retries.pause(op, error, self.repeatable, asked).await?,
@@ -225,7 +225,8 @@ impl<'a> Request<'a> {
         *asked = retry_after(&headers);
 
         let bytes = read_answer(reqwest::Body::from(response)).await.map_err(|error| {
-            // A write that cannot be repeated must be looked for, whatever spoilt its answer.
+            // If this answer is unreadable, a write that cannot be repeated may still have taken
+            // effect.
             let kind = if self.repeatable { error.kind() } else { ErrorKind::Uncertain };
             error.with_kind(kind).during(format!("reading {vendor}'s answer to {call}"))
         })?;

@@ -11,7 +11,7 @@ use crate::operation::{Error, ErrorKind, Operation, Result};
 
 /// Anything that may pass is tried again this often, which takes about three seconds.
 const QUICK_RETRIES: u32 = 4;
-/// A server that says that it is in trouble gets this long, as it does from Azure's own SDK.
+/// A request that gets a 408 or 5xx is retried for this long, as Azure's own SDK does.
 const PATIENCE: Duration = Duration::from_secs(60);
 const PATIENCE_VARIABLE: &str = "FLOTILLA_RETRY_SECONDS";
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(60);

@@ -82,7 +82,7 @@ impl Throttle {
         }
         if let (Some(budget), Some(resets_in)) = (budget, resets_in) {
             let next_turn = state.rationing.map_or(now, |rationing| rationing.next_turn);
-            // Polls get half of what is left.
+            // Polls may use half of the requests that are left.
             state.rationing = (budget.remaining < budget.limit / 5).then(|| Rationing {
                 gap: resets_in / (budget.remaining / 2).max(1),
                 next_turn,

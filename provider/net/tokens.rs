@@ -105,12 +105,12 @@ impl TokenCache {
     }
 }
 
-/// A sign-in's error, as that of the request that it was to sign. That request was never sent, so
-/// it has no status and has had no effect.
+/// Turns a sign-in's error into an error of the request that needed the token. That request was
+/// never sent, so it has no status and has had no effect.
 pub fn sign_in_failure(error: Error, hint: &str) -> Error {
     match error.kind() {
         ErrorKind::TimedOut | ErrorKind::Cancelled => error,
-        // What failed before any answer, such as a missing file, says itself what is wrong.
+        // An error from before any request, such as a missing file, needs no hint.
         ErrorKind::Final if error.status().is_none() => error,
         ErrorKind::Final => Error::new(error.message()).with_hint(hint),
         _ => Error::new(error.message()).with_kind(ErrorKind::Passing).with_hint(hint),

@@ -84,7 +84,8 @@ where
     Err(interruption.during(format!("waiting for {goal} ({facts})")))
 }
 
-/// An ending is noticed within a second or a tenth of the wait so far, and within 10 s.
+/// The pause between polls. It lets an ending be noticed within a second or a tenth of the wait so
+/// far, and always within 10 s.
 fn gap(waited: Duration) -> Duration {
     (waited / 2).clamp(FIRST_GAP, EARLY_GAP).max(waited / 11).min(LONGEST_GAP)
 }

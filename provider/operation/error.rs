@@ -8,11 +8,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
-    /// Trying again would fail the same way.
+    /// Trying again would fail in the same way.
     Final,
-    /// Nothing took effect, and a later try may work. Waits survive it.
+    /// Nothing took effect, and a later try may work. A wait keeps polling after such an error.
     Passing,
-    /// The request may have taken effect, but its answer was lost. Waits survive it.
+    /// The request may have taken effect, but its answer was lost. A wait keeps polling after such
+    /// an error.
     Uncertain,
     TimedOut,
     Cancelled,

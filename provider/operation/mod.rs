@@ -93,7 +93,7 @@ impl Operation {
         }
     }
 
-    /// A short spell that outlasts Cancel and the deadline, to find out what has happened.
+    /// A short operation that ignores Cancel and the deadline, for finding out what has happened.
     pub fn grace(&self, timeout: Duration) -> Self {
         Self::new(Timeout::Chosen(timeout), CancellationToken::new(), self.reporter.clone())
     }

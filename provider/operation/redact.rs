@@ -15,15 +15,17 @@ use sha2::{Digest, Sha256};
 
 use super::lock;
 
-/// Anything shorter occurs by chance in every message, and masking it would reveal it.
+/// A shorter secret is not masked. It occurs by chance in other words, where a mask would reveal
+/// it.
 const SHORTEST_SECRET: usize = 4;
 /// One line of a longer secret, such as a key file, counts from this length.
 const SHORTEST_LINE: usize = 16;
 /// No message quotes this much of a secret, so a longer one is not masked in other encodings.
-const LONGEST_RESPELT: usize = 64 << 10;
-/// Only a manifest is longer, and that has its values masked in place of its lines.
+const LONGEST_ENCODED: usize = 64 << 10;
+/// A longer secret is not masked line by line. Only a manifest is that long, and its values are
+/// masked instead.
 const LONGEST_SPLIT: usize = 1 << 20;
-/// A longer spelling is known by this many bytes of its start, and by its length.
+/// A longer spelling is recognised by this many bytes of its start, and by its length.
 const LONGEST_KEPT: usize = 64;
 const MASK: &str = "[secret]";
 
@@ -35,7 +37,7 @@ static SECRETS: Mutex<BTreeSet<[u8; 32]>> = Mutex::new(BTreeSet::new());
 static SPELLINGS: RwLock<Spellings> = RwLock::new(BTreeMap::new());
 static OWN_WORDS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
-/// From the start of each spelling to its whole length.
+/// The masked spellings: the start of each one, and its whole length.
 type Spellings = BTreeMap<Box<str>, usize>;
 
 /// From now on `secret` is masked, as it is and in the encodings that APIs echo.
@@ -49,7 +51,7 @@ pub fn mask(secret: &str) {
         let lines = trimmed.lines().map(str::trim);
         lines.filter(|line| line.len() >= SHORTEST_LINE).for_each(mask_spelling);
     }
-    if secret.len() <= LONGEST_RESPELT {
+    if secret.len() <= LONGEST_ENCODED {
         let quoted = serde_json::Value::from(trimmed).to_string();
         let respelt = [
             quoted[1..quoted.len() - 1].to_owned(),

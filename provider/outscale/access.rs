@@ -35,7 +35,7 @@ pub struct Account {
     account_id: Option<String>,
 }
 
-/// One call's way to one cluster.
+/// One call's access to one cluster.
 pub struct Access<'a> {
     pub cx: &'a Context,
     pub cluster_id: &'a str,
@@ -88,7 +88,7 @@ pub fn client_of(oks: &Arc<Oks>, cluster_id: &str) -> Client {
 }
 
 struct Issuer {
-    /// Weak, because it holds the client that holds this.
+    /// A weak reference, because `Oks` owns the Kubernetes client that owns this.
     oks: Weak<Oks>,
     cluster_id: String,
 }

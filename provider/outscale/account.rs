@@ -19,7 +19,7 @@ use crate::operation::{Error, Operation, Result};
 
 const CALL: [&str; 1] = ["ReadAccounts"];
 const BODY: &str = "{}";
-/// A firewall may let OKS through and drop this call.
+/// The time-out is short, because a firewall may let OKS through and drop calls to the main API.
 const PATIENCE: Duration = Duration::from_secs(15);
 /// Marks a digest of the access key or login, which stands in for an ID that Outscale withholds.
 const DIGEST: &str = "credentials:";
@@ -52,7 +52,8 @@ impl Account {
         Ok(id.as_deref().unwrap_or(&self.digest))
     }
 
-    /// What to record of an object that this account has made or found, in place of `recorded`.
+    /// The account to record for an object that this account has made or found. `recorded` is what
+    /// state holds.
     pub async fn owner<'a>(&'a self, op: &Operation, recorded: Option<&'a str>) -> Result<&'a str> {
         match recorded.filter(|it| !it.is_empty() && !it.starts_with(DIGEST)) {
             Some(id) => Ok(id),
@@ -60,8 +61,9 @@ impl Account {
         }
     }
 
-    /// Fails unless this account's 404 proves that an object of the `recorded` one is gone.
-    pub async fn vouch_for_absence(&self, op: &Operation, recorded: Option<&str>) -> Result<()> {
+    /// Fails unless a 404 from this account proves that an object of the `recorded` account is
+    /// gone.
+    pub async fn confirm_absence(&self, op: &Operation, recorded: Option<&str>) -> Result<()> {
         let Some(recorded) = recorded.filter(|it| !it.is_empty()) else {
             if !self.is_disputed {
                 return Ok(());

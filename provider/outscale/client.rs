@@ -83,7 +83,8 @@ impl Vendor for Session {
         details(body).or_else(|| body["message"].as_str().map(str::to_owned))
     }
 
-    /// OKS names the missing project or cluster. Its 404 for an unknown route does not.
+    /// Whether OKS says that the object is gone. Such a 404 names the project or cluster, unlike
+    /// one for an unknown route.
     fn is_absence(&self, status: u16, body: &Json) -> bool {
         let said = details(body).unwrap_or_default().to_lowercase();
         let names_it = said.starts_with("project ") || said.starts_with("cluster ");
@@ -124,7 +125,8 @@ impl Vendor for Session {
     }
 }
 
-/// Maintenance, or a project or cluster that is not ready yet. A failed project never will be.
+/// Whether OKS is under maintenance, or the project or cluster is not ready yet. A failed project
+/// does not count.
 fn is_busy(status: u16, body: &Json) -> bool {
     matches!(status, 423 | 503) && details(body).is_some_and(|said| !said.ends_with(": failed"))
 }

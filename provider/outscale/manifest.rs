@@ -105,7 +105,8 @@ impl Resource for OksManifest {
         if !self.spec.supersedes(&inventory(saved), differences)
             && !differences.changes("clusterId")
         {
-            // For a replacement that the user asks for: the names are taken.
+            // This applies to a replacement that the user asks for, whose objects would have the
+            // same names.
             differences.delete_before_replace();
         }
     }
@@ -222,7 +223,7 @@ fn inventory(saved: &Saved<OksManifest>) -> Inventory {
     if !is_taken_over(saved) {
         return saved.outputs.contents.inventory();
     }
-    // That package applied the first document only, and made its uid the ID.
+    // The `outscale` package applied only the first document, and used its uid as the ID.
     let documents = Documents::parse(&saved.last_seen.spec.manifest).unwrap_or_default();
     Inventory::new(documents.0.first().map(|first| ManifestObject {
         api_version: first.api_version.clone(),

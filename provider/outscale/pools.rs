@@ -10,7 +10,7 @@ use crate::kubernetes::{Address, Client, Kind, is_terminating, uid};
 use crate::net::{Progress, wait};
 use crate::operation::{Error, Operation, Result, redact};
 
-/// A controller that has not touched the status this long after a change is taken to have no news.
+/// If the status has not changed this long after an edit, we assume that it is current.
 const STATUS_LAG: Duration = Duration::from_secs(10);
 const LONGEST_QUOTE: usize = 1000;
 
@@ -47,8 +47,8 @@ pub fn shortfall(pool: &Json) -> Option<String> {
     Some(format!("{ready}/{desired} nodes ready, {state}{trouble}"))
 }
 
-/// Waits until the pool that was last seen as `before` is ready. If its nodes may be replaced
-/// from some moment on, the status that it had then proves nothing for a while.
+/// Waits until the pool that was last seen as `before` is ready. After an edit that may replace
+/// nodes, an unchanged status is not trusted at first.
 pub async fn until_ready(
     op: &Operation,
     client: &Client,

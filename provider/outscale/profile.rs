@@ -54,7 +54,8 @@ impl Profile {
                 };
             }
         };
-        // Read untyped, because serde's type errors quote the value, which may be a key.
+        // The file is read as untyped JSON, because serde's type errors quote the value, which may
+        // be a key.
         let json: Json = serde_json::from_str(&text)
             .map_err(|error| unusable(format!("is not valid JSON: {error}")))?;
         let Json::Object(entries) = json else {

@@ -45,7 +45,8 @@ impl Session {
             })?;
             (*lock(&self.tokens), *with_code) = (tokens_in(&reply.headers), None);
         } else if refused {
-            // The kept tokens may yet serve other requests, and a code cannot be asked for again.
+            // The saved tokens are kept, because other requests may need them and a one-time code
+            // works only once.
             return self.credentials.headers();
         }
         let Some([access, refresh]) = lock(&self.tokens).clone() else {

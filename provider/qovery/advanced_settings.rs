@@ -38,7 +38,8 @@ impl<'a> AdvancedSettings<'a> {
             return Ok(asked.map(str::to_owned));
         }
         let live = self.fetch(&self.path).await?;
-        // Qovery drops a key that it does not know. That one stays as asked, or the diff never ends.
+        // Qovery drops a key that it does not know. Such a key keeps the program's value, or it
+        // would show as drift for ever.
         for (key, value) in &mut seen {
             *value = live.get(key).unwrap_or(value).clone();
         }

@@ -71,7 +71,8 @@ impl Resource for ApiToken {
                 cx.created(id);
                 return Ok(());
             }
-            // It was found in the list: its only copy was in the answer that got lost.
+            // The token was found in the list, which has no values. Its value was only in the lost
+            // answer.
             tokens.delete(&cx.grace(Duration::from_secs(10)), id).await.map_err(|error| {
                 error.during("revoking a token whose value was lost").with_hint(format!(
                     "Delete the API token {id} in the Qovery console, then run `pulumi up` again."

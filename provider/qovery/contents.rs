@@ -54,7 +54,8 @@ pub fn by_name(
     entries.collect()
 }
 
-/// For a replacement, whose delete sees only the inputs that were saved before it.
+/// Warns that a new `forceDestroy` does not apply to this replacement, whose delete sees only the
+/// saved inputs.
 pub fn warn_of_unsaved_consent(given: Option<bool>, saved: Option<bool>, findings: &mut Findings) {
     if given == Some(true) && saved != Some(true) {
         let reason = "is not saved yet, so a service that this program does not manage would stop \
@@ -64,7 +65,8 @@ pub fn warn_of_unsaved_consent(given: Option<bool>, saved: Option<bool>, finding
     }
 }
 
-/// `doomed` is what is about to be deleted: the environment, or its project.
+/// Fails if the environment holds services. `doomed` names what is about to be deleted: the
+/// environment, or its project.
 pub async fn refuse_unless_empty(cx: &Context, environment: &Json, doomed: &str) -> Result<()> {
     let services = services_in(cx, environment).await?;
     if services.is_empty() {

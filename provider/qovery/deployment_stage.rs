@@ -60,7 +60,7 @@ impl DeploymentStage {
         Ok(())
     }
 
-    /// Takes on each half of `asked`'s position that the live order does not contradict.
+    /// Copies `isAfter` and `isBefore` from `asked`, each only if the live order agrees with it.
     async fn confirm_position(&mut self, cx: &Context, id: &str, asked: &Self) -> Result<()> {
         if asked.position() == [None, None] {
             return Ok(());

@@ -159,7 +159,7 @@ environmentVariables:
             unshipped::after_write(cx, id).await;
             return Ok(());
         }
-        let watch = Watch::environment(cx, id)?.with_way_out(SERVICES_COME_LATER);
+        let watch = Watch::environment(cx, id)?.with_failure_hint(SERVICES_COME_LATER);
         if *resumed {
             watch.catch_up(cx).await?;
         }
@@ -190,7 +190,8 @@ environmentVariables:
     }
 }
 
-/// Whether the last thing asked of the environment was to run. Nothing stopped starts unasked.
+/// Whether the environment was last asked to run. A stopped one is not started by a change to its
+/// variables.
 fn is_meant_to_run(status: &Status, resumed: bool) -> bool {
     match status.state.as_str() {
         "BUILD_ERROR" | "DEPLOYMENT_ERROR" | "RESTART_ERROR" => true,

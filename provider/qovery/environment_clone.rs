@@ -178,8 +178,8 @@ impl Resource for EnvironmentClone {
         if saved.outputs.is_imported && saved.inputs.force_destroy != Some(true) {
             refuse_unless_empty(cx, &copy, ENVIRONMENT.noun).await?;
         }
-        // Deleting the environment would run their `terraform destroy`, on state that the source
-        // may share.
+        // Deleting the environment would run `terraform destroy` for each Terraform service, on
+        // state that the source environment may share.
         let terraforms = Collection::new(cx, &TERRAFORM, &saved.id)?.within(&saved.outputs.home);
         for service in terraforms.list(cx).await? {
             let query = [("force_terraform_action", "SKIP_DESTROY")];

@@ -67,7 +67,8 @@ impl Person {
     async fn find(cx: &Context, organization: &str, email: &str) -> Result<Option<Self>> {
         let email = email.to_lowercase();
         let is_them = |person: &Json| text(&person["email"]).to_lowercase() == email;
-        // In this order, someone who accepts between the two calls is still found.
+        // Invitations are listed first, so that someone who accepts between the two calls is still
+        // found.
         let invitations =
             Collection::new(cx, &INVITATIONS, organization)?.list_unless_gone(cx).await?;
         let members = Collection::new(cx, &MEMBERS, organization)?.list_unless_gone(cx).await?;
@@ -200,7 +201,7 @@ impl Resource for OrganizationMember {
     }
 
     fn advice(saved: &Saved<Self>) -> Advice {
-        // A destroy should not put people out, and cannot put out the owner.
+        // A destroy should not remove people from the organization, and cannot remove its owner.
         Advice { is_retained: saved.outputs.user_id.is_some(), ..Advice::default() }
     }
 

@@ -66,7 +66,7 @@ impl Placement {
         if stays && is_skipped == (live.is_skipped == Some(true)) {
             return Ok(());
         }
-        // Skipping is a property of the place in a stage, so it needs one.
+        // Qovery sets `isSkipped` together with the stage, so the current stage is needed.
         let stage_id = match &self.deployment_stage_id {
             Some(id) => id.clone(),
             None => Self::read(cx, service_id).await?.deployment_stage_id.unwrap_or_default(),

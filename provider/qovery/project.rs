@@ -114,7 +114,7 @@ environmentVariables:
             }
         }
         projects.ask_to_delete(cx, id).await?;
-        // Its environments are torn down first.
+        // Qovery deletes the project's environments first, which takes time.
         projects.wait_until_gone(cx, id).await
     }
 

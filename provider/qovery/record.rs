@@ -94,7 +94,7 @@ pub trait Record: Model + PartialEq {
     }
 }
 
-// It has no doc comment, so that the record's describes the resource.
+// This struct has no doc comment, so that the doc comment of `T` describes the resource.
 #[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Stored<T> {
     #[serde(flatten)]

@@ -68,7 +68,7 @@ pub const FIELDS: &[&str] = &[
     "port_type",
     "host",
     "disk_encrypted",
-    // A request says these in another shape, or only where they have a meaning.
+    // A request has these fields in another shape, or only where they have a meaning.
     "source.git",
     "source.repository",
     "terraform_files_source.git",

@@ -44,7 +44,8 @@ pub async fn without_deploy(cx: &Context, environment: &str, project: &str) {
     }
 }
 
-/// A warning is not worth failing a write for, so what cannot be read stays unsaid.
+/// Warns of the environment's outdated services. If they cannot be read it says nothing, so that
+/// the write does not fail.
 async fn warn(cx: &Context, environment: &str) {
     let Ok(watch) = Watch::environment(cx, environment) else { return };
     let Ok((participants, status)) = tokio::try_join!(watch.participants(cx), watch.status(cx))

@@ -18,7 +18,8 @@ use crate::operation::Result;
 /// These field managers are upgraded with the control plane.
 const CONTROL_PLANE: [&str; 4] =
     ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "api-priority-and-fairness"];
-/// Each of these sends a whole manifest, so one's later write speaks for them all.
+/// Each of these field managers sends a whole manifest, so a later write by any of them supersedes
+/// the others.
 const KUBECTL_WITH_A_FILE: [&str; 4] =
     ["kubectl", "kubectl-create", "kubectl-client-side-apply", "kubectl-replace"];
 
@@ -140,7 +141,7 @@ enum Standing {
     Current,
 }
 
-/// How the record of an `old` write stands beside those of writes with a version that stays.
+/// Whether an `old` write has been superseded by one with a version that stays.
 fn standing(old: &Json, sound: &[&Json]) -> Standing {
     let time = |write: &Json| text(&write["time"]).parse::<jiff::Timestamp>().ok();
     let writer = |write: &Json| match text(&write["manager"]) {
@@ -163,7 +164,8 @@ fn standing(old: &Json, sound: &[&Json]) -> Standing {
     verdicts.min().unwrap_or(Standing::Current)
 }
 
-/// These are warnings, because the metric outlives the client's repair until the server restarts.
+/// Findings for calls to removed APIs. They are only warnings, because the metric stays set until
+/// the server restarts.
 fn recent_calls(metrics: &str, running: Version, target: Version) -> Vec<Finding> {
     let calls = metrics::deprecated_calls(metrics).filter(|call| {
         Version::parse(call.removed_in)

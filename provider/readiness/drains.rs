@@ -50,7 +50,7 @@ pub async fn budgets(cluster: &Cluster<'_>, drained: Drained<'_>) -> Result<Vec<
     for budget in all.iter().filter(|it| it["status"]["disruptionsAllowed"].as_i64() < Some(1)) {
         findings.extend(of_budget(cluster, drained, &address_of(&kind, budget), budget).await?);
     }
-    // A list is in the order of its namespaces.
+    // The API server sorts a list by namespace, so budgets of one namespace are adjacent.
     for neighbours in all.chunk_by(|a, b| a["metadata"]["namespace"] == b["metadata"]["namespace"])
     {
         for (budget, other) in overlaps(cluster, drained, neighbours).await? {
@@ -153,7 +153,8 @@ pub async fn bare_pods(cluster: &Cluster<'_>, drained: Drained<'_>) -> Result<Ve
     let by_metadata = Selection { fields: UNFINISHED, ..Selection::METADATA };
     let found = client.select(op, &kind, by_metadata, |pod| of_pod(&kind, &pod)).await?;
     let Some(drained) = drained.filter(|_| !found.is_empty()) else { return Ok(found) };
-    // Only the whole pod tells its node, so this longer list is read only when it matters.
+    // A pod's metadata does not name its node, so whole pods are listed, but only when that
+    // matters.
     let is_hit = |pod: &Json| drained.contains(text(&pod["spec"]["nodeName"]));
     client.select(op, &kind, WHOLE_PODS, |pod| of_pod(&kind, &pod).filter(|_| is_hit(&pod))).await
 }

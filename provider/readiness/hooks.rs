@@ -13,7 +13,7 @@ const CONFIGURATIONS: [(&str, &str); 2] = [
     ("ValidatingWebhookConfiguration", "validatingwebhookconfigurations"),
 ];
 
-/// Webhooks that fail closed, and whose Service has nobody behind it.
+/// Finds webhooks that fail closed, and whose Service has no ready endpoint.
 pub async fn webhooks(cluster: &Cluster<'_>) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for (name, plural) in CONFIGURATIONS {

@@ -26,7 +26,7 @@ pub fn stored(metrics: &str, group: &str, plural: &str) -> Option<f64> {
     let qualified = format!("{plural}.{group}");
     let old = samples(metrics, "apiserver_storage_objects");
     let old = old.filter(|(labels, _)| label(labels, "resource") == qualified);
-    // Kubernetes 1.34 began to replace that metric with this one.
+    // From Kubernetes 1.34 on, this metric replaces `apiserver_storage_objects`.
     let new = samples(metrics, "apiserver_resource_objects");
     let new = new.filter(|(it, _)| (label(it, "group"), label(it, "resource")) == (group, plural));
     // The server gives -1 when it could not count.

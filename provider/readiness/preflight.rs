@@ -14,7 +14,7 @@ use crate::kubernetes::Client;
 use crate::operation::{Error, Operation, Result};
 use crate::resource::{Moment, choices};
 
-/// For asking a platform what it runs and offers.
+/// The time-out for asking a platform which versions it runs and offers.
 pub const LONGEST_LOOK_UP: Duration = Duration::from_secs(15);
 const LONGEST_CHECK: Duration = Duration::from_secs(120);
 const MOST_SHOWN: usize = 20;
@@ -113,8 +113,8 @@ fn shown(all: &[impl Display]) -> Vec<String> {
     lines
 }
 
-/// What a look-up gave, or a warning that `subject` is unchecked. A preview must work without the
-/// right to make it.
+/// Returns a look-up's result, or warns that `subject` is unchecked. A preview must work without
+/// the permission for that look-up.
 pub fn unless_unreadable<T>(
     op: &Operation,
     subject: &str,

@@ -48,8 +48,8 @@ fn beside(server: Version, node: &Node, kubelet: Version) -> Option<Finding> {
     })
 }
 
-/// For an upgrade of only the `selected` nodes, which raises the `server` if it takes one of its
-/// nodes.
+/// Checks an upgrade of only the `selected` nodes. If one of them runs the control plane, the
+/// `server` version rises too.
 pub fn of_nodes(
     server: Version,
     target: Version,

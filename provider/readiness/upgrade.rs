@@ -6,7 +6,8 @@ use crate::operation::Operation;
 
 /// The upgrade to judge.
 pub struct Upgrade {
-    /// `None` if only nodes are replaced, so that only their pods' leaving and return matter.
+    /// The new version. It is `None` if nodes are only replaced, and then only the drain and
+    /// restart checks apply.
     pub target: Option<Version>,
     pub scope: Scope,
 }
@@ -14,7 +15,8 @@ pub struct Upgrade {
 pub enum Scope {
     /// The control plane and every node.
     Cluster,
-    /// The control plane, by a platform that judges the step itself. It goes to this version first.
+    /// A managed control plane, whose platform checks the step itself. This is the first version
+    /// that it goes to.
     Managed(Version),
     /// The nodes that a label selector takes. `earlier` are the same run's other such upgrades.
     Nodes { selector: String, earlier: Vec<(Version, String)> },

@@ -38,7 +38,7 @@ pub async fn pipe(mut command: Command, input: &str) -> Result<String> {
     let failed = |error: std::io::Error| Error::from_cause(&error);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(failed)?;
     let mut stdin = child.stdin.take().ok_or_else(Error::bug)?;
-    // A program that fails before it has read everything says why itself.
+    // A failed write to stdin is ignored, because a command that exits early says why itself.
     let feed = async move { stdin.write_all(input.as_bytes()).await.ok() };
     let output = tokio::join!(feed, child.wait_with_output()).1.map_err(failed)?;
     if output.status.success() {
@@ -50,7 +50,7 @@ pub async fn pipe(mut command: Command, input: &str) -> Result<String> {
     })
 }
 
-/// serde's own text could quote a secret.
+/// Parses JSON, and drops serde's error text, which could quote a secret.
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     serde_json::from_str(text).map_err(|error| {
         Error::new(format!("Pulumi's JSON is not as expected, at line {}", error.line()))

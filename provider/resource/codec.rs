@@ -17,7 +17,8 @@ pub fn decode<T: Model>(value: &Value) -> Result<T> {
     T::deserialize(Completed(shape, value)).map_err(|_| undecodable(shape, value))
 }
 
-/// serde's own text would quote the value, which may be a secret.
+/// The error for a value that cannot be decoded. serde's own text would quote the value, which may
+/// be a secret.
 fn undecodable(shape: &Shape, value: &Value) -> Error {
     let failures = check(shape, value).1.into_iter().filter(|finding| finding.is_failure);
     let reasons: Vec<_> = failures.map(|each| format!("`{}` {}", each.path, each.reason)).collect();

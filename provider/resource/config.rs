@@ -65,7 +65,7 @@ pub fn check_config(shape: &Shape, config: Value) -> Checked {
     let marked = mark_declared(shape, decoded.clone());
     mask_secrets(shape, &decoded);
     let failures = check(shape, &decoded).1.into_iter().filter(|finding| finding.is_failure);
-    // The engine would print the value of a named property, credentials and all.
+    // No property is named, because the engine would print its value, credentials included.
     let rejections = failures.map(|failure| Rejection {
         property: String::new(),
         reason: format!("the setting `{NAME}:{}` {}", failure.path, failure.reason),
@@ -77,7 +77,8 @@ pub fn check_config(shape: &Shape, config: Value) -> Checked {
     Checked { inputs: Value::Object(inputs.collect()), rejections: rejections.collect() }
 }
 
-/// Never a replacement: that would replace every resource, on every platform.
+/// A change of settings is never a replacement, which would replace every resource on every
+/// platform.
 pub fn diff_config(shape: &Shape, old: &Value, new: &Value) -> Differences {
     let mut differences = Differences::default();
     let mut changed = |key| differences.add(&Path::parse(key), Edit::Update, Effect::InPlace);
@@ -138,7 +139,8 @@ fn coerced(shape: &Shape, value: &Value) -> Value {
 /// `value`, with the environment standing in for what it lacks.
 fn with_environment(shape: &Shape, value: Option<&Value>) -> Option<Value> {
     if let (None, Some(names)) = (value, flag_value!(shape, Env)) {
-        // Not `machine::variable`: spaces can be a password.
+        // `machine::variable` is not used, because it takes spaces for unset, and they can be a
+        // password.
         let mut set = names.iter().filter_map(|name| std::env::var(name).ok());
         return set.find(|text| !text.is_empty()).map(|text| coerced(shape, &Value::Text(text)));
     }
@@ -194,7 +196,8 @@ impl Platforms {
         Ok(is_set && self.settings(&name, &shape)?.text() == Some("warn"))
     }
 
-    /// Checked again here, because the environment, and a provider loaded from state, are not.
+    /// One platform's settings. They are checked again here, because Check never sees the
+    /// environment or a provider that is loaded from state.
     fn settings(&self, key: &str, shape: &Shape) -> Result<Value> {
         let settings = with_environment(shape, self.config.get(key));
         let settings = settings.unwrap_or_else(Value::empty_object);

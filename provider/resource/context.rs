@@ -73,8 +73,8 @@ impl Context {
         lock(&self.learnt).recorded.insert(name.to_owned(), Value::from(value.into()));
     }
 
-    /// The `Identifies` fields, by path, of each object that the run has so far imported, created,
-    /// or found to stay. For resources whose objects have parts in common.
+    /// The `Identifies` fields, by path, of each object that the run has so far imported, created
+    /// or found unchanged. It is for resources whose objects can overlap.
     pub fn kept(&self) -> Vec<Json> {
         lock(&self.run).all_kept()
     }

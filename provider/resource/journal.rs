@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::run::ObjectKey;
 use crate::machine::variable;
 
-/// A younger file that is not locked may be about to be.
+/// A younger file is never removed, because its plugin may be about to lock it.
 const STALE_AFTER: Duration = Duration::from_secs(60);
 
 #[derive(Serialize, Deserialize)]
@@ -70,7 +70,7 @@ fn remove_stale(folder: &Path) -> io::Result<()> {
     for entry in fs::read_dir(folder)?.flatten() {
         let age = entry.metadata().ok().and_then(|it| it.modified().ok()?.elapsed().ok());
         if age > Some(STALE_AFTER) && !is_alive(&entry.path()) {
-            // Another plugin may have been quicker.
+            // Another plugin may have removed the file already.
             _ = fs::remove_file(entry.path());
         }
     }

@@ -90,7 +90,8 @@ impl Lowering<'_> {
         let required = items(&schema["required"]);
         let fields = entries(&schema["properties"]).map(|(name, field)| {
             let shape = self.shape(field, "");
-            // `#[serde(default)]` on a collection spares an `Option`; it does not manage it.
+            // `#[serde(default)]` on a collection only avoids an `Option`. It is no default that we
+            // manage.
             let default = Some(Value::from(field["default"].clone())).filter(|default| {
                 !matches!((&shape.kind, default), (_, Value::Null))
                     && !matches!((&shape.kind, default), (ValueType::List { .. } | ValueType::Map(_), empty)

@@ -14,7 +14,8 @@ tokio::task_local! {
     static RESHAPED: &'static [&'static str];
 }
 
-/// Runs `work`, and gives a sentence for each oddity that it met. They hold no value.
+/// Runs `work`, and returns a sentence for each unexpected type or value in the vendor's answers.
+/// The sentences quote no value.
 pub async fn noticing<T>(
     reshaped: &'static [&'static str],
     work: impl Future<Output = T>,

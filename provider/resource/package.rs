@@ -31,7 +31,7 @@ pub(super) struct PlatformType {
     pub identity: for<'a> fn(&'a Context) -> BoxFuture<'a, Result<Identity>>,
     pub server_owned: &'static [&'static str],
     pub reshaped: &'static [&'static str],
-    /// Those of the resources that were registered after it.
+    /// The modules of the resources that were registered after this platform.
     modules: BTreeSet<&'static str>,
 }
 

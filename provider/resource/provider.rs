@@ -90,7 +90,8 @@ impl Provider {
         Ok((resource, cx))
     }
 
-    /// With `afterImport: record`, what an import could not read is taken to be as the program has it.
+    /// With `afterImport: record`, takes the values that an import could not read from the program,
+    /// without sending them.
     fn adopted(
         &self,
         resource: &ResourceType,
@@ -170,7 +171,8 @@ impl Service for Provider {
             return Ok(differences);
         }
         if !differences.refusals.is_empty() && !differences.replaces() {
-            // If it refuses the same change, it can also say what the platform has on offer.
+            // If the preflight refuses the same change, its error is better: it lists what the
+            // platform offers.
             let preflight =
                 resource.preflight(&cx, &wanted.inputs, Some(&existing), Moment::Preview);
             preflight.await.during(&step)?;
@@ -180,7 +182,8 @@ impl Service for Provider {
             differences.warnings.iter().for_each(|warning| cx.warn(warning));
         }
         if purpose == Purpose::Plan && differences.replaces() && !differences.delete_first {
-            // Only then does the engine ask each dependent whether it may go, and mind `protect`.
+            // Only when it deletes first does the engine ask each dependent whether it may go, and
+            // mind `protect`.
             let held = resource.data_within(&cx, &existing).await.during(&step)?;
             differences.delete_first = !held.is_empty();
         }

@@ -180,7 +180,8 @@ impl Run {
 }
 
 impl ObjectKey {
-    /// In doubt they are the same: leaving an object is the mistake that can be put right.
+    /// Whether both may be the same object. In doubt they are, because wrongly keeping an object
+    /// can be put right and wrongly deleting it cannot.
     pub fn may_be(&self, other: &Self) -> bool {
         let agrees =
             |(path, ours)| other.qualifiers.get::<String>(path).is_none_or(|it| it == ours);

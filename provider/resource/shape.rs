@@ -130,7 +130,7 @@ impl Shape {
         self.fields().iter().find(|field| field.name == name)
     }
 
-    /// The shape of a list's items. Where there is none to be had, anything goes.
+    /// The shape of a list's items. For any other shape, it is the one that accepts anything.
     pub fn item(&self) -> &Self {
         match &self.kind {
             ValueType::List { item, .. } => item,

@@ -48,7 +48,7 @@ impl Engine {
                 has_status |= notice == Notice::Status;
                 let _ = engine.log(request(notice, message)).await;
             }
-            // Or the last status would stay on the row of a finished resource.
+            // The status is cleared, or it would stay on the row of a finished resource.
             if has_status {
                 let _ = engine.log(request(Notice::Status, String::new())).await;
             }

@@ -51,9 +51,10 @@ impl From<Failure> for Status {
     }
 }
 
-/// A detail that is too large is dropped whole, and the object with it. The engine has the inputs
-/// already, and the next update restores any output, so those give way, largest first. The
-/// attempts give way one by one, oldest first, and the private record never does.
+/// Shrinks a partial failure until it fits, since the engine drops an oversized one and forgets the
+/// object. Inputs and outputs go first, largest first, because the engine has the inputs and an
+/// update restores the outputs. Then the attempts go, oldest first. The private record always
+/// stays.
 fn fit_into_trailer(detail: &mut pulumi::ErrorResourceInitFailed, largest_detail: usize) {
     while detail.encoded_len() > largest_detail {
         if detail.inputs.take().is_some() {

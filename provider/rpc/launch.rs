@@ -23,7 +23,7 @@ const WIND_DOWN: Duration = Duration::from_secs(20);
 /// Serves until a signal, or until the engine that launched us at `engine` is gone.
 pub async fn serve(service: Arc<dyn Service>, engine: Option<&str>) -> Result<()> {
     let failed = |error: std::io::Error| Error::from_cause(&error).during("starting to serve");
-    // Before the port is known, so that no signal can come too early.
+    // Signals are caught before the port is printed, so that none can arrive too early.
     let signalled = signalled().map_err(failed)?;
     let incoming = TcpIncoming::bind((Ipv4Addr::LOCALHOST, 0).into()).map_err(failed)?;
     let port = incoming.local_addr().map_err(failed)?.port();

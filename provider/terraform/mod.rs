@@ -61,7 +61,7 @@ impl Takeover {
     }
 
     /// What to run and to know, so that Terraform lets go of the resources with these names.
-    pub fn farewell<'a>(&self, names: impl Iterator<Item = &'a String>) -> String {
+    pub fn release_instructions<'a>(&self, names: impl Iterator<Item = &'a String>) -> String {
         let addresses: Vec<_> = names.filter_map(|name| self.addresses.get(name)).collect();
         let commands = addresses
             .iter()

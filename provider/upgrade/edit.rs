@@ -22,7 +22,7 @@ const IN_POD: [&str; 8] = [
     "priorityClassName",
 ];
 
-/// Two forms of a Plan, as Kubernetes objects.
+/// A Plan before and after a change, as Kubernetes objects.
 pub struct Edit {
     pub from: Json,
     pub to: Json,

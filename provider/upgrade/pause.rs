@@ -14,17 +14,22 @@ use crate::kubernetes::uid;
 use crate::net::{Progress, wait};
 use crate::operation::Result;
 
-/// A reboot costs a Job one pod. One that has lost more is taken for broken, and is waited for
-/// only while a pod of it runs.
+/// A reboot makes one pod of a Job fail. A Job with more failures is taken for broken, and is
+/// waited for only while it has a running pod.
 const FAILURES_BY_REBOOT: u64 = 1;
 /// How long an interrupted delete may take to undo its pause.
 const UNDOING: Duration = Duration::from_secs(4);
 
-/// Lets the Jobs end that `edit` would cut short. Gives the Plan and its Jobs as they then are.
-pub async fn make_way(site: Site<'_>, plan: &Json, edit: &Edit, waits: bool) -> Result<Snapshot> {
-    let seen = site.glance_at(plan).await?;
+/// Waits for the Jobs that `edit` would cut short. Returns the Plan and its Jobs as they then are.
+pub async fn pause_for_edit(
+    site: Site<'_>,
+    plan: &Json,
+    edit: &Edit,
+    waits: bool,
+) -> Result<Snapshot> {
+    let seen = site.snapshot_of_jobs(plan).await?;
     if !waits {
-        // Without the right to list nodes, there is only no warning.
+        // Without the right to list nodes, the update goes on and only this warning is lost.
         let disturbed = edit.disturbed(site, &seen.jobs).await.unwrap_or_default();
         if !disturbed.is_empty() {
             site.op.warn(interruption(&disturbed, false));
@@ -38,8 +43,8 @@ pub async fn make_way(site: Site<'_>, plan: &Json, edit: &Edit, waits: bool) -> 
 }
 
 /// Lets the Jobs of `plan` end. It owns them, so its deletion would kill their pods.
-pub async fn wind_down(site: Site<'_>, plan: &Json) -> Result<()> {
-    let mut seen = site.glance_at(plan).await?;
+pub async fn pause_for_delete(site: Site<'_>, plan: &Json) -> Result<()> {
+    let mut seen = site.snapshot_of_jobs(plan).await?;
     if is_under_way(&seen) {
         let paused = pause(site, plan, "is deleted").await;
         // State does not record a failed delete, so no later `up` would undo the pause.

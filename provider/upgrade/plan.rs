@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use super::edit::Edit;
 use super::model::{Outputs, Plan, Query};
-use super::pause::{make_way, set_concurrency, wind_down};
+use super::pause::{pause_for_delete, pause_for_edit, set_concurrency};
 use super::progress::{self, INSTALL_HINT, SILENCE};
 use super::rerun::{RETRY_ANNOTATION, forget_earlier_runs, retry_failed_nodes};
 use super::rollout::Rollout;
@@ -27,7 +27,7 @@ use crate::resource::{
 /// Annotations and labels that tools add for their own use.
 const BOOKKEEPING: [&str; 5] = [
     RETRY_ANNOTATION,
-    // Release 0.1.0 wrote this one. Removing it would restart a running Job.
+    // Release 0.1.0 wrote this annotation. Removing it would restart a running Job.
     "pulumi-flotilla/retried-at",
     "kubectl.kubernetes.io/last-applied-configuration",
     "pulumi.com/autonamed",
@@ -78,7 +78,7 @@ impl Resource for Plan {
     }
 
     fn diff(&self, saved: &Saved<Self>, differences: &mut Differences) {
-        // Turning `wait` on sees a rollout through that was left to itself.
+        // Turning `wait` on is an update, which waits for a rollout that nobody has waited for.
         if self.wait && !saved.outputs.home.server.is_empty() {
             differences.update_on("wait");
         }
@@ -104,7 +104,7 @@ impl Resource for Plan {
     }
 
     async fn preflight(&self, cx: &Context, _: Option<&Saved<Self>>, moment: Moment) -> Result<()> {
-        // A name that is not known yet has disabled no node.
+        // If the name is not known yet, no node can be labelled `disabled` for this Plan.
         let name = Some(&*self.metadata.name).filter(|it| !it.is_empty()).unwrap_or("unknown");
         let (client, address) = (&self.client(cx)?, &plans().at("", name));
         readiness::preflight(cx, Site { op: cx, client, address }, self, moment).await
@@ -122,7 +122,7 @@ impl Resource for Plan {
         }
         // The Jobs of a Plan of this name that was just deleted may not have been collected yet.
         let site = Site { op: cx, client, address };
-        let before = site.glance_at(&Json::Null).await?;
+        let before = site.snapshot_of_jobs(&Json::Null).await?;
         let edit = Edit { from: Json::Null, to: write::object(self) };
         forget_earlier_runs(site, &before, &edit).await?;
 
@@ -164,7 +164,7 @@ impl Resource for Plan {
         }
         let site = Site { op: cx, client, address };
         let edit = Edit { from: write::object(&change.live), to: write::object(self) };
-        let before = make_way(site, &change.raw, &edit, self.wait).await?;
+        let before = pause_for_edit(site, &change.raw, &edit, self.wait).await?;
         forget_earlier_runs(site, &before, &edit).await?;
 
         let mut plan = write::update(cx, client, address, self, change).await?;
@@ -192,7 +192,7 @@ impl Resource for Plan {
         }
         let site = Site { op: cx, client, address };
         if !is_terminating(&plan) {
-            wind_down(site, &plan).await?;
+            pause_for_delete(site, &plan).await?;
         }
         if !client.delete(cx, address, uid(&plan)).await? {
             client.wait_until_gone(cx, address, uid(&plan)).await?;
@@ -228,7 +228,7 @@ impl Plan {
     }
 }
 
-/// The very Plan that state describes. Another of the same name is not it.
+/// The Plan that state describes. A later Plan of the same name does not count.
 async fn find(cx: &Context, client: &Client, saved: &Saved<Plan>) -> Result<Option<Json>> {
     let found = client.get(cx, &address_of(cx, &saved.id)?).await?;
     let recorded = saved.last_seen.metadata.uid.as_deref();
@@ -240,7 +240,8 @@ async fn find(cx: &Context, client: &Client, saved: &Saved<Plan>) -> Result<Opti
     Ok(ours)
 }
 
-/// `None` without the right to list nodes, or with a selector that is no query.
+/// The version of each selected node. `None` if we may not list nodes, or if the selector is
+/// invalid.
 async fn node_versions(site: Site<'_>, plan: &Json) -> Result<Option<BTreeMap<String, String>>> {
     let Some(selector) = site.node_selector(plan) else { return Ok(Some(BTreeMap::new())) };
     let nodes = site.client.nodes(site.op, &selector).await;

@@ -87,14 +87,14 @@ pub async fn forget_earlier_runs(site: Site<'_>, before: &Snapshot, edit: &Edit)
 fn has_left(node: &str, hash: &str, seen: &Snapshot) -> bool {
     let is_other = |job: &Job| job.node() == node && job.hash() != hash;
     let own_turn = seen.hash() != hash && seen.applying().any(|host| host == node);
-    // A node that failed keeps its turn after its Job has expired.
+    // The controller still counts a failed node as being upgraded after its Job has expired.
     let has_tried = seen.current_jobs().find(is_other).is_none_or(Job::has_had_a_pod);
     (own_turn && has_tried) || seen.unfinished_jobs().filter(is_other).any(Job::has_had_a_pod)
 }
 
 /// Removes the failed Jobs of `plan`, and has the controller start them again.
 pub async fn retry_failed_nodes(site: Site<'_>, plan: &Json, is_resumed: bool) -> Result<()> {
-    let mut seen = site.glance_at(plan).await?;
+    let mut seen = site.snapshot_of_jobs(plan).await?;
     let hash = match expected_hash(site.op, site.client, plan).await? {
         Expected::Hash(hash) => hash,
         _ => seen.hash().to_owned(),

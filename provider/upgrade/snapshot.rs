@@ -110,7 +110,8 @@ impl Site<'_> {
     }
 
     pub async fn look_at(&self, plan: Json) -> Result<Snapshot> {
-        // A node leaves the selector only once its Job exists, so in this order one of them shows.
+        // Nodes are listed before Jobs. A node leaves the selector only once its Job exists, so one
+        // of the two lists shows it.
         let (expected, nodes) = tokio::try_join!(
             expected_hash(self.op, self.client, &plan),
             self.selected_nodes(&plan)
@@ -123,7 +124,8 @@ impl Site<'_> {
         Ok(seen)
     }
 
-    /// Adds the pods and events. They are a help, not a need.
+    /// Adds the pods and events. They only explain a standstill, so a failure to list them is
+    /// ignored.
     pub async fn explain(&self, seen: &mut Snapshot) {
         let has_pods = seen.unfinished_jobs().any(|job| job.pods("active") > 0);
         if has_pods {
@@ -138,9 +140,8 @@ impl Site<'_> {
         self.list(&jobs(), &self.own_objects()).await
     }
 
-    /// `plan` with its Jobs alone. It has none without the right to list them, which only waiting
-    /// needs.
-    pub async fn glance_at(&self, plan: &Json) -> Result<Snapshot> {
+    /// A snapshot of only `plan` and its Jobs. Without the permission to list Jobs, it has none.
+    pub async fn snapshot_of_jobs(&self, plan: &Json) -> Result<Snapshot> {
         let jobs = match self.jobs().await {
             Err(error) if error.status() == Some(403) => Vec::new(),
             jobs => jobs?,

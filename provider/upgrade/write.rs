@@ -8,7 +8,7 @@ use crate::kubernetes::{Address, Client, Mode, Ownership, fields, uid};
 use crate::operation::{Operation, Result};
 use crate::resource::{Case, Change, Saved};
 
-/// The framework has shown any drift in the preview, so nobody's field is contested.
+/// A Plan takes fields from any manager, because the preview has already shown the drift.
 const OWNERSHIP: Ownership = Ownership {
     is_predecessor: |manager| manager.starts_with("pulumi-kubernetes"),
     ..Ownership::FORCED

@@ -16,12 +16,12 @@ pub struct AksId(String);
 /// What a cluster's control plane runs, and may go to.
 pub struct Upgrades {
     pub running: String,
-    /// Oldest first, each with whether it is a preview.
+    /// The versions on offer, oldest first, each with whether it is a preview.
     pub offered: Vec<(String, bool)>,
 }
 
 impl AksId {
-    /// `None` for anything else, such as an Arc-enabled cluster.
+    /// Parses an AKS cluster's ID. Returns `None` for any other, such as an Arc-enabled cluster's.
     pub fn parse(text: &str) -> Option<Self> {
         let lower = text.trim().to_lowercase();
         let is_one = matches!(

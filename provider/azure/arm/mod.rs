@@ -45,7 +45,7 @@ impl Platform for Arm {
     type Settings = Settings;
 
     fn connect(settings: Settings, http: &Http) -> Result<Self> {
-        // Ignoring it would send a private cloud's credentials to the public one.
+        // Ignoring this variable would send a private cloud's credentials to the public cloud.
         if variable("ARM_METADATA_HOSTNAME").is_some() && settings.endpoint.is_none() {
             return Err(Error::new("ARM_METADATA_HOSTNAME is set, but clouds are not discovered")
                 .with_hint("Set `endpoint` and `authorityHost` in `flotilla:azure`."));
@@ -67,7 +67,7 @@ impl Arm {
         Ok(self.subscription.get_or_try_init(|| self.sign_in.subscription(op)).await?)
     }
 
-    /// A new token of the same identity for another application than Resource Manager.
+    /// A new token of the same identity, for an application other than Resource Manager.
     pub async fn token_for(&self, op: &Operation, application: &str) -> Result<String> {
         Ok(self.sign_in.new_token(op, application).await?.secret)
     }

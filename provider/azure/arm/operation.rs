@@ -53,8 +53,8 @@ pub fn readiness(object: &Json) -> Readiness {
 }
 
 impl Arm {
-    /// Waits for the operation that `reply` points to, if any. The object itself has the last word,
-    /// so one that cannot be seen, as by a role scoped to the resource group, is no error.
+    /// Waits for the operation that `reply` points to, if any. An operation that we may not read is
+    /// no error, because the object itself is read afterwards.
     pub async fn follow(&self, op: &Operation, goal: &str, reply: &Reply) -> Result<()> {
         let (link, judge): (_, fn(&Reply) -> Progress<()>) =
             match (reply.header("azure-asyncoperation"), reply.header("location")) {
@@ -91,7 +91,7 @@ impl Arm {
         wait(op, &ready(id), || self.get(op, id), judge).await
     }
 
-    /// Sees a PUT or PATCH through. `reply` is `None` if the answer was lost.
+    /// Waits until a PUT or PATCH has finished. `reply` is `None` if the answer was lost.
     pub(super) async fn provisioned(
         &self,
         op: &Operation,
@@ -114,11 +114,11 @@ impl Arm {
         }
     }
 
-    /// Sees a DELETE through.
+    /// Waits until a DELETE has finished.
     pub(super) async fn deleted(&self, op: &Operation, id: &ArmId, reply: &Reply) -> Result<()> {
         let goal = format!("{} to be deleted", id.name());
         self.follow(op, &goal, reply).await?;
-        // Not part of the wait, which would sit out answers that will never be Azure's.
+        // This first read is outside the wait, which would retry an answer that is not from Azure.
         if self.get(op, id).await?.is_none() {
             return Ok(());
         }

@@ -8,9 +8,10 @@ use tokio::time::Instant;
 use crate::operation::lock;
 
 const REFILL: Duration = Duration::from_millis(500);
-/// This many polls may be owed. The rest of the allowance is left to the subscription's other users.
+/// We use at most this much of the poll allowance, and leave the rest to the subscription's other
+/// users.
 const MOST_OWED: u32 = 180;
-/// Past this many, operations that have proved slow poll as seldom as the `az` CLI does.
+/// Once this much of the allowance is used, slow operations poll as seldom as the `az` CLI does.
 const COMFORTABLE: u32 = 40;
 const QUICK_POLLS: u32 = 3;
 const SLOW_GAP: Duration = Duration::from_secs(5);

@@ -29,7 +29,7 @@ impl Vendor for SignIn {
         describe(&body["error"])
     }
 
-    /// The object, or what held it, is gone. Other 404s are for a wrong sign-in or route.
+    /// Whether the object or its parent is gone. Other 404s mean a wrong sign-in or route.
     fn is_absence(&self, status: u16, body: &Json) -> bool {
         const CODES: [&str; 4] =
             ["ResourceNotFound", "NotFound", "ParentResourceNotFound", "ResourceGroupNotFound"];
@@ -81,8 +81,8 @@ fn code(error: &Error) -> Option<&str> {
     error.body()["error"]["code"].as_str()
 }
 
-/// Whether a write may have run into another operation. Azure documents no code for that, so this
-/// is every conflict but those known to last.
+/// Whether a write may have run into another operation. Azure documents no code for that, so every
+/// conflict counts, except those known to be permanent.
 pub fn is_clash(error: &Error) -> bool {
     const LASTING: [&str; 3] =
         ["ClusterAlreadyJoinedAnotherFleet", "MissingSubscriptionRegistration", "ScopeLocked"];

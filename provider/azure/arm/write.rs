@@ -12,7 +12,7 @@ use crate::net::{Reply, Request, resend_while_busy, write_once};
 use crate::operation::{Error, ErrorKind, Operation, Result, absent_if};
 use crate::resource::Context;
 
-/// How long a write gives way to other operations, such as an upgrade of a member's cluster.
+/// How long a write waits for other operations, such as an upgrade of a member's cluster.
 const PATIENCE: Duration = Duration::from_secs(10 * 60);
 const MOST_LOST_ANSWERS: u32 = 3;
 
@@ -100,7 +100,8 @@ impl Arm {
             let request = || self.write(method.clone(), id, body).header("if-match", &version);
             match send_when_free(op, id, request).await {
                 Ok(reply) => return self.provisioned(op, id, Some(reply)).await,
-                // If it did arrive, the version has moved on. Writing the same again is harmless.
+                // If the lost write arrived, the ETag has changed. Sending the same write again is
+                // harmless.
                 Err(error)
                     if error.kind() == ErrorKind::Uncertain && lost_answers < MOST_LOST_ANSWERS =>
                 {
@@ -129,7 +130,7 @@ async fn send_when_free<'a>(
     id: &ArmId,
     request: impl Fn() -> Request<'a>,
 ) -> Result<Reply> {
-    // Joining and leaving write to the cluster too, whose operations we cannot see.
+    // Adding or removing a member also writes to its cluster, whose operations we cannot see.
     let can_clash = matches!(id.child, Some((Collection::Members, _)));
     let start = Instant::now();
     let obstacle = |error: &Error| {

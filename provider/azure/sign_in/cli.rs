@@ -21,7 +21,7 @@ pub async fn token(settings: &Settings, scope: &str) -> Result<Token> {
     let explained = |error| Error::from_cause(&error).with_hint(Method::Cli.name_and_hint().1);
     let options = AzureCliCredentialOptions {
         tenant_id: settings.tenant_id.clone(),
-        // `az` refuses to be given both.
+        // `az` refuses a subscription together with a tenant.
         subscription: settings.subscription_id.clone().filter(|_| settings.tenant_id.is_none()),
         executor: Some(Arc::new(WithoutEngineSecrets)),
     };

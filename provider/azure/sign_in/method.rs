@@ -15,7 +15,8 @@ pub enum Method {
 }
 
 impl Method {
-    /// The first that is configured. If it fails no other is tried: that would be someone else.
+    /// Picks the first method that is configured. If it fails no other is tried, because that could
+    /// sign in as someone else.
     pub fn chosen_by(s: &Settings) -> Result<Self> {
         let methods = [
             (

@@ -31,7 +31,7 @@ pub struct SignIn {
 impl SignIn {
     pub fn new(settings: Settings, cloud: Cloud, http: &Http) -> Result<Self> {
         let method = Method::chosen_by(&settings)?;
-        // The clone then shares the pool.
+        // The client is built before `http` is cloned, so that both share one connection pool.
         http.client()?;
         Ok(Self { settings, method, cloud, http: http.clone(), token: TokenCache::default() })
     }

@@ -164,14 +164,14 @@ desiredState: Completed"
         {
             differences.force_update("approvedGates");
         }
-        if let Some(warning) = self.open_way(status) {
+        if let Some(warning) = self.stopped_early_warning(status) {
             differences.warn_if_unchanged(warning);
         }
     }
 
     async fn preview(&self, cx: &Context, saved: Option<&Saved<Self>>) -> Result<()> {
         saved
-            .and_then(|saved| self.open_way(&saved.outputs))
+            .and_then(|saved| self.stopped_early_warning(&saved.outputs))
             .into_iter()
             .for_each(|it| cx.warn(it));
         Ok(())
@@ -233,7 +233,7 @@ desiredState: Completed"
     async fn delete(cx: &Context, saved: &Saved<Self>) -> Result<()> {
         let (arm, id) = (cx.platform::<Arm>()?, own_id(cx, &saved.id, Some(UpdateRuns))?);
         let Some(found) = arm.get(cx, &id).await? else { return Ok(()) };
-        // Azure would delete it mid-flight, and leave upgrades that nobody can see.
+        // Azure would delete a run that is under way, and its upgrades would go on unseen.
         Run { op: cx, arm: &arm, id: &id }.stop(fields::outputs(&found)?).await?;
         arm.delete(cx, &id).await
     }
@@ -259,7 +259,7 @@ impl FleetUpdateRun {
         Decisions { key: self.key(), skips: &self.skips, approvals: &self.approved_gates }
     }
 
-    /// Compares what can be edited before the start.
+    /// Whether both agree on the inputs that can be edited only before the run starts.
     fn is_defined_as(&self, other: &Self) -> bool {
         let strategy = |run: &Self| run.fleet_update_strategy_id.as_deref().map(str::to_lowercase);
         self.managed_cluster_update.upgrade == other.managed_cluster_update.upgrade
@@ -275,8 +275,9 @@ impl FleetUpdateRun {
         body
     }
 
-    /// The warning for a run that is held short of its end, which Pulumi takes for a success.
-    fn open_way(&self, status: &RunStatus) -> Option<String> {
+    /// The warning for a run that is stopped before its end, because Pulumi lets its dependents go
+    /// ahead.
+    fn stopped_early_warning(&self, status: &RunStatus) -> Option<String> {
         let is_held =
             self.desired_state == Some(FleetDesiredState::Stopped) && !status.state.is_done();
         is_held.then(|| {
@@ -293,10 +294,10 @@ impl FleetUpdateRun {
         let arm = cx.platform::<Arm>()?;
         let run = Run { op: cx, arm: &arm, id };
         let first_seen = run.steer(self.desired_state.as_ref(), &self.decisions()).await?;
-        self.open_way(&first_seen).into_iter().for_each(|warning| cx.warn(warning));
+        self.stopped_early_warning(&first_seen).into_iter().for_each(|warning| cx.warn(warning));
         if self.desired_state.as_ref().is_some_and(FleetDesiredState::wants_progress) {
             let is_for_all = self.stages.is_empty() && self.fleet_update_strategy_id.is_none();
-            warnings::warn_of_latecomers(run, &first_seen, is_for_all).await;
+            warnings::warn_of_uncovered_members(run, &first_seen, is_for_all).await;
         }
         Ok(())
     }

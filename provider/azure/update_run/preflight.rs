@@ -84,7 +84,7 @@ pub async fn run(cx: &Context, run: &FleetUpdateRun, moment: Moment) -> Result<(
 /// The AKS clusters that the run would cover if it were created now.
 async fn members(cx: &Context, run: &FleetUpdateRun, fleet: &ArmId) -> Result<Vec<Member>> {
     let (arm, op) = (cx.platform::<Arm>()?, &cx.limited_to(LONGEST_LOOK_UP));
-    // A fleet or strategy that this run has yet to make covers nobody so far.
+    // A fleet or strategy that does not exist yet has no members to check.
     if arm.get(op, fleet).await?.is_none() {
         return Ok(Vec::new());
     }
@@ -114,7 +114,7 @@ async fn members(cx: &Context, run: &FleetUpdateRun, fleet: &ArmId) -> Result<Ve
     Ok(covered.collect())
 }
 
-/// Why AKS would not take a cluster to `target`. Its profile lists all that it would.
+/// Why AKS would refuse to upgrade a cluster to `target`, going by the versions that it offers.
 fn refusal(upgrades: &Upgrades, running: Version, target: Version) -> Option<String> {
     let offered = upgrades.offered.iter().map(|(version, _)| version.as_str());
     if running.matches(target)

@@ -34,7 +34,7 @@ choices! {
 }
 
 impl State {
-    /// State that another package wrote has no `state`. An update then finds out before it writes.
+    /// State that another package wrote has no `state`, so an update checks again before it writes.
     pub fn has_started(&self) -> bool {
         !matches!(self.as_str(), "" | "NotStarted")
     }

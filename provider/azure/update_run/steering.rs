@@ -100,8 +100,8 @@ impl Run<'_> {
         self.look().await
     }
 
-    /// Posts an action. If its answer is lost or a refusal, `is_done` tells from the run's state
-    /// whether that matters: the run moves by itself, and Azure documents no codes.
+    /// Posts an action. If the answer is lost or is a refusal, `is_done` tells from the run's state
+    /// whether the action is still needed. Azure documents no error codes for this.
     async fn act(
         self,
         action: &str,

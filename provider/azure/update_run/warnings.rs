@@ -25,8 +25,8 @@ pub fn warn_of_mismatches(op: &Operation, status: &RunStatus, decisions: &Decisi
 }
 
 /// Names the members that the run would cover if it were created now, but does not.
-pub async fn warn_of_latecomers(run: Run<'_>, status: &RunStatus, is_for_all: bool) {
-    // Advice must not fail an upgrade, as it would for a role that cannot list members.
+pub async fn warn_of_uncovered_members(run: Run<'_>, status: &RunStatus, is_for_all: bool) {
+    // A warning is not worth failing an upgrade for, as when the role cannot list members.
     let Ok(members) = run.arm.items(run.op, &run.id.path_of(Members)).await else { return };
     let covered: HashSet<_> = status.members().map(|member| member.name.to_lowercase()).collect();
     let selected = members.iter().filter(|member| {

@@ -179,7 +179,7 @@ impl Resource for AzureCluster {
             Some(saved) => Object::with_id(cx, CLUSTER, &saved.id).map(|it| it.address),
             None => self.address(cx),
         };
-        // The write says why, if it has no place.
+        // If the project or location is missing, the write itself reports that.
         let Ok(address) = address else { return Ok(()) };
         let request =
             Request { cx, address, version: &self.control_plane.version, exists: saved.is_some() };
@@ -222,7 +222,8 @@ impl Resource for AzureCluster {
             false => self.with_client_in(cx, &cluster.address.place).await?,
         };
         if self.stepwise == Some(true) {
-            steps::climb(cx, &cluster, &self.control_plane.version, &self.preflight).await?;
+            steps::upgrade_stepwise(cx, &cluster, &self.control_plane.version, &self.preflight)
+                .await?;
         }
         lifecycle::revise(cx, &cluster, change, &wanted, UPDATABLE).await
     }

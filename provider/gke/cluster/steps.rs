@@ -16,8 +16,9 @@ use crate::resource::Context;
 
 const TIME_PER_STEP: Duration = Duration::from_secs(45 * 60);
 
-/// Leaves the last step to the update itself. It starts from the live cluster, so any run can carry on.
-pub async fn climb(
+/// Upgrades through the intermediate versions, and leaves the last step to the update itself. It
+/// starts from the live cluster, so any run can carry on.
+pub async fn upgrade_stepwise(
     cx: &Context,
     cluster: &Object,
     wanted: &str,
@@ -33,7 +34,7 @@ pub async fn climb(
     let steps = Offer::of(cx, cx, &cluster.address.place).await?.steps_between(running, target);
     let mut steps =
         steps.map_err(|minor| Error::new(format!("no release of 1.{minor} is on offer")))?;
-    // A step that has failed leaves its version on record, and must be run again.
+    // After a failed step Google still reports that step's version, so the step is run again.
     if live["state"] == "DEGRADED" {
         steps.insert(0, running);
     }

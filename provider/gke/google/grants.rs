@@ -77,7 +77,7 @@ impl Source for Exchange {
             ("subject_token", &subject),
             ("scope", &self.scope),
         ];
-        // A client's ID already tells which project pays.
+        // With a client ID, Google already knows which project pays.
         let payer = self.file["workforce_pool_user_project"].as_str();
         let payer = payer.filter(|_| self.file["client_id"].is_null());
         let options = payer.map(|project| json!({ "userProject": project }).to_string());

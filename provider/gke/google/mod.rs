@@ -90,7 +90,7 @@ impl Google {
         if is_number(project) {
             return Ok(project.to_owned());
         }
-        // Tried first because it needs no further API or permission.
+        // The server config is asked first, because it needs no further API or permission.
         let config = match self.server_config(op, place).await {
             Err(refusal) if refusal.status() == Some(403) => Json::Null,
             other => other?,

@@ -158,7 +158,7 @@ impl Resource for AzureNodePool {
             Some(saved) => Object::with_id(cx, NODE_POOL, &saved.id).map(|it| it.address),
             None => self.address(cx),
         };
-        // The write says why, if it has no place.
+        // If the project or location is missing, the write itself reports that.
         let Ok(address) = address else { return Ok(()) };
         let request = Request { cx, address, version: &self.version, exists: saved.is_some() };
         request.of_node_pool(Preflight::at(&self.preflight, moment)).await

@@ -55,7 +55,7 @@ impl Object {
     pub async fn list(&self, op: &Operation) -> Result<Vec<Listed>> {
         let listed = |object: &Json| {
             let name = name_of(object);
-            // The API's own name for it holds the project's number.
+            // The ID is built from our address, because the API's name holds the project's number.
             Listed { id: Address { name: name.clone(), ..self.address.clone() }.to_string(), name }
         };
         Ok(self.collection(op).await?.iter().map(listed).collect())
@@ -63,7 +63,7 @@ impl Object {
 
     pub async fn create(&self, cx: &Context, body: Json) -> Result<()> {
         let Address { kind, name, .. } = &self.address;
-        // Whatever is found after a lost answer is then known to be ours.
+        // Checking first means that an object which is found after a lost answer must be ours.
         if self.get(cx).await?.is_some() {
             let hint = format!("Choose another name, or import it with the ID {}.", self.address);
             let error = Error::new(format!("the {} {name} already exists", kind.noun));
@@ -89,7 +89,8 @@ impl Object {
         // The etag makes a repeated PATCH a conflict, after which there is nothing left to send.
         let attempt = || async {
             let live = normalized(self.idle(cx).await?);
-            // One in `ERROR` takes no writes, and its own errors explain more than a refusal.
+            // An object in `ERROR` accepts no write, and its own errors explain more than a
+            // refusal.
             let Some(patch) = revision.patch(&live).filter(|_| live["state"] != "ERROR") else {
                 return Ok(nothing_to_follow());
             };
@@ -165,7 +166,8 @@ impl Object {
         Sent: Future<Output = Result<Json>>,
     {
         let is_conflict = |it: &Error| matches!(status_of(it), "ABORTED" | "FAILED_PRECONDITION");
-        // Google refuses in the same words what will never be possible, so idle refusals are counted.
+        // Google words a permanent refusal like a busy one, so refusals are counted while nothing
+        // is busy.
         let unexplained = &AtomicU32::new(0);
         let judge = |family: Vec<Json>| match family.iter().find(|each| is_busy(each)) {
             Some(busy) => {

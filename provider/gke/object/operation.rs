@@ -34,7 +34,7 @@ pub fn readiness(noun: &str, object: &Json) -> Readiness {
 }
 
 impl Object {
-    /// Sees a create or update through, and fails unless it leaves the object healthy.
+    /// Waits for a create or update, and fails unless it leaves the object healthy.
     pub(super) async fn finish(&self, op: &Operation, what: &str, operation: Json) -> Result<()> {
         if let Err(error) = self.follow(op, what, operation).await {
             let failed = error.kind() == ErrorKind::Final;
@@ -68,7 +68,7 @@ impl Object {
         };
         let name = text(&operation["name"]).to_owned();
         let path: Vec<_> = name.split('/').collect();
-        // One that is done at once may never have been stored.
+        // An operation that is done at once may never have been stored, so it is not polled.
         match judge(operation) {
             Progress::Done(()) => Ok(()),
             Progress::Failed(error) => Err(error),

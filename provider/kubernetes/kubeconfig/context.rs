@@ -14,7 +14,7 @@ const SWITCHES: [&str; 3] =
 /// The one extension that means anything: it is handed to the exec plugin.
 const EXEC_EXTENSION: &str = "client.authentication.k8s.io/exec";
 
-/// A kubeconfig of just that context, so that a flaw in another does no harm.
+/// Builds a kubeconfig of only the chosen context, so that a flaw in another does no harm.
 pub fn select(mut merged: Merged, context: Option<&str>) -> Result<kube::config::Kubeconfig> {
     let choices = match Vec::from_iter(merged.contexts.keys().cloned()).join(", ") {
         names if names.is_empty() => "It defines no context.".to_owned(),
@@ -70,7 +70,8 @@ fn settled_user(mut user: Json) -> Result<Json> {
     let variables = take(&mut user, "exec.env");
     tidy_settings(&mut user);
     if user["exec"].is_object() {
-        // Unlike a setting, a variable can be set to nothing.
+        // An empty setting counts as unset, but an exec plugin's variable can be set to the empty
+        // text.
         let variables = items(&variables).iter().map(|variable| {
             let [name, value] =
                 ["name", "value"].map(|key| name(&variable[key]).unwrap_or_default());
@@ -97,7 +98,7 @@ fn settled_user(mut user: Json) -> Result<Json> {
     if let Json::String(token) = take(&mut user, "token") {
         put(&mut user, "token", tidy(&token).into());
     }
-    // The plugin is run only for want of any other credential.
+    // Like kubectl, we run the exec plugin only if there is no other credential.
     if has(&user, "client-certificate") || !user["token"].is_null() {
         take(&mut user, "exec");
     }

@@ -17,7 +17,7 @@ const PATHS: [&str; 5] =
     ["certificate-authority", "client-certificate", "client-key", "tokenFile", "exec.command"];
 pub const MALFORMED_HINT: &str = "`kubectl config view` shows what is wrong with it.";
 
-/// Of several files that name the same thing, the first counts.
+/// Several kubeconfig files as one. If they define the same name, the first file wins.
 #[derive(Default)]
 pub struct Merged {
     pub current_context: Option<String>,
@@ -78,7 +78,7 @@ impl Merged {
     }
 }
 
-/// An empty name is none, and one such as `2024` needs no quotes.
+/// Reads a name, which may be an unquoted number such as `2024`. An empty name counts as unset.
 pub fn name(value: &Json) -> Option<String> {
     let name = if value.is_number() || value.is_boolean() {
         value.to_string()

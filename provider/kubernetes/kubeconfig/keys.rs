@@ -13,7 +13,7 @@ use rustls::{SignatureAlgorithm, SignatureScheme};
 /// kube takes no TLS settings but the process's default ones.
 pub fn accept_any_certificate_version() {
     let provider = CryptoProvider { key_provider: &UncheckedKeys, ..aws_lc_rs::default_provider() };
-    // This fails from the second call on.
+    // Installing fails if a provider is installed already, which is fine.
     provider.install_default().ok();
 }
 

@@ -33,8 +33,8 @@ pub(super) struct Connection {
 }
 
 impl Kubeconfig {
-    /// One that `vendor` has handed out. Anything but text would be taken for a path, or for the
-    /// user's own kubeconfig.
+    /// A kubeconfig that `vendor` has issued. It must be a kubeconfig's text, or it would be taken
+    /// for a path or for the user's own kubeconfig.
     pub fn issued_by(vendor: &str, text: String) -> Result<Self> {
         match is_file_content(&text) {
             true => Ok(Self { source: Some(text), context: None }),
@@ -62,7 +62,7 @@ impl Kubeconfig {
                 .map_err(|error| Error::from_cause(&error).during("reading the kubeconfig"))?;
         let endpoint = Endpoint::parse(&config.cluster_url.to_string(), "the kubeconfig's server")?;
         guard_secrets(&mut config.auth_info)?;
-        // NO_PROXY is about HTTPS_PROXY alone, and that is never used for this machine itself.
+        // A `proxy-url` always applies. HTTPS_PROXY is never used for loopback.
         config.proxy_url = match own_proxy {
             Some(proxy) => proxy.parse().ok(),
             None => config.proxy_url.filter(|_| !is_loopback(endpoint.url())),
@@ -97,7 +97,7 @@ fn guard_secrets(user: &mut AuthInfo) -> Result<()> {
     secrets.into_iter().flatten().for_each(redact::mask);
     if let Some(exec) = &mut user.exec {
         exec.drop_env = Some(ENGINE_VARIABLES.map(str::to_owned).into());
-        // The plugin's standard streams belong to the engine.
+        // An exec plugin cannot prompt, because our standard streams belong to the engine.
         exec.interactive_mode = Some(ExecInteractiveMode::Never);
     }
     match &user.auth_provider {

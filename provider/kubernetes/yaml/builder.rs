@@ -153,7 +153,7 @@ impl Builder {
         parent.size.add(node.size);
         match &mut parent.members {
             Members::List(list) => list.push(&node.content.packed()),
-            // Of equal keys, the last wins.
+            // If a key is repeated, its last value wins.
             Members::Map(fields, key) => match (key.take(), node.content) {
                 (Some(Content::Scalar(Json::String(key))), value) => {
                     drop(fields.insert(key, value.packed()))

@@ -69,7 +69,8 @@ pub fn read(text: &str) -> Result<Vec<Document>, Malformed> {
     Ok(builder.documents)
 }
 
-/// Text copied from a web page has spaces that YAML takes for letters, and that nobody can see.
+/// Explains a syntax error. It names non-breaking spaces, which come with text from a web page and
+/// cannot be seen.
 fn syntax_error(text: &str, error: &ScanError) -> Malformed {
     let line = error.marker().line();
     let mut nearby = text.lines().enumerate().take(line).skip(line.saturating_sub(2));

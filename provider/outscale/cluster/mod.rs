@@ -117,7 +117,7 @@ impl Resource for OksCluster {
         };
         clusters.oks.record_account(cx, account).await?;
 
-        // OKS returns these two blocks even when they say nothing.
+        // OKS returns these two blocks even when they set nothing.
         let mut inputs: Self = Case::Snake.read(&cluster)?;
         if saved.inputs.admission_flags.is_none() {
             inputs.admission_flags.take_if(|flags| *flags == OksClusterAdmissionFlags::default());

@@ -31,7 +31,8 @@ pub struct OksCluster {
     /// by more with `stepwise`.
     /// A cluster that upgrades itself in a maintenance window may be ahead of it.
     //
-    // Hence `Adjusted`: the upgrade itself checks that the cluster is not behind.
+    // It is `Adjusted` because OKS may get ahead. The upgrade checks that the cluster is not
+    // behind.
     #[schemars(transform = flags([Adjusted, CheckedBy(is_version)]))]
     pub version: String,
     /// Whether one `pulumi up` may go up several minor versions, one at a time.

@@ -37,8 +37,9 @@ pub async fn run(
 
     let mut is_first = true;
     loop {
-        let climb = version_of(&cluster).zip(Version::parse(&wanted.version));
-        let Some((running, target)) = climb.filter(|(running, target)| running.is_below(*target))
+        let upgrade_stepwise = version_of(&cluster).zip(Version::parse(&wanted.version));
+        let Some((running, target)) =
+            upgrade_stepwise.filter(|(running, target)| running.is_below(*target))
         else {
             return match is_first {
                 true => {

@@ -21,7 +21,7 @@ pub const RESIZE_MAY_UPGRADE: &str = "A new `controlPlanes` takes effect through
     call, which Outscale describes as going to the latest Kubernetes version. It may raise the \
     cluster's version too.";
 
-/// For the lower version that [`judge`] lets pass, which would otherwise show nowhere.
+/// Warns of a lower version that [`judge`] accepts, since nothing else would show it.
 pub fn warn_of_downgrade(wanted: &OksCluster, old: &OksCluster, findings: &mut Findings) {
     if version(&wanted.version) < version(&old.version) && upgrades_itself(old) {
         let reason =
@@ -128,7 +128,8 @@ pub async fn run(
     }
 }
 
-/// A call too many could go on to the newest version, so a lost answer is looked for first.
+/// Starts an upgrade. After a lost answer it looks before it sends again, because a second call
+/// could go on to the newest version.
 async fn start(op: &Operation, clusters: &Records, before: &Json) -> Result<Json> {
     let id = text(&before["id"]);
     let send = || async {

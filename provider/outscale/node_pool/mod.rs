@@ -19,7 +19,7 @@ use crate::resource::{
     Change, Context, Description, Findings, Leftovers, Listed, Live, Readiness, Resource, Saved,
 };
 
-/// A change to these replaces no node, so the status stays true, or shows plainly that it is not.
+/// A change to these fields replaces no node, so the status can be trusted at once.
 const SPARING_NODES: [&str; 6] =
     ["desiredNodes", "minNodes", "maxNodes", "autoscaling", "autoHealing", "upgradeStrategy"];
 const EXAMPLE: &str = "\
@@ -178,7 +178,7 @@ fn open<'a>(cx: &'a Context, saved: &'a Saved<OksNodePool>) -> Result<Access<'a>
     Access::open(cx, split(cx, &saved.id)?.0, Some(&saved.outputs.account))
 }
 
-/// The very pool that state describes. Another of the same name is not it.
+/// The pool that state describes. A later pool of the same name does not count.
 async fn find(access: &Access<'_>, saved: &Saved<OksNodePool>) -> Result<Option<Json>> {
     let address = pools::address(split(access.cx, &saved.id)?.1);
     let is_ours = |pool: &Json| saved.outputs.uid.is_empty() || saved.outputs.uid == uid(pool);

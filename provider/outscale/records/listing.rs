@@ -18,7 +18,7 @@ impl Records {
         Ok(self.all(op, filters).await?.into_iter().map(listed).collect())
     }
 
-    /// The `name` filter may match loosely.
+    /// The records with exactly this name. OKS's own `name` filter may match loosely.
     pub(super) async fn named(
         &self,
         op: &Operation,

@@ -44,7 +44,8 @@ pub struct Records {
 }
 
 impl Records {
-    /// Creates a record and waits until it is ready. `scope` selects those it cannot share a name with.
+    /// Creates a record and waits until it is ready. Its name must be unique among the records that
+    /// `scope` selects.
     pub async fn create(&self, cx: &Context, body: &Json, scope: &[(&str, &str)]) -> Result<()> {
         let RecordType { noun, route, key, .. } = *self.kind;
         let name = text(&body["name"]);
@@ -82,7 +83,7 @@ impl Records {
     ) -> Result<Option<Json>> {
         let record = self.get(op, id).await?;
         if record.is_none() {
-            self.oks.account.vouch_for_absence(op, recorded).await?;
+            self.oks.account.confirm_absence(op, recorded).await?;
         }
         Ok(record)
     }

@@ -71,7 +71,7 @@ impl Records {
         )
     }
 
-    /// Sees a deletion through.
+    /// Waits until a deletion has finished.
     pub(super) async fn gone(&self, op: &Operation, id: &str) -> Result<()> {
         let (start, mut has_begun) = (Instant::now(), false);
         let judge = |record: Option<Json>| {

@@ -23,7 +23,8 @@ const DEFAULT_REGION: &str = "eu-west-2";
 /// How to reach Outscale Kubernetes Service. What is unset comes from a profile that is named,
 /// then from the `OSC_*` variables, and then from the default profile.
 //
-// Few have the flag `Env`: it would outrank a named profile, and fill in half a pair on its own.
+// Few settings have the flag `Env`. It would let a variable outrank a named profile, and would fill
+// in half of a pair of credentials.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(rename = "OutscaleSettings")]
@@ -122,7 +123,7 @@ impl Settings {
         let (credentials, source) = if let Some(credentials) = configured {
             (credentials, "`flotilla:outscale`".to_owned())
         } else if let Some(credentials) = in_profile {
-            // The region and endpoints in the environment go with the keys that have lost.
+            // The profile has won over the environment's keys, so its region and endpoints win too.
             if has_variables {
                 let own = |name: &str| match name {
                     "OSC_REGION" => profile.region(),
@@ -187,7 +188,7 @@ impl Settings {
 
         let main = env("OSC_ENDPOINT_API").or(profile.text("endpoints.api").filter(|_| is_at_home));
         let main = main.or(named_region.map(|it| format!("https://api.{it}.outscale.com/api/v1")));
-        // It is only asked for the account's ID, which OKS's resources can do without.
+        // The main API is asked only for the account's ID, so a bad endpoint for it is no error.
         let main_endpoint = main.and_then(|url| parse(url, "the API's endpoint").ok());
         let region = named_region.map_or(region, str::to_owned);
         Ok(Location { region, endpoint, main_endpoint })

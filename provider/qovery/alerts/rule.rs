@@ -194,7 +194,8 @@ alertReceiverIds: [1a7c3e95-4d2b-4860-b9f3-8e6d0c2a4b57]",
         Ok(body)
     }
 
-    /// A ghost has been deleted, and fires until its cluster is deployed again.
+    /// Leaves out Qovery's "ghost" rules, which have been deleted and fire until their cluster is
+    /// deployed again.
     fn is_ours(object: &Json) -> bool {
         object["source"] != "GHOST"
     }

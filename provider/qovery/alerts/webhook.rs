@@ -124,7 +124,7 @@ impl Resource for Webhook {
         if *self == change.live && change.readiness == Readiness::Ready && !drops_secret {
             return Ok(());
         }
-        // A PUT without it would take the signature away from a webhook that was imported.
+        // A PUT without the secret would stop an imported webhook from being signed.
         if change.outputs.target_secret_set && !was_ours {
             needed(&self.target_secret, "targetSecret")?;
         }

@@ -35,7 +35,7 @@ pub struct ArgocdCredentials {
 }
 
 impl ArgocdCredentials {
-    /// A failure to connect comes inside a successful answer.
+    /// Has Qovery test the connection. It reports a failure inside a successful answer.
     async fn try_out(&self, cx: &Context) -> Result<()> {
         needed(&self.argocd_token, "argocdToken")?;
         let qovery = cx.platform::<Qovery>()?;
@@ -55,7 +55,8 @@ impl ArgocdCredentials {
     }
 }
 
-/// The cluster's saved credentials. Their list, for telling a 403 apart, is that of instances.
+/// The cluster's saved credentials. After a 403, the list of Argo CD instances tells whether they
+/// are gone.
 ///
 /// That list also lacks what Qovery has not indexed yet. So before credentials `in_state` count as
 /// gone, the token must show that it can read a part that every cluster has.

@@ -109,7 +109,8 @@ impl Resource for ArgocdDestinationClusterMapping {
             Ok(matches!(self.link(&cx.with_operation(op)).await?, Link::To(_)).then_some(()))
         };
         write_once(cx, || self.save(cx), find).await?;
-        // State must not hold what was never made. If looking fails, the framework looks again.
+        // State must not hold a mapping that was never made. If this read fails, the framework
+        // reads again.
         if self.stays_absent(cx).await.unwrap_or(false) {
             return Err(Error::new("Qovery accepted the mapping, but does not show it"));
         }
@@ -151,7 +152,7 @@ impl Resource for ArgocdDestinationClusterMapping {
         let Err(error) = request.send(cx).await else {
             return confirm_deleted(cx, "mapping", is_linked).await;
         };
-        // A refusal can be worded like a missing link, so the list has the last word.
+        // Qovery can word a refusal like a missing mapping, so the list decides.
         let is_there = match error.is_absence() {
             true => is_linked().await?,
             false => Self::read(cx, saved).await?.is_some(),

@@ -21,7 +21,7 @@ async fn instance(cx: &Context, organization: &str, cluster_id: &str) -> Result<
     Ok(instances.into_iter().find(|instance| instance["agent_cluster_id"] == cluster_id))
 }
 
-/// Both calls that create would also overwrite, without a word.
+/// The error for a create whose object exists. Qovery's own call would silently overwrite it.
 fn exists_already(what: &str, id: &str) -> Error {
     Error::new(format!("{what} already")).with_import_hint(format!(
         "To manage what is there, run `pulumi import` with the ID `{id}`."

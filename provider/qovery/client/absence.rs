@@ -16,11 +16,12 @@ use crate::operation::{During, Error, ErrorKind, Operation, Result};
 /// How Qovery's web framework words a path that it does not serve.
 const UNKNOWN_ROUTE: [&str; 4] =
     ["no static resource", "no endpoint", "no handler", "no message available"];
-/// Milliseconds between looks at an object that goes at once, and yet still shows.
+/// Milliseconds between reads of a deleted object that still shows.
 const PAUSES_AFTER_A_DELETE: [u64; 6] = [100, 300, 600, 1000, 2000, 4000];
 
-/// Whether an error is Qovery's own, which repeats the status, and is about a missing object.
-pub(super) fn is_said(status: u16, body: &Json) -> bool {
+/// Whether an answer is Qovery's own error for a missing object. Qovery repeats the status in the
+/// body.
+pub(super) fn is_not_found(status: u16, body: &Json) -> bool {
     let words = body["detail"].as_str().unwrap_or(text(&body["message"])).to_lowercase();
     let is_own = body["status"] == status && !words.is_empty();
     match status {
@@ -30,7 +31,8 @@ pub(super) fn is_said(status: u16, body: &Json) -> bool {
     }
 }
 
-/// Whether Qovery may answer so for a missing object, though also for other reasons.
+/// Whether the error may mean a missing object. Qovery gives the same statuses for other reasons
+/// too.
 pub fn may_be_missing(error: &Error) -> bool {
     error.is_absence() || matches!(error.status(), Some(400 | 403))
 }
@@ -71,14 +73,15 @@ impl Collection {
     /// Succeeds if `error`, the answer to a GET of the object or of a part that it always has,
     /// means that the object is gone.
     pub async fn confirm_gone(&self, op: &Operation, id: &str, error: Error) -> Result<()> {
-        // A token of another organization is refused this one, and does not list it either.
+        // A token of another organization neither reads nor lists this one, so the list would prove
+        // nothing.
         let is_top = self.kind.parent.is_none();
         if !may_be_missing(&error) || (is_top && !error.is_absence()) {
             return Err(error);
         }
         match self.search(op, id).await {
             Ok(None) => Ok(()),
-            // The list may be a moment behind, which a wait can sit out.
+            // The list may lag behind a deletion, so a wait may retry this error.
             Ok(Some(_)) if error.is_absence() => Err(error.with_kind(ErrorKind::Passing)),
             Ok(Some(_)) => Err(error),
             Err(look) if look.status() != Some(403) => Err(look),
@@ -96,7 +99,7 @@ impl Collection {
         Ok(self.list_unless_gone(op).await?.into_iter().find(|object| object["id"] == id))
     }
 
-    /// Every object, of which a parent that is certainly gone has none.
+    /// Lists the objects. If their parent is certainly gone, the list is empty.
     pub fn list_unless_gone<'a>(&'a self, op: &'a Operation) -> BoxFuture<'a, Result<Vec<Json>>> {
         Box::pin(async move {
             let error = match self.list(op).await {
@@ -106,7 +109,8 @@ impl Collection {
             let Some(kind) = self.kind.parent.filter(|_| !self.parent.is_empty()) else {
                 return Err(error);
             };
-            // Being in no list that the token sees proves nothing, unless it sees the organization.
+            // An object's absence from the token's lists proves nothing, unless the token sees its
+            // organization.
             if self.organization.is_empty() && !error.is_absence() {
                 return Err(error);
             }
@@ -114,7 +118,7 @@ impl Collection {
         })
     }
 
-    /// Fails with `error` if the object is still there. The text is no guide after a write:
+    /// Fails with `error` if the object is still there. The error's text cannot decide that:
     /// "environments still exist" is a refusal.
     pub(super) async fn unless_gone(&self, op: &Operation, id: &str, error: Error) -> Result<()> {
         if may_be_missing(&error) && self.find(op, id).await?.is_none() {

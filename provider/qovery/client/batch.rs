@@ -15,10 +15,10 @@ use crate::resource::Context;
 
 /// How long a call waits for others to join its request.
 const GATHERING: Duration = Duration::from_millis(250);
-/// How long after two calls have overlapped more of them are expected.
-const AFTERGLOW: Duration = Duration::from_secs(1);
+/// After two calls have overlapped, more are expected for this long.
+const BURST_WINDOW: Duration = Duration::from_secs(1);
 
-/// By environment.
+/// The recent activity in each environment, by its ID.
 #[derive(Default)]
 pub struct Batches(Mutex<HashMap<String, Activity>>);
 
@@ -41,10 +41,11 @@ impl Batch {
         Ok(Self { qovery, environment })
     }
 
-    /// If other calls are about, gives them time to ask too, and says from when an answer is fresh.
+    /// If other calls are running, waits for them to ask too. Returns the time from which an answer
+    /// is fresh enough.
     pub async fn gather(&self, op: &Operation) -> Result<Option<Instant>> {
         let is_busy = |it: &Activity| {
-            it.calls > 1 || it.overlapped_at.is_some_and(|at| at.elapsed() < AFTERGLOW)
+            it.calls > 1 || it.overlapped_at.is_some_and(|at| at.elapsed() < BURST_WINDOW)
         };
         let has_company = lock(&self.qovery.batches.0).get(&self.environment).is_some_and(is_busy);
         if !has_company || self.environment.is_empty() {
@@ -55,8 +56,8 @@ impl Batch {
         Ok(Some(since))
     }
 
-    /// The entry that passes `is_it` in the environment's `list`, as asked for after `since`. What
-    /// is not found this way is left to its own request, which can tell why.
+    /// The entry that passes `is_it` in the environment's `list`, fetched after `since`. If there
+    /// is none, the caller makes a request of its own, which can tell why.
     pub async fn find(
         &self,
         op: &Operation,

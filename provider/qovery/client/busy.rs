@@ -58,7 +58,7 @@ impl Watch {
         }
         if self.when_busy == WhenBusy::WaitAndAdvise {
             op.inform(format!("Another run is under way in the environment. {COULD_CANCEL}"));
-            // This gives the progress its names.
+            // Listing the services lets the progress line name them.
             self.participants(op).await?;
         } else if cancel(op, self.qovery.post(&self.path(&["cancelDeployment"]))).await? {
             op.warn("The run that was under way has been cancelled, as `whenBusy` asks.");
@@ -69,7 +69,7 @@ impl Watch {
         Ok(())
     }
 
-    /// These would begin as soon as the run before them is cancelled.
+    /// Cancels the queued requests, which would begin as soon as the run before them is cancelled.
     async fn cancel_queued(&self, op: &Operation) -> Result<()> {
         let queue = self.qovery.get(&self.path(&["deploymentQueue"])).fetch(op).await?;
         for queued in results(&queue)? {

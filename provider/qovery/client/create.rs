@@ -14,7 +14,8 @@ use crate::json::{put, text};
 use crate::net::write_once;
 use crate::operation::{Error, Operation, Result};
 
-/// A list serves for longer the longer it is, which keeps many creates from listing each other.
+/// A list is reused for this long per object in it, so that many creates do not each list all the
+/// others.
 const LIFE_PER_OBJECT: Duration = Duration::from_millis(100);
 const LONGEST_LIFE: Duration = Duration::from_secs(60);
 
@@ -48,7 +49,7 @@ impl Collection {
         let known_objects = &self.qovery.known_objects;
         let (key, name) = (self.list_path().join("/"), self.folded_name(body));
         let _turn = known_objects.names.lock(op, format!("{key}/{name}")).await?;
-        let before = self.namesakes(op, &name).await?;
+        let before = self.ids_named(op, &name).await?;
 
         let _rows = self.role_rows(op).await?;
         let send = || async { holding(self.qovery.post(path).json(body).fetch(op).await?, "id") };
@@ -70,7 +71,7 @@ impl Collection {
     }
 
     /// The IDs of the objects that have this name already.
-    async fn namesakes(&self, op: &Operation, name: &str) -> Result<Vec<String>> {
+    async fn ids_named(&self, op: &Operation, name: &str) -> Result<Vec<String>> {
         let now = Instant::now();
         let key = self.list_path().join("/");
         let mut known = self.qovery.known_objects.by_collection.lock(op, key).await?;

@@ -9,8 +9,8 @@ use crate::operation::{During, Result};
 use crate::resource::Flag::{AlwaysSet, ReadFrom, Stable};
 use crate::resource::{Context, flags};
 
-// State keeps it because it cannot be asked for once the environment is gone, which is when it is
-// needed: only the organization's lists tell a deleted environment from a forbidden one.
+// State keeps the organization's ID, because only its lists tell a deleted environment from a
+// forbidden one. Once the environment is gone, Qovery no longer says which organization it was in.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Home {
@@ -25,7 +25,8 @@ impl Home {
         Self { organization_id: environment["organization"]["id"].as_str().map(str::to_owned) }
     }
 
-    /// This if it is known, or else that of the environment, which is asked for once in a run.
+    /// Returns this if it is known, and otherwise the environment's, which is fetched once in a
+    /// run.
     pub async fn or_that_of(&self, cx: &Context, environment_id: &str) -> Result<Self> {
         if self.is_known() {
             return Ok(self.clone());

@@ -20,7 +20,7 @@ pub fn id_parts<'a, const N: usize>(cx: &Context, id: &'a str) -> Result<[&'a st
     parts.try_into().map_err(|_| cx.malformed_id())
 }
 
-/// The parent that the object was last seen in; empty on an import. The input alone will not do,
+/// The parent that the object was last seen in; empty on an import. The input cannot be trusted,
 /// because pulumi-qovery saved new parents that never took effect.
 pub fn parent_id<R: Resource>(saved: &Saved<R>, field: impl Fn(&R) -> &str) -> &str {
     let seen = field(&saved.last_seen);

@@ -115,7 +115,8 @@ impl Watch {
     }
 }
 
-/// Qovery has no step for probes, so that is told from the words of the error and the last lines.
+/// The step at which a service failed. Qovery has no step for probes, so the error's words and the
+/// last lines tell that.
 fn step(service: &ServiceStatus, entries: &[&Json]) -> &'static str {
     let recent = || entries.iter().rev().take(MOST_LINES);
     let is_build = |entry: &&Json| text(at(entry, "details.stage.step")) == "BuiltError";
@@ -131,7 +132,8 @@ fn step(service: &ServiceStatus, entries: &[&Json]) -> &'static str {
     }
 }
 
-/// Colours go before secrets are masked, since one could stand in the middle of a secret.
+/// Splits a log entry into lines. Colour codes are removed before masking, since one could stand in
+/// the middle of a secret.
 fn plain_lines(entry: &str) -> Vec<String> {
     static COLOURS: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new("\u{1b}\\[[0-9;?]*[A-Za-z]").ok());

@@ -173,7 +173,7 @@ impl Vendor for Authorization {
     }
 
     fn is_absence(&self, status: u16, body: &Json) -> bool {
-        absence::is_said(status, body)
+        absence::is_not_found(status, body)
     }
 
     fn hint(&self, status: u16, body: &Json) -> Option<String> {

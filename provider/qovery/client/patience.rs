@@ -7,7 +7,7 @@ use tokio::time::Instant;
 /// How long a request that Qovery has accepted may take to show while nothing else is going on.
 pub const TIME_TO_BEGIN: Duration = Duration::from_secs(120);
 
-/// Runs out when a condition has held, without a break, for longer than a limit.
+/// A timer that expires when a condition has held, without a break, for longer than a limit.
 pub struct Patience {
     limit: Duration,
     since: Option<Instant>,

@@ -50,7 +50,7 @@ impl Collection {
 
         let noun = self.kind.noun;
         let before = self.own_status(&before, id);
-        // In a queue, what ends meanwhile may be somebody else's action.
+        // Where actions are queued, a run that ends meanwhile may be somebody else's.
         let is_queued = *self.kind != CLUSTER;
         let (mut has_begun, mut idle) = (false, Patience::new(TIME_TO_BEGIN));
         let judge = |status: Option<Status>| {
@@ -58,7 +58,7 @@ impl Collection {
             let Some(own) = self.own_status(&status, id) else {
                 return Progress::Waiting("still there".to_owned());
             };
-            has_begun |= before.is_none_or(|before| own.has_moved_on_from(before))
+            has_begun |= before.is_none_or(|before| own.has_new_action_since(before))
                 && (own.state.is_about_deleting() || !is_queued);
             match &own.state {
                 state if state.is_deleted() => Progress::Done(()),
@@ -83,7 +83,7 @@ impl Collection {
     }
 
     /// For an update that follows a run which was killed, perhaps while it deleted this service.
-    pub async fn refuse_if_doomed(&self, cx: &Context, id: &str) -> Result<()> {
+    pub async fn refuse_if_being_deleted(&self, cx: &Context, id: &str) -> Result<()> {
         let status = Watch::environment(cx, &self.parent)?.status(cx).await?;
         match self.own_status(&status, id).map(|own| &own.state) {
             Some(state) if state.is_about_deleting() && state.is_busy() => {
@@ -112,7 +112,8 @@ impl Collection {
     ) -> Result<Option<Status>> {
         match watch.status(op).await {
             Ok(status) if self.own_status(&status, id).is_some() => Ok(Some(status)),
-            // Any list from after the watch's last look will do, so deletions share one.
+            // Any list that was asked for after the last poll is fresh enough, so deletions share
+            // one.
             Ok(status) => {
                 let (qovery, path) = (&self.qovery, self.list_path());
                 let listed = qovery.reads.get(qovery, op, &path, watch.seen_until()).await;
@@ -134,7 +135,8 @@ impl Collection {
     pub async fn is_being_deleted(&self, cx: &Context, id: &str) -> Result<bool> {
         let environment = if *self.kind == ENVIRONMENT { id } else { self.parent() };
         let watch = Watch::environment(cx, environment)?;
-        // The queue comes first: a request leaves it at the moment that it shows in the status.
+        // The queue is read first, because a request leaves it at the moment that it shows in the
+        // status.
         let queue = match watch.queue(cx).await {
             Err(error) if may_be_missing(&error) => Vec::new(),
             queue => queue?,

@@ -50,8 +50,8 @@ struct Look {
 }
 
 impl Watch {
-    /// Once settled, runs the action that `choose` picks for that status, if any, to its end.
-    /// Gives the status from before the action.
+    /// Waits until nothing is under way, then runs the action that `choose` picks, if any, to its
+    /// end. Returns the status from before the action.
     pub async fn run(
         &self,
         op: &Operation,
@@ -69,7 +69,7 @@ impl Watch {
                 return None;
             }
             if action == Action::Upgrade {
-                // Sending it twice would go up two versions.
+                // An upgrade is never repeated, because sending it twice would go up two versions.
                 let id = self.path(&[]).pop().unwrap_or_default();
                 return Some((action, self.qovery.post(&["cluster", id, action.verb()])));
             }
@@ -133,7 +133,7 @@ impl Watch {
         let mut last_seen = None;
         let judge = |Look { status, own, overdue }| {
             let status = last_seen.insert(status);
-            has_begun |= status.has_moved_on_from(before);
+            has_begun |= status.has_new_action_since(before);
             let is_lost = idle.runs_out(own.is_none() && !has_begun);
             let is_over = |state: &State| state.is_settled() && !state.is_new();
             let outcome = own
@@ -168,7 +168,7 @@ impl Watch {
         Err(self.failure(op, verb, &outcome, &status).await)
     }
 
-    /// The status is a poll that others share, so the request is asked about only when it matters.
+    /// Polls the shared status, and asks about our own request only when the status cannot tell.
     async fn look(
         &self,
         op: &Operation,
@@ -187,13 +187,14 @@ impl Watch {
         if let Some(id) = request_id.filter(|_| status.state.is_settled() || !overdue.is_empty()) {
             own = self.state_of_request(op, id).await?;
         }
-        // The request may have run its whole course since that status.
+        // The request may have begun and failed since the status was read, so that is read again.
         let has_failed = own.as_ref().is_some_and(State::is_failed);
         let status = if has_failed { self.status(op).await? } else { status };
         Ok(Look { status, own, overdue })
     }
 
-    /// `None` if Qovery does not know the request, as it may not once it is merged with another.
+    /// The state of a request. `None` if Qovery does not know it, as can happen once it is merged
+    /// with another.
     async fn state_of_request(&self, op: &Operation, id: &str) -> Result<Option<State>> {
         let request = self.qovery.get(&["environment", "deploymentStatus"]);
         let answer = request.query("deploymentRequestId", id).fetch(op).await;
@@ -225,9 +226,9 @@ impl Watch {
             false => String::new(),
         };
         let culprits = self.named(op, &culprits).await;
-        let (separator, way_out) =
-            if culprits.is_empty() { ("", "") } else { ("; ", self.way_out) };
-        let hint = format!("Once the cause is fixed, `pulumi up` tries again. {way_out}");
+        let (separator, failure_hint) =
+            if culprits.is_empty() { ("", "") } else { ("; ", self.failure_hint) };
+        let hint = format!("Once the cause is fixed, `pulumi up` tries again. {failure_hint}");
         Error::new(format!(
             "the {} did not {verb}: it is {outcome}{separator}{culprits}{evidence}",
             self.noun

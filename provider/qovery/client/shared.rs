@@ -16,7 +16,8 @@ use crate::operation::{Operation, Result, lock};
 pub struct Keyed<T>(Mutex<HashMap<String, Arc<tokio::sync::Mutex<T>>>>);
 
 impl<T: Default> Keyed<T> {
-    /// The holder may be sitting out the rate limit, so a long wait counts as throttled time.
+    /// Takes the lock for `key`. Its holder may be waiting out the rate limit, so a long wait
+    /// counts as throttled time.
     pub async fn lock(&self, op: &Operation, key: String) -> Result<OwnedMutexGuard<T>> {
         const TICK: Duration = Duration::from_secs(1);
         let slot = lock(&self.0).entry(key).or_default().clone();

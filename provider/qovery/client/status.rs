@@ -65,7 +65,7 @@ impl State {
         self.0 == "CANCELED"
     }
 
-    /// Whether a deletion is under way, or has ended so.
+    /// Whether a deletion is under way, or was the last action.
     pub fn is_about_deleting(&self) -> bool {
         self.0.contains("DELET")
     }
@@ -77,7 +77,8 @@ impl State {
             || matches!(self.as_str(), "READY" | "STOPPED" | "DELETED")
     }
 
-    /// Whether it runs or is stopped is no matter here: that is an input.
+    /// Judges only whether it is busy or has failed. Whether it runs or is stopped is compared as
+    /// an input.
     pub fn readiness(&self, noun: &str) -> Readiness {
         let seen = format!("the {noun} is {self}");
         match self {
@@ -115,7 +116,7 @@ pub struct Status {
     pub is_out_of_date: bool,
     pub is_never_deployed: bool,
     /// Whether Qovery began the latest action by itself, as for a schedule.
-    pub is_qoverys_doing: bool,
+    pub is_automatic: bool,
     pub(super) services: Vec<ServiceStatus>,
 }
 
@@ -172,12 +173,12 @@ impl Status {
             execution: json[run_field].as_str().map(str::to_owned),
             is_out_of_date: json["service_deployment_status"] == "OUT_OF_DATE",
             is_never_deployed: json["service_deployment_status"] == "NEVER_DEPLOYED",
-            is_qoverys_doing: json["origin"] == "QOVERY_INTERNAL",
+            is_automatic: json["origin"] == "QOVERY_INTERNAL",
             services: Vec::new(),
         }
     }
 
-    /// An environment as its actions see it. A skipped service that is broken keeps the whole in
+    /// The status without the `skipped` services. One that is broken would keep the environment in
     /// error, though no action could mend it.
     pub(super) fn without(mut self, skipped: &HashSet<String>) -> Self {
         let is_failed = |service: &ServiceStatus| service.status.state.is_failed();
@@ -204,7 +205,7 @@ impl Status {
     }
 
     /// Whether an action has begun since `before`. Until then Qovery repeats the last outcome.
-    pub(super) fn has_moved_on_from(&self, before: &Self) -> bool {
+    pub(super) fn has_new_action_since(&self, before: &Self) -> bool {
         let has_new_outcome = self.state.is_settled() && self.state != before.state;
         self.state.is_busy() || self.run != before.run || has_new_outcome
     }

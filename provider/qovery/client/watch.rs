@@ -23,7 +23,7 @@ const ROLLOUT_LIMIT: Duration = Duration::from_secs(3600);
 
 /// Which services take part in an environment's actions.
 pub struct Participants {
-    /// If none does, Qovery accepts an action and never starts it.
+    /// Whether any service takes part. If none does, Qovery accepts an action and never starts it.
     pub has_work: bool,
     /// All of them, as Qovery describes them.
     pub services: Vec<Json>,
@@ -54,12 +54,12 @@ pub struct Watch {
     pub(super) noun: &'static str,
     path: Vec<String>,
     status_call: &'static str,
-    /// Only what was asked for after this is news to us.
+    /// A status is new to this watch only if it was asked for after this time.
     seen_until: Mutex<Instant>,
     /// The services' names by ID, once they have been listed.
     names: Mutex<HashMap<String, String>>,
     pub(super) when_busy: WhenBusy,
-    pub(super) way_out: &'static str,
+    pub(super) failure_hint: &'static str,
     pub(super) rollout_limit: Duration,
 }
 
@@ -88,14 +88,15 @@ impl Watch {
             seen_until,
             names: Mutex::default(),
             when_busy: WhenBusy::Wait,
-            way_out: "",
+            failure_hint: "",
             rollout_limit: ROLLOUT_LIMIT,
         })
     }
 
-    /// Advice for when a service fails, and this action keeps `up` from reaching the cure.
-    pub fn with_way_out(self, way_out: &'static str) -> Self {
-        Self { way_out, ..self }
+    /// Adds advice to the error for a failed service, for when that failure keeps `up` from
+    /// reaching the fix.
+    pub fn with_failure_hint(self, failure_hint: &'static str) -> Self {
+        Self { failure_hint, ..self }
     }
 
     pub fn when_busy(self, when_busy: WhenBusy) -> Self {
@@ -130,7 +131,8 @@ impl Watch {
         Ok(status)
     }
 
-    /// For after an unfinished run: gives its action time to show, unless it has been seen to fail.
+    /// After an unfinished run, gives that run's action time to show, unless it has been seen to
+    /// fail.
     pub async fn catch_up(&self, op: &Operation) -> Result<()> {
         let state = self.status(op).await?.state;
         if state.is_settled() && !state.is_failed() {
@@ -174,7 +176,7 @@ impl Watch {
         Ok(Participants { has_work: !active.is_empty(), services: all, skipped })
     }
 
-    /// Once settled, sends what `request` gives for that status.
+    /// Waits until nothing is under way, then sends what `request` returns for that status.
     pub(super) async fn start<'a, T: Send>(
         &self,
         op: &Operation,
@@ -199,7 +201,7 @@ impl Watch {
             *lock(&self.seen_until) = Instant::now();
             Ok(Some(Started { chosen, before, answer: reply?.json }))
         };
-        // Somebody else's action had begun unseen, and this one is not of a kind that is queued.
+        // Qovery answers 409 if somebody else's action has just begun and ours cannot be queued.
         let obstacle =
             |error: &Error| (error.status() == Some(409)).then(|| error.message().into());
         resend_while_busy(op, &format!("the {}", self.noun), send, obstacle).await

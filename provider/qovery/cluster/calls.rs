@@ -27,7 +27,7 @@ impl Calls<'_> {
         let qovery = self.cx.platform::<Qovery>()?;
         let request = qovery.get(&self.clusters.path(self.id, &["kubeconfig"]));
         absent_if(request.fetch_text(self.cx).await, |error| {
-            // A cluster that has none yet may also be refused as a bad request.
+            // Qovery may also answer 400 for a cluster that does not have this part yet.
             error.is_absence() || error.body()["status"] == 400
         })
     }
@@ -92,8 +92,8 @@ impl Calls<'_> {
         self.watch()?.run(self.cx, choose).await.map(drop)
     }
 
-    /// Deletes a cluster that Qovery does not run. The way to do that would also erase its
-    /// environments without a word, so it must have none.
+    /// Deletes a cluster that Qovery does not run. That call would silently erase the cluster's
+    /// environments too, so it must have none.
     pub async fn forget(&self) -> Result<()> {
         let Self { cx, clusters, id } = *self;
         if clusters.find(cx, id).await?.is_none() {

@@ -73,7 +73,8 @@ pub struct Cluster {
     #[schemars(range(min = 1), transform = ServerFilled)]
     pub(super) max_running_nodes: Option<u32>,
     /// What the cluster should be doing.
-    // Each action's wait verifies it, and a cluster that was stopped in the console may stay so.
+    // It is `Adjusted` because each action's wait verifies it, and a cluster that was stopped in
+    // the console may stay stopped.
     #[schemars(
         extend("default" = "DEPLOYED"),
         transform = flags([NotSent, Adjusted, CheckedBy(is_not_running)])
@@ -154,7 +155,7 @@ choices! {
 }
 
 impl ClusterDesiredState {
-    /// What a program would have to ask for to get `live`. That is `self` wherever it fits.
+    /// The desired state that matches `live`. It is `self` whenever that matches.
     pub(super) fn seen_in(&self, live: &State) -> Self {
         match self {
             Self::Ready => Self::Ready,

@@ -79,7 +79,8 @@ fn shared_flag(live: &Json, asked: &Json) -> bool {
 }
 
 impl ClusterFeaturesKarpenter {
-    /// A pool shows its flag if `asked` has it, or else could not lead to it.
+    /// Reads the settings. A pool's spot flag is included if the program sets it, or if the
+    /// program's other settings do not explain it.
     pub fn seen(answer: &Json, asked: Option<&Self>) -> Result<Self> {
         let asked = asked.map_or(Json::Null, |asked| Snake.body(asked));
         let (mut shown, shared) = (answer.clone(), shared_flag(answer, &asked));

@@ -20,7 +20,7 @@ pub struct ClusterMetricsParameters {
 }
 
 impl ClusterMetricsParameters {
-    /// Whether it says no more than its absence would.
+    /// Whether the block sets nothing.
     pub fn is_blank(&self) -> bool {
         !self.enabled && self.configuration.is_none()
     }

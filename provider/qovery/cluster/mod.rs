@@ -195,7 +195,8 @@ impl Resource for Cluster {
 
         let mut outputs: Outputs = Snake.read(&object)?;
         outputs.next_version = next;
-        // They vanish while the cluster is in error, though nothing has changed in the cloud.
+        // These outputs vanish while the cluster is in error, though nothing has changed in the
+        // cloud.
         let known = saved.outputs.infrastructure_outputs.clone();
         outputs.infrastructure_outputs = outputs.infrastructure_outputs.or(known);
         let is_undeployed = pending::is_found(&object, &live, saved);
@@ -233,7 +234,8 @@ impl Resource for Cluster {
             return Ok(());
         }
         let pending = body != live || parts_changed || pending::is_possible(change);
-        // Nothing stopped starts unasked. After a refresh, the preview shows a new `state`.
+        // A stopped cluster is started only when asked. After a refresh, the preview shows a new
+        // `state`.
         let is_as_before = change.earlier.iter().all(|each| each.state == self.state);
         let is_stopped = State::new(&change.outputs.status).is_stopped();
         if self.state == ClusterDesiredState::Deployed && is_stopped && is_as_before && !pending {

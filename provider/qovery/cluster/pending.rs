@@ -17,7 +17,7 @@ fn is_out_of_date(object: &Json) -> bool {
 
 /// For `read`: whether what the program manages has changed since state last saw it deployed.
 pub fn is_found(object: &Json, live: &Cluster, saved: &Saved<Cluster>) -> bool {
-    // An import, and older state, have seen nothing to compare with.
+    // An import, or state from an earlier release, has no earlier reading to compare with.
     let Some(was_found) = saved.outputs.has_undeployed_changes else { return false };
     let [asked, now, before] = [&saved.inputs, live, &saved.last_seen].map(readable);
     is_out_of_date(object) && (was_found || differ_within(&asked, &now, &before))
@@ -31,7 +31,7 @@ fn differ_within(asked: &Json, a: &Json, b: &Json) -> bool {
     }
 }
 
-/// For `update`: a run that failed, was killed or was under `READY` may have left some.
+/// Whether undeployed changes may be left by a run that failed, was killed or had `state: READY`.
 pub fn is_possible(change: &Change<Cluster>) -> bool {
     let is_edited = |old: &Cluster| configuration(old) != configuration(&change.program);
     change.resumed

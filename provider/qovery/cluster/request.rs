@@ -66,7 +66,8 @@ impl Cluster {
             remove(&mut body, unused);
         }
         if self.is_self_managed() {
-            // They mean nothing here, but a PUT would reset them.
+            // These fields have no effect on this kind of cluster, but a PUT without them would
+            // reset them.
             for field in NODE_FIELDS.into_iter().filter(|it| !live[*it].is_null()) {
                 body[field] = live[field].clone();
             }
@@ -74,7 +75,8 @@ impl Cluster {
         body
     }
 
-    /// The fields in Qovery's answer, with what it says nothing useful about taken from `asked`.
+    /// Reads the fields in Qovery's answer. Those for which it returns filler are taken from
+    /// `asked`.
     pub(super) fn seen(object: &Json, asked: &Self) -> Result<Self> {
         let mut live: Self = Snake.read(object)?;
         live.labels_group_ids = ids_in(&object["labels_groups"]);
@@ -83,7 +85,8 @@ impl Cluster {
         live.kubernetes_version =
             upgrade::seen(asked.kubernetes_version.as_deref(), text(&object["version"]));
         if live.is_self_managed() {
-            // Qovery neither runs it nor makes its network, and so has nothing to say of either.
+            // Qovery neither runs this cluster nor makes its network, so it reports no state and no
+            // features.
             live.features.clone_from(&asked.features);
             live.state = asked.state.clone();
         } else if !live.is_partially_managed() {

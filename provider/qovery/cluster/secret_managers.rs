@@ -90,7 +90,8 @@ choices! {
 }
 
 impl ClusterSecretManagerAccess {
-    /// `at` is its position in the list. Only a new cluster cannot have its secrets already.
+    /// Checks the item at position `at`. Secrets are required only for a new cluster, since an
+    /// existing one may have them already.
     pub fn check(&self, at: usize, is_new: bool, findings: &mut Findings) {
         use ClusterSecretManagerSignIn::{AwsRoleArn, AwsStaticCredentials, GcpJsonCredentials};
         let mut require = |block: &str, field: &str, value: &Option<String>| {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use self::rows::{
-    CustomRoleClusterPermission, CustomRoleProjectPermission, add_filling, drop_filling,
+    CustomRoleClusterPermission, CustomRoleProjectPermission, add_default_rows, drop_default_rows,
 };
 use super::client::{Collection, InOrganization, ObjectType, Qovery, holding, only};
 use super::record::{Found, ID_FORMS, Identity};
@@ -50,8 +50,8 @@ impl CustomRole {
     /// The request: our rows, and the default for each other row that `live` has.
     fn body(&self, live: Self) -> Json {
         let mut whole = self.clone();
-        add_filling(&mut whole.cluster_permissions, live.cluster_permissions);
-        add_filling(&mut whole.project_permissions, live.project_permissions);
+        add_default_rows(&mut whole.cluster_permissions, live.cluster_permissions);
+        add_default_rows(&mut whole.project_permissions, live.project_permissions);
         let mut body = Snake.body(&whole);
         let rows = items_mut(&mut body, "project_permissions").iter_mut();
         rows.filter(|row| row["is_admin"] == true).for_each(|row| remove(row, &["permissions"]));
@@ -137,8 +137,8 @@ impl Resource for CustomRole {
         live.drop_admins_permissions();
         let (asked, seen) = (&saved.inputs, &saved.last_seen);
         let Self { cluster_permissions: clusters, project_permissions: projects, .. } = &mut live;
-        drop_filling(clusters, &asked.cluster_permissions, &seen.cluster_permissions);
-        drop_filling(projects, &asked.project_permissions, &seen.project_permissions);
+        drop_default_rows(clusters, &asked.cluster_permissions, &seen.cluster_permissions);
+        drop_default_rows(projects, &asked.project_permissions, &seen.project_permissions);
         Ok(Some(Live::new(live, Nothing {}, Readiness::Ready).with_id(id)))
     }
 

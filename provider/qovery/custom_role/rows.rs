@@ -131,16 +131,16 @@ impl Row for CustomRoleProjectPermission {
     }
 }
 
-/// Adds to `ours`, granting nothing, each other row that `live` has.
-pub fn add_filling<R: Row>(ours: &mut Vec<R>, mut live: Vec<R>) {
+/// Adds a row that grants nothing for each cluster or project that `live` has and `ours` lacks.
+pub fn add_default_rows<R: Row>(ours: &mut Vec<R>, mut live: Vec<R>) {
     live.retain(|row| row.among(ours).is_none());
     live.iter_mut().for_each(R::revoke);
     ours.extend(live);
 }
 
-/// Drops the rows that are mere filling. That includes one where a grant is about to be made:
-/// it would pass for somebody else's, and reverting a failed update would not revoke it.
-pub fn drop_filling<R: Row>(live: &mut Vec<R>, asked: &[R], last_seen: &[R]) {
+/// Drops the rows that grant nothing, even where a grant is about to be made. Such a row would pass
+/// for somebody else's, and reverting a failed update would then not revoke the grant.
+pub fn drop_default_rows<R: Row>(live: &mut Vec<R>, asked: &[R], last_seen: &[R]) {
     live.retain(|row| {
         let is_settled = |ours: &R| !ours.grants() || row.among(last_seen).is_some();
         row.grants() || row.among(asked).is_some_and(is_settled)

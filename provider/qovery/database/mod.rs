@@ -169,7 +169,8 @@ impl Database {
         body
     }
 
-    /// A preview without a refresh cannot know that the console has grown or upgraded it.
+    /// Refuses an update that would undo growth or an upgrade from the console, which a preview
+    /// without a refresh cannot see.
     fn refuse_to_undo(&self, Change { live, earlier, .. }: &Change<Self>) -> Result<()> {
         let Self { storage, version, .. } = live;
         if self.storage < *storage {
@@ -194,7 +195,7 @@ fn siblings(cx: &Context, saved: &Saved<Database>) -> Result<Collection> {
     Ok(Collection::new(cx, &KIND, environment)?.within(&saved.outputs.home))
 }
 
-/// The internal host is no field, but one of the environment's built-in variables.
+/// Qovery gives the internal host only as one of the environment's built-in variables.
 async fn internal_host(cx: &Context, environment_id: &str, id: &str) -> Result<String> {
     let qovery = cx.platform::<Qovery>()?;
     let request = qovery.get(&["variable"]).query("parent_id", environment_id);
@@ -247,7 +248,7 @@ impl Resource for Database {
                 DatabaseType::Postgresql => {
                     findings.fail("storage", reason).given(&["mode", "type"])
                 }
-                // It has no disk.
+                // A managed Redis has no disk.
                 DatabaseType::Redis => {}
                 _ => findings.warn("storage", format!("{reason} on AWS")).given(&["mode", "type"]),
             }
@@ -312,7 +313,7 @@ impl Resource for Database {
     async fn update(&self, cx: &Context, change: &Change<Self>) -> Result<()> {
         self.refuse_to_undo(change)?;
         if change.resumed {
-            change.live.databases(cx)?.refuse_if_doomed(cx, &change.id).await?;
+            change.live.databases(cx)?.refuse_if_being_deleted(cx, &change.id).await?;
         }
         revision::renew(cx, &change.id);
         let body = self.edit_body(&change.raw);

@@ -9,7 +9,7 @@ pub fn is_older(version: &str, than: &str) -> bool {
     pairs.find(|(a, b)| a != b).is_some_and(|(a, b)| a < b)
 }
 
-/// Why a database that has `version` cannot have an older one, and the way out.
+/// The message that refuses to take a database from `version` to an older one.
 pub fn no_downgrade(version: &str) -> String {
     format!(
         "cannot go down: its data is in the format of {version}, which an older engine cannot \

@@ -170,7 +170,7 @@ impl DeploymentDesiredState {
         }
     }
 
-    /// What a program would have to ask for to get `state`. That is `self` wherever it fits.
+    /// The desired state that matches `state`. It is `self` whenever that matches.
     fn seen_in(&self, state: &State) -> Self {
         match self {
             _ if state.is_stopped() || state.is_new() => Self::Stopped,
@@ -189,7 +189,7 @@ impl Deployment {
             Some(DeploymentWhenBusy::Cancel) => WhenBusy::Cancel,
             _ => WhenBusy::WaitAndAdvise,
         });
-        Ok(watch.with_way_out(DELETES_COME_LATER).with_rollout_limit(limit))
+        Ok(watch.with_failure_hint(DELETES_COME_LATER).with_rollout_limit(limit))
     }
 
     async fn apply(&self, cx: &Context) -> Result<()> {
@@ -247,7 +247,7 @@ async fn environment(cx: &Context, saved: &Saved<Deployment>) -> Result<Option<J
 
 async fn is_stopped_by_rule(cx: &Context, environment: &str, status: &Status) -> Result<bool> {
     Ok(status.state.is_stopped()
-        && (status.is_qoverys_doing || rules::is_off_by_schedule(cx, environment).await?))
+        && (status.is_automatic || rules::is_off_by_schedule(cx, environment).await?))
 }
 
 #[async_trait]
@@ -259,7 +259,8 @@ impl Resource for Deployment {
         Description::new("qovery", "Deployment")
             .alias("qovery:index/deployment:Deployment")
             .imported_by(&["ENVIRONMENT_ID"])
-            // Deleted after its successor, one with `onDelete: STOP` would undo that one's work.
+            // The old Deployment goes first. Otherwise its `onDelete: STOP` would stop what the new
+            // one started.
             .unique_by(&["environmentId"])
             .timeout_minutes(240)
             .lookup_ignores(&["version"])
@@ -309,7 +310,7 @@ impl Resource for Deployment {
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
         let Some(environment) = environment(cx, saved).await? else { return Ok(None) };
         let id = text(&environment["id"]);
-        // The queue comes first, so that an action which leaves it meanwhile shows in the status.
+        // The queue is read first, so that an action which leaves it meanwhile shows in the status.
         let is_queued = Watch::environment(cx, id)?.has_queued_action(cx).await?;
         let watch = Watch::environment(cx, id)?;
         let (status, participants) = tokio::try_join!(watch.status(cx), watch.participants(cx))?;

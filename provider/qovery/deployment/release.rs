@@ -15,7 +15,7 @@ const WHOLE_COMMIT_ID: usize = 40;
 
 /// Gives the status from before the run.
 pub async fn run(cx: &Context, deployment: &Deployment, watch: &Watch) -> Result<Status> {
-    // What is due depends on how the run before ours ends.
+    // Which services need deploying depends on how the run before ours ends.
     let status = watch.settled(cx).await?;
     let participants = watch.participants(cx).await?;
     if let Some(problem) = check_pins(cx, &deployment.versions, &participants).into_iter().next() {

@@ -42,11 +42,13 @@ pub fn is_pinned_commit(commit: &str, pin: &str) -> bool {
     commit.to_lowercase().starts_with(&pin.trim().to_lowercase())
 }
 
-/// By the service's ID. One that has never been deployed runs nothing.
+/// The version that each service runs, by the service's ID. One that has never been deployed has
+/// none.
 pub struct Running(HashMap<String, String>);
 
 impl Running {
-    /// `recorded` is what state says, by name: the last resort for a tag that has been saved over.
+    /// `recorded` holds the versions in state, by name. It is the last resort for a service whose
+    /// saved tag is no longer the one that runs.
     pub async fn of(
         cx: &Context,
         environment: &str,
@@ -88,7 +90,8 @@ impl Running {
     }
 }
 
-/// A service shows what is saved or was last tried, so only this tells what runs instead.
+/// The environment's past deployments. A service shows only the version that is saved or was last
+/// tried, which may not be the one that runs.
 async fn history(cx: &Context, environment: &str) -> Result<Json> {
     let qovery = cx.platform::<Qovery>()?;
     match qovery.get(&["environment", environment, "deploymentHistoryV2"]).fetch(cx).await {

@@ -46,8 +46,8 @@ struct SignIn {
 }
 
 impl SignIn {
-    /// Fails if a write would lack something. Check cannot ask for these: an import has no
-    /// secrets, and older programs have no project, yet both are fine while nothing changes.
+    /// Fails if a write would lack a value that Qovery needs. Check cannot require these: an import
+    /// has no secrets and older programs have no project, yet both are fine while nothing changes.
     fn require_complete(&self, is_scaleway: bool) -> Result<()> {
         let halves = [
             (&self.username, &self.password, "config.password"),

@@ -109,7 +109,7 @@ impl Schedule {
         let (now, today) = (local.time(), local.weekday());
         let is_on = match start <= stop {
             true => runs_on(today) && (start..stop).contains(&now),
-            // It runs past midnight.
+            // The running hours go past midnight.
             false => (runs_on(today) && now >= start) || (runs_on(today.previous()) && now < stop),
         };
         self.auto_stop && !is_on

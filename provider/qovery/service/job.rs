@@ -145,7 +145,7 @@ pub struct JobOutputs {
 }
 
 impl CronSchedule {
-    /// What Qovery has taken before is not judged again.
+    /// Values that Qovery has already accepted are not checked again.
     fn check(&self, old: Option<&Self>, findings: &mut Findings) {
         let schedule = Some(&self.schedule).filter(|it| old.is_none_or(|old| old.schedule != **it));
         if let Some(Err(reason)) = schedule.map(|it| is_cron(it)) {
@@ -238,7 +238,7 @@ healthchecks: {}",
         }
         remove(body, &["job_type", "source.image.registry", "schedule.cronjob.command"]);
         if body["schedule"]["cronjob"].is_object() {
-            // It may be left from a time when the job ran on events.
+            // Qovery may still hold a `lifecycle_type` from when the job ran on events.
             remove(body, &["schedule.lifecycle_type"]);
         }
     }

@@ -143,7 +143,8 @@ impl<K: ServiceKind> Resource for Service<K> {
             OptionFuture::from(rules),
             settings.read(asked.advanced_settings_json.as_deref(), saved.is_import),
         );
-        // The parts of a service that is gone fail too, so their errors come second.
+        // Reading the parts of a deleted service fails too, so the service's own answer is judged
+        // first.
         let Some(mut object) = object? else { return Ok(None) };
         let (placement, visible) = (placement?, visible?);
         K::from_answer(&mut object);
@@ -175,7 +176,7 @@ impl<K: ServiceKind> Resource for Service<K> {
         let _batch = Batch::join(cx, &live.environment_id)?;
         let services = Collection::new(cx, K::KIND, &live.environment_id)?;
         if change.resumed {
-            services.refuse_if_doomed(cx, id).await?;
+            services.refuse_if_being_deleted(cx, id).await?;
         }
         revision::renew(cx, id);
 
@@ -238,7 +239,7 @@ impl<K: ServiceKind> Service<K> {
         let mut body = Case::Snake.overlay(self, object.clone());
         remove(&mut body, READ_ONLY);
         K::to_request(&mut body, object);
-        // Answers spell an unset field as null, which many fields of a request may not be.
+        // Answers spell an unset field as null, but many fields of a request may not be null.
         remove_nulls(&mut body);
         body
     }

@@ -114,7 +114,8 @@ pub fn keep_default(body: &mut Json, live: &[Json], identity: &str) {
     let holder = live.iter().find(is_default).map(|port| &port[identity]);
     let claims = items(&body["ports"]).iter().filter(is_default).count();
     for port in items_mut(body, "ports") {
-        // Two claims mean that a new default joins one that the program does not list.
+        // Two items claim the default when the program's new default meets one that it does not
+        // list.
         if claims != 1 && Some(&port[identity]) == holder {
             let stays = claims == 0 && port["publicly_accessible"] != false;
             put(port, "is_default", stays.into());

@@ -26,7 +26,7 @@ pub struct Volumes {
 #[serde(rename_all = "camelCase")]
 struct Storage {
     /// The volume's ID.
-    // Sent back with every update: without it Qovery replaces the volume with an empty one.
+    // The ID is sent with every update. Without it, Qovery replaces the volume with an empty one.
     #[schemars(transform = flags([Output, Stable]))]
     id: Option<String>,
     /// The kind of disk.
@@ -91,7 +91,8 @@ impl Volumes {
         }
     }
 
-    /// For what no preview can see: a volume that a failed update added, and the program now lacks.
+    /// Refuses to erase a volume that a failed update added and the program now lacks. No preview
+    /// can see that.
     pub fn spare(&self, live: &Self) -> Result<()> {
         if let Some(shrinkage) = self.shrinkage(live) {
             return Err(Error::new(format!("`storages` {shrinkage}")));

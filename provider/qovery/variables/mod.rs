@@ -64,7 +64,7 @@ fn is_secret(variable: &Json) -> bool {
     variable["is_secret"] == true
 }
 
-/// Whether variables of this type stand on another one.
+/// Whether variables of this type refer to another variable, as aliases and overrides do.
 fn has_target(variable_type: &str) -> bool {
     matches!(variable_type, ALIAS | OVERRIDE)
 }
@@ -161,7 +161,7 @@ pub struct Owner {
     qovery: Arc<Qovery>,
     scope: &'static str,
     id: String,
-    /// Whether it stands for the variables that have the [`MARK`], or for all others.
+    /// Whether it owns the variables that have the [`MARK`], or all the others.
     takes_marked: bool,
 }
 
@@ -226,7 +226,7 @@ impl Owner {
         format!("QOVERY_{}_Z{}_", self.scope, self.id.get(..8).unwrap_or_default().to_uppercase())
     }
 
-    /// What an outside manager such as Doppler has put there is not the program's to delete.
+    /// Whether the variable is this owner's. One from an outside manager such as Doppler is not.
     fn owns(&self, variable: &Json) -> bool {
         let manager = text(&variable["owned_by"]);
         variable["scope"] == self.scope

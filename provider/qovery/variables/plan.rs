@@ -113,12 +113,13 @@ impl Plan {
             return Ok(());
         }
 
-        // Listed afresh: the targets may have just been made, or be built-ins of a new port.
+        // Variables are listed again, because a target may have just been made or be a built-in of
+        // a new port.
         let visible = owner.visible(op).await?;
         let is_gone = |alias: &&Entry| !visible.iter().any(|each| each["id"] == alias.id());
         dependents.extend(at_risk.into_iter().filter(is_gone));
         let mut targets: Vec<_> = visible.iter().filter(|each| can_be_target(each)).collect();
-        // Of two with one key, the narrower scope comes last and wins.
+        // If two variables share a key, the one with the narrower scope sorts last and wins.
         targets.sort_by_key(|each| (each["scope"] == owner.scope, each["scope"] == "ENVIRONMENT"));
         let targets: HashMap<_, _> = targets.into_iter().map(|v| (text(&v["key"]), v)).collect();
         in_batches(&dependents, "creating", |entry| {
@@ -184,8 +185,8 @@ impl Plan {
     }
 }
 
-/// Creates a service's simple variables with one request, and gives the `entries` that are left.
-/// Those include any that Qovery did not import, for a request of their own to tell why.
+/// Creates a service's simple variables with one request, and returns the `entries` that are left.
+/// Any that Qovery did not import is among them, so that a request of its own can tell why.
 async fn import<'a>(
     op: &Operation,
     owner: &Owner,
@@ -201,7 +202,7 @@ async fn import<'a>(
     let variables = simple.iter().map(|Entry { list, item }| {
         json!({ "name": item.key, "value": item.value, "scope": owner.scope, "is_secret": list.is_secret })
     });
-    // Nothing is overwritten, so it can be sent twice.
+    // This import overwrites nothing, so it can be sent twice.
     let body = json!({ "overwrite": false, "vars": variables.collect::<Json>() });
     let request = owner.qovery.post(&["variable", "import"]).query("service_id", &owner.id);
     let request = request.query("service_type", owner.scope).json(&body).repeatable(true);
@@ -210,7 +211,7 @@ async fn import<'a>(
     let imported = items(&answer["successful_imported_variables"]).iter();
     let mut made: HashSet<_> = imported.map(|it| text(&it["name"]).to_owned()).collect();
     if simple.iter().any(|entry| !made.contains(&entry.item.key)) {
-        // A first try, whose answer was lost, may have made them.
+        // An earlier try, whose answer was lost, may have made these variables.
         let visible = owner.visible(op).await?;
         let own = visible.iter().filter(|it| owner.owns(it));
         made = own.map(|it| text(&it["key"]).to_owned()).collect();
@@ -221,7 +222,7 @@ async fn import<'a>(
 async fn delete(op: &Operation, owner: &Owner, entry: &Entry) -> Result<()> {
     match owner.qovery.delete(&["variable", entry.id()]).send(op).await {
         Ok(_) => Ok(()),
-        // It may have gone with its target.
+        // An alias or override may have been deleted together with its target.
         Err(error) if may_be_missing(&error) => {
             let is_there = owner.visible(op).await?.iter().any(|each| each["id"] == entry.id());
             if is_there { Err(error) } else { Ok(()) }

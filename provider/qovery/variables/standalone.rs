@@ -113,7 +113,7 @@ impl EnvironmentVariable {
         }
     }
 
-    /// What its ID says of it.
+    /// The scope, parent and key that its ID holds.
     fn named_by(cx: &Context, saved: &Saved<Self>) -> Result<Self> {
         let [scope, parent, key] = id_parts(cx, &saved.id)?;
         let scope = VariableScope::named(scope).ok_or_else(|| cx.malformed_id())?;
@@ -125,7 +125,7 @@ impl EnvironmentVariable {
         })
     }
 
-    /// Every variable that its parent sees, of which a parent that is gone has none.
+    /// Every variable that its parent sees. If the parent is gone, there are none.
     async fn visible(&self, cx: &Context) -> Result<Vec<Json>> {
         match self.owner(cx)?.visible(cx).await {
             Ok(visible) => Ok(visible),
@@ -157,7 +157,8 @@ impl Resource for EnvironmentVariable {
     }
 
     fn check(&self, old: Option<&Self>, findings: &mut Findings) {
-        // A secret that was imported has none of the three, and an empty value is a value.
+        // An imported secret has no `value`, `secretValue` or `aliasOf`. An empty `value` counts as
+        // set.
         let is_imported_secret =
             old.is_some_and(|old| old.value.is_none() && old.alias_of.is_none());
         match is_imported_secret || self.value.as_deref() == Some("") {

@@ -93,7 +93,7 @@ impl Description {
         self
     }
 
-    /// Its `preview` runs although inputs are unknown. Those keep their saved values.
+    /// Runs the resource's `preview` even if some inputs are unknown. Those get their saved values.
     pub fn previewed_with_unknowns(mut self) -> Self {
         self.previews_unknowns = true;
         self
@@ -112,7 +112,8 @@ impl Description {
         self
     }
 
-    /// Its objects cannot be told from those of another type, so only its look-up calls `list`.
+    /// Offers no List, because the objects cannot be told from those of another type. Only the
+    /// look-up calls `list`.
     pub fn without_list(mut self) -> Self {
         self.has_list = false;
         self.listed_on_request()

@@ -67,8 +67,9 @@ pub enum Flag {
     Stable,
     /// As `Stable`, as long as this input of the same object does not change.
     StableWhile(&'static str),
-    /// On an `Option`: every read gives it, so the TypeScript and Python SDKs do not type it as
-    /// optional. It is one only because a release has typed it so, or because older state lacks it.
+    /// On an `Option` that every read fills: the TypeScript and Python SDKs do not type it as
+    /// optional. The field stays an `Option` because a release has typed it so, or because older
+    /// state lacks it.
     AlwaysSet,
     /// State keeps what `Context::record` gave it. What `read` returns is used on import only.
     Recorded,
@@ -96,7 +97,7 @@ pub enum Flag {
     CheckedBy(fn(&str) -> Result<(), String>),
 
     // The vendor's JSON: see `resource::wire`.
-    /// Its dotted path there, where that is not just its name.
+    /// The field's dotted path in the vendor's JSON, where that is not just its name.
     Wire(&'static str),
     /// Its dotted path in answers, where that differs from requests.
     ReadFrom(&'static str),

@@ -156,8 +156,8 @@ pub struct Saved<R: Resource> {
     pub outputs: R::Outputs,
     /// An import, `.get` or look-up: `id` is as the user typed it, and little else is known.
     pub is_import: bool,
-    /// This read goes before or after a write, and no earlier one is unfinished. It may pass over
-    /// a part that is in neither `inputs` nor `last_seen`.
+    /// True for the read before or after a write, if no earlier write is unfinished. Such a read
+    /// may skip a part that is in neither `inputs` nor `last_seen`.
     pub is_around_write: bool,
 }
 

@@ -168,7 +168,7 @@ impl Walk<'_> {
 
     /// Reads it as an import does, so that the file holds nothing that cannot be read.
     async fn read(&self, listing: &Listing, listed: Listed) -> Result<Option<Discovered>> {
-        // As a look-up does, it passes the query on: that may say where the object is.
+        // The query is passed to Read, as in a look-up, because it may say where the object is.
         let [inputs, outputs] = [listing.query.clone(), listing.query.clone()];
         let existing = Existing { id: listed.id.clone(), inputs, outputs };
         let state = match self.provider.read(self.call(&listing.token), existing).await {

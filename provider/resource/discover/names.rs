@@ -20,7 +20,7 @@ pub fn assign(objects: &mut [Discovered]) {
         let unique = (1..=deepest).map(|depth| spell(object, depth)).find(|name| uses[name] == 1);
         let stem = unique.unwrap_or_else(|| spell(object, 1));
         let mut numbered = [stem.clone()].into_iter().chain((2..).map(|n| format!("{stem}{n}")));
-        // Without case, because some languages capitalise what others do not.
+        // Names are compared without case, because some languages capitalise what others do not.
         object.logical_name =
             numbered.find(|name| taken.insert(name.to_lowercase())).unwrap_or(stem);
     }

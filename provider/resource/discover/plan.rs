@@ -21,7 +21,7 @@ pub struct Search {
 pub struct Listing {
     pub token: String,
     pub query: Value,
-    /// The one object meant, which spares the call.
+    /// The ID of the only object that is wanted, which makes the call unnecessary.
     pub only: Option<String>,
     pub lineage: Vec<String>,
 }

@@ -82,7 +82,7 @@ struct Doctor<'a> {
 }
 
 impl Doctor<'_> {
-    /// What a call would show on a resource's row names objects, so it goes nowhere.
+    /// A call whose progress messages are dropped, because they name objects.
     fn call(token: &str) -> Call {
         Call {
             token: token.to_owned(),
@@ -114,7 +114,7 @@ impl Doctor<'_> {
                 Err(error) => section.add_failure("listing", &error),
             }
         }
-        // Each parent gives one object before any gives a second.
+        // The sample takes one object from each parent before it takes a second from any.
         listed.sort_by_key(|(rank, ..)| *rank);
         let mut ids = Vec::new();
         for (_, id, listing) in listed.into_iter().take(self.sample) {
@@ -164,7 +164,7 @@ impl Doctor<'_> {
             return Ok(Some(id));
         }
 
-        // The query can say where the object is, which no read gives back.
+        // The query can say where the object is, as `context` does, and no read returns that.
         for field in resource.inputs().fields().iter().filter(|it| it.shape.is_unreadable()) {
             if let Some(value) = given.inputs.get(&field.name) {
                 found.inputs.set(&field.name, Some(value.clone()));

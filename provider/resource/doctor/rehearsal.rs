@@ -21,7 +21,8 @@ pub struct Rehearsed {
     pub write: Write,
     /// All that had been read by then.
     pub transcript: Transcript,
-    /// Whether it asks for the object as it is, so that any value that differs would be a loss.
+    /// Whether the update asks for the object exactly as it is. Any value that its request changes
+    /// is then a loss.
     pub is_faithful: bool,
 }
 

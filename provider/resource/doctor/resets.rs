@@ -73,7 +73,7 @@ impl Comparison {
             let keys: Vec<_> = masked.split('.').map(str::to_lower_camel_case).collect();
             let [live, sent] = [live, &write.body].map(|side| at(side, &keys.join(".")));
             let keys: Vec<_> = keys.iter().map(String::as_str).collect();
-            // Here false is spelt by leaving the field out.
+            // In a masked update, a boolean that is left out means false.
             if !live.is_boolean() {
                 self.compare(live, sent, &keys, Semantics { replaces: true, ..semantics });
             }
@@ -89,7 +89,7 @@ impl Comparison {
                 for (key, live) in
                     live.iter().filter(|(k, _)| semantics.replaces || sent.contains_key(*k))
                 {
-                    // A null that is spelt out may be the very value that was varied.
+                    // An explicit null may be the value that the rehearsal changed on purpose.
                     if semantics.is_faithful || sent.get(key) != Some(&Json::Null) {
                         let sent = sent.get(key).unwrap_or(&Json::Null);
                         self.compare(live, sent, &[path, &[key]].concat(), semantics);
@@ -102,7 +102,8 @@ impl Comparison {
                 for item in live {
                     let alike = sent.iter().filter(|other| likeness(item, other) > 0);
                     let counterpart = alike.max_by_key(|other| likeness(item, other));
-                    // Otherwise it may be the very item that was varied.
+                    // An item with no counterpart may be the one that the rehearsal changed on
+                    // purpose.
                     if counterpart.is_some() || semantics.is_faithful {
                         let counterpart = counterpart.unwrap_or(&Json::Null);
                         self.compare(
@@ -122,7 +123,7 @@ impl Comparison {
         }
     }
 
-    /// Whether a write loses nothing by leaving it out.
+    /// Whether a write can omit this field without losing anything.
     fn is_spare(&self, live: &Json, path: &[&str]) -> bool {
         let is_spare = |(key, inner): (&String, &Json)| {
             self.is_spare(inner, &[path, &[key.as_str()]].concat())

@@ -19,7 +19,8 @@ pub struct Checked {
 
 #[derive(Debug)]
 pub struct Rejection {
-    /// Empty where the engine, which prints a named property's value, would show a secret.
+    /// The property's name. It is empty if the value is secret, because the engine prints a named
+    /// property's value.
     pub property: String,
     /// Starts with the path.
     pub reason: String,
@@ -86,7 +87,8 @@ impl ResourceType {
         found
     }
 
-    /// Diff calls an unknown block an update, because on "replace" the engine may delete at once.
+    /// The unknown blocks that may turn out to need a replacement. Diff calls them updates, because
+    /// on "replace" the engine may delete at once.
     fn hidden_replacements(&self, old: &Value, inputs: &Value) -> impl Iterator<Item = Finding> {
         let may_replace = self.inputs().fields().iter().filter(|Field { name, shape, .. }| {
             old.get(name).is_some()

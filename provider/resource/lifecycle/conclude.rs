@@ -27,7 +27,8 @@ pub struct Write<'a> {
     /// The inputs before this write, of which a create has none.
     pub earlier: &'a [&'a Value],
     pub ignored: &'a [Path],
-    /// `None` for a mere repair: if that fails, the object stays unready and nothing is half written.
+    /// What to record if the write fails. `None` for a repair, whose failure only leaves the object
+    /// unready.
     pub if_failed: Option<Unfinished>,
 }
 
@@ -112,7 +113,8 @@ impl ResourceType {
         }))
     }
 
-    /// A difference that the resource's own `diff` would drop after a refresh is no mismatch.
+    /// Drops the `paths` that the resource's own `diff` would ignore after a refresh. They are no
+    /// mismatch.
     fn drop_excused(&self, paths: &mut Vec<Path>, state: &State, found: &Found) -> Result<()> {
         let mut seen = found.inputs.entries().clone();
         seen.extend(found.outputs.entries().clone());

@@ -63,8 +63,8 @@ impl ResourceType {
         }
     }
 
-    /// Outputs that only an update can mend, as an unchanged resource keeps its old ones: secrets
-    /// saved in plain text, and what another package or an earlier release did not save.
+    /// The outputs that need an update to be corrected: secrets that were saved in plain text, and
+    /// outputs that another package or an earlier release did not save.
     fn outdated_outputs(&self, saved: &Value, inputs: &Value) -> Vec<&str> {
         let seen = View::Outputs.of(self.state(), inputs, saved);
         let marked = mark_secrets(self.state(), seen, inputs, &[]);

@@ -23,7 +23,8 @@ impl ResourceType {
             }
             return Ok(());
         }
-        // A write that has failed after its request left the new value among the outputs.
+        // An update that failed after its request has left the new value in the outputs, but not in
+        // the inputs.
         let is_new = |path: &Path| {
             let sides = existing.into_iter().flat_map(|it| [&it.inputs, &it.outputs]);
             let mut old = sides.filter_map(|side| path.find(side)).map(Value::to_json);
@@ -38,7 +39,7 @@ impl ResourceType {
             Some(path) if existing.is_some() => {
                 cx.warn(format!("`{path}` is not known yet, so the new `{trigger}` is unchecked."));
             }
-            // The new object's parent has yet to be made, so there is nothing to ask.
+            // The new object's parent does not exist yet, so there is nothing to check.
             Some(_) => {}
         }
         Ok(())

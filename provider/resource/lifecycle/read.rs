@@ -55,7 +55,8 @@ impl ResourceType {
             outputs: self.outputs_of(cx, existing, found, &earlier),
         };
         if unfinished.is_some() {
-            // The engine dropped the failed update's inputs, so these are saved nowhere else.
+            // The engine drops a failed update's inputs, so its `Local` values are saved only in
+            // the outputs.
             for field in self.inputs().fields().iter().filter(|field| has!(field.shape, Local)) {
                 state.outputs.set(&field.name, existing.outputs.get(&field.name).cloned());
             }
@@ -65,8 +66,8 @@ impl ResourceType {
         Ok(Some(state))
     }
 
-    /// Reads an object in state. After a killed delete, only the end of the work under way tells
-    /// whether it stays.
+    /// Reads an object in state. After a killed delete, it waits for any work under way, which
+    /// tells whether the object stays.
     pub(super) async fn read_saved(&self, cx: &Context, saved: &Existing) -> Result<Option<Found>> {
         let found = self.handler.read(cx, saved, false).await?;
         match Record::of(&saved.outputs).unfinished.is_some_and(|it| it.deleting) {

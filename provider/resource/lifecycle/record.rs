@@ -122,7 +122,8 @@ impl Unfinished {
 }
 
 impl State {
-    /// Also for Read, where success would make the engine forget to retry.
+    /// Turns an unfinished state into a partial failure. Read does this too, because a success
+    /// would make the engine forget to retry.
     pub(in crate::resource) fn unless_unfinished(self) -> Result<Self, Failure> {
         match Record::of(&self.outputs).outstanding() {
             Some(reasons) => Err(Failure::Partial { state: Box::new(self), reasons }),

@@ -22,14 +22,16 @@ impl ResourceType {
         self.handler.data_within(cx, old).await.during("looking for data within it")
     }
 
-    /// Before the new half is created beside the old, whose dependents the engine has not asked.
+    /// Refuses to create the new half of a replacement while the old half holds other resources'
+    /// data.
     pub async fn allow_successor(&self, cx: &Context, old: &Existing) -> Result<()> {
         let remedy = "Set the resource option `deleteBeforeReplace: true`. Pulumi then replaces \
                       what depends on it first, and each of those must allow that itself.";
         self.expect_no_data(cx, old, remedy).await
     }
 
-    /// Before the old half is deleted. By then, whatever agreed to go has gone.
+    /// Refuses to delete the old half while it still holds other resources' data. Whatever agreed
+    /// to go has gone by now.
     pub async fn allow_deleting_predecessor(&self, cx: &Context, old: &Existing) -> Result<()> {
         let remedy = "To keep that data, follow \"Reverting a failed replacement\" in Flotilla's \
                       docs/recovery.md. To give it up, delete it, or set `forceDestroy: true` on \

@@ -97,7 +97,8 @@ impl ResourceType {
         if state_only {
             return Ok(self.rewrite_state(cx, state, found, &earlier, purpose));
         }
-        // A create that has not finished has yet to write what later updates are to leave alone.
+        // `ignoreChanges` does not apply to an unfinished create, which has yet to write those
+        // values.
         let ignored = if unfinished.creating { &[][..] } else { &wanted.ignored };
         let Unfinished { creating, deleting, .. } = unfinished;
         let if_failed = (purpose != Purpose::Repair).then(|| Unfinished {

@@ -82,7 +82,7 @@ pub struct Pending {
     /// `creating`, `updating`, `deleting`, `reading` or `importing`.
     #[serde(rename = "type")]
     pub step: String,
-    /// As the step would have left it, but for a delete.
+    /// The resource as the step would have left it. For a delete, it is the resource as it was.
     pub resource: Entry,
 }
 
@@ -134,7 +134,7 @@ impl Checkpoint {
     /// The position of the entry that an update or delete was about.
     pub fn subject_of(&self, pending: &Pending) -> Option<usize> {
         let resource = &pending.resource;
-        // An update may also have been renaming it, and does not have its ID from the start.
+        // An update may have been renaming the resource, and may not carry its ID yet.
         let (mut urns, id) = (resource.get::<Vec<String>>("aliases"), resource.text("id"));
         urns.insert(0, resource.urn());
         urns.iter().find_map(|urn| {

@@ -95,7 +95,8 @@ impl Examiner<'_> {
         }
     }
 
-    /// A stand-in's resources go by the tokens that ours have as aliases.
+    /// The entry's token and type. When we stand in for another package, its tokens are our
+    /// aliases.
     fn type_of(&self, entry: &Entry) -> Result<(String, &ResourceType)> {
         let (package, token) = (self.provider.package(), entry.text("type"));
         let mut all = package.resources.iter();
@@ -155,7 +156,7 @@ impl Examiner<'_> {
         // The next run deletes the old half of a replacement in any case, and waits then.
         let patience = if entry.is("delete") { Duration::ZERO } else { self.request.patience };
         let limited = cx.with_operation(cx.limited_to(patience));
-        // The first look has the whole time of a read, however short the wait is to be.
+        // The first read gets a read's full time-out, however short `--wait` is.
         let outcome = match deletion(resource, cx, &saved).await? {
             Progress::Done(is_gone) => Ok(is_gone),
             _ => {
@@ -181,7 +182,8 @@ async fn deletion(
     cx: &Context,
     saved: &Existing,
 ) -> Result<Progress<bool>> {
-    // In this order, a deletion that ends between the two is still seen to have ended.
+    // The object is read second, so that a deletion which ends between the two calls is seen to
+    // have ended.
     let is_being_deleted = resource.handler.is_being_deleted(cx, saved).await?;
     Ok(match resource.handler.read(cx, saved, false).await?.map(|found| found.readiness) {
         None => Progress::Done(true),

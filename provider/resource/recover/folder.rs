@@ -107,7 +107,8 @@ impl Folder {
         file.remove("deployment");
         file.set("checkpoint", checkpoint);
 
-        // Pulumi tells compression by the content, so plain JSON does under any of the names.
+        // Pulumi detects compression from the content, so plain JSON works under any of the file
+        // names.
         let (target, draft) = (self.checkpoint(), beside(&self.checkpoint(), "draft"));
         let write = || -> io::Result<()> {
             std::fs::copy(&target, &draft)?;
@@ -136,7 +137,7 @@ fn is_damaged(sidecar: &Path) -> bool {
     sidecar.exists() && read_json(sidecar).is_none()
 }
 
-/// A compressed one is taken on trust.
+/// Whether the file holds a readable checkpoint. A compressed file is assumed to.
 fn is_checkpoint(file: &Path) -> bool {
     match std::fs::read(file).unwrap_or_default().as_slice() {
         [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => {

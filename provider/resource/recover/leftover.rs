@@ -69,8 +69,8 @@ impl Examiner<'_> {
         })
     }
 
-    /// Other credentials than the run's find nothing either. An object that the stack already has
-    /// on that platform tells, as its read then fails.
+    /// Fails if the credentials lead to another account, where finding nothing would prove nothing.
+    /// It tells by reading an object that the stack already has on that platform.
     async fn expect_same_account(&self, entry: &Entry) -> Result<()> {
         let module = |entry: &Entry| entry.text("type").split(':').nth(1).map(str::to_owned);
         let is_alike = |other: &&Entry| {
@@ -139,7 +139,8 @@ impl Examiner<'_> {
         found: Candidate,
         proof: &str,
     ) -> Verdict {
-        // Pulumi carries a pending create on from run to run, so it can be older than state's object.
+        // Pulumi keeps a pending create across runs, so it can be older than the object that state
+        // holds.
         let checkpoint = &self.request.checkpoint;
         let current = checkpoint.current(&entry.urn()).map(|at| &checkpoint.resources[at]);
         let current = current.filter(|current| !current.is("pendingReplacement"));

@@ -41,7 +41,7 @@ impl Lock {
         locks.collect()
     }
 
-    /// Fails unless its holder is dead, or may be and the user vouches for it.
+    /// Fails unless the lock's holder is dead. If that cannot be told, `force` decides.
     pub fn expect_abandoned(&self, force: bool) -> Result<()> {
         let here = self.process.as_ref().filter(|(host, _)| Some(host) == host_name().as_ref());
         match here.and_then(|(_, id)| is_running(*id, self.since)) {
@@ -81,7 +81,7 @@ fn is_running(id: u32, then: Option<Timestamp>) -> Option<bool> {
     /// The time of boot moves when the clock is set, and is only given in seconds.
     const MARGIN_SECONDS: i64 = 60;
     let read = |file: &str| std::fs::read_to_string(format!("/proc/{file}")).ok();
-    // Where other users' processes are hidden, so is the first.
+    // If process 1 is hidden too, then `/proc` hides other users' processes, and we cannot tell.
     let Some(status) = read(&format!("{id}/stat")) else { return read("1/stat").map(|_| false) };
     let fields: Vec<_> = status.rsplit_once(')')?.1.split_whitespace().collect();
     let boot: i64 = read("stat")?.lines().find_map(|it| it.strip_prefix("btime "))?.parse().ok()?;

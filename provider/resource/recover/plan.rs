@@ -84,8 +84,8 @@ fn expect_named(options: &Options, all: &[Pending]) -> Result<()> {
     Ok(())
 }
 
-/// One object can be the answer to two creates: of one resource that was killed twice, or of two
-/// resources that ask for the same name.
+/// Resolves an object that two creates both claim: those of one resource that was killed twice, or
+/// of two resources that ask for the same name.
 fn settle_rival_claims(plan: &mut Plan, all: &[Pending]) {
     let mut claims = BTreeMap::<_, Vec<usize>>::new();
     for (at, verdict) in &*plan {

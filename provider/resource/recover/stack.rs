@@ -60,7 +60,8 @@ impl Stack {
     pub async fn locks(&self) -> Result<Vec<Lock>> {
         match &self.backend {
             Backend::Folder(folder) => Ok(folder.locks()),
-            // No command shows locks. This one takes the lock first, and then has nothing to do.
+            // No command lists locks. Renaming a stack to its own name takes the lock and then
+            // changes nothing.
             Backend::Bucket => match self.cli.run(&["stack", "rename", &self.name]).await {
                 Err(error) if error.message().contains("currently locked") => {
                     let listed = Lock::listed_in(error.message());

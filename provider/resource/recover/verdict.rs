@@ -64,7 +64,8 @@ impl Verdict {
                 let entry = &mut checkpoint.resources[at];
                 entry.set("outputs", outputs);
                 entry.set("initErrors", [REASON]);
-                // If it goes after all, the next `up` then sees that and makes another.
+                // The platform may still delete the object. The next `up` then sees that, and makes
+                // another.
                 if pending.step == "deleting" {
                     entry.set("refreshBeforeUpdate", true);
                 }

@@ -90,7 +90,8 @@ impl Types {
         }
         if let Some(default @ (Value::Bool(_) | Value::Number(_) | Value::Text(_))) = &field.default
             && role == Role::Input
-            // An SDK would send it, and so leave nothing to pick.
+            // The schema has no such default, because an SDK would send it and the provider could
+            // not pick one.
             && !has!(shape, DefaultedBy(_))
             && !matches!(shape.kind, ValueType::Either(_) | ValueType::Any)
         {
@@ -106,7 +107,7 @@ impl Types {
             ValueType::Number(_) => json!({ "type": "number" }),
             ValueType::Text { .. } => json!({ "type": "string" }),
             ValueType::Choice(_) if role == Role::Output => json!({ "type": "string" }),
-            // Beside a plain string, so that a vendor's new value needs no new SDK.
+            // An enum also accepts a plain string, so that a vendor's new value needs no new SDK.
             ValueType::Choice(choice) => {
                 let named = self.declare(module, &choice.name, enumeration(choice));
                 json!({ "type": "string", "oneOf": [{ "type": "string" }, named] })

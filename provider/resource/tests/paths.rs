@@ -97,7 +97,7 @@ fn every_path_in_a_declaration_names_something() {
         for path in description.unique_keys.iter().copied().flatten().chain(guarded) {
             assert!(resource.inputs().at(&Path::parse(path)).is_some(), "{token} has no `{path}`");
         }
-        // Several resources can share one list of these.
+        // Several resources can share one list of ignored arguments.
         for name in description.lookup.iter().flat_map(|lookup| lookup.ignored_arguments) {
             let mut peers = package.resources.values().filter(|peer| {
                 peer.description.lookup.iter().any(|it| it.ignored_arguments.contains(name))

@@ -13,7 +13,7 @@ pub fn check(shape: &Shape, inputs: &Value) -> (Value, Vec<Finding>) {
     (checker.value(shape, inputs, &Path::default()), checker.0)
 }
 
-/// The candidate that `typed` is most likely a slip for.
+/// The candidate that `typed` is most likely a typo of.
 pub fn closest<'a>(typed: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let fold = |text: &str| -> String {
         text.to_lowercase().chars().filter(|c| c.is_alphanumeric()).take(100).collect()
@@ -133,7 +133,7 @@ impl Checker {
         if let (Some(rule), Value::Text(text)) = (flag_value!(shape, CheckedBy), value)
             && let Err(reason) = rule(text)
         {
-            // The field's own rule knows best what to say.
+            // The field's own rule gives a better message than the general one.
             self.0.truncate(before);
             self.fail(path, reason);
         }

@@ -13,7 +13,8 @@ pub fn same(shape: &Shape, a: Option<&Value>, b: Option<&Value>) -> bool {
     known(a) && known(b) && (a == b || meaning(shape, a) == meaning(shape, b))
 }
 
-/// Whether it is as good as absent. An empty struct is not: its presence can switch something on.
+/// Whether the value counts as absent. An empty struct does not, because its presence can switch
+/// something on.
 pub fn is_blank(shape: &Shape, value: Option<&Value>) -> bool {
     match (&shape.kind, value.map(Value::peek)) {
         (_, None | Some(Value::Null)) => true,
@@ -24,7 +25,7 @@ pub fn is_blank(shape: &Shape, value: Option<&Value>) -> bool {
     }
 }
 
-/// One spelling for all the values that are the same.
+/// The value in a normal form, which is equal for all values that are the [`same`].
 fn meaning(shape: &Shape, value: Option<&Value>) -> Json {
     let Some(value) = value.filter(|_| !is_blank(shape, value)) else { return Json::Null };
     match (&shape.kind, value.peek()) {

@@ -41,7 +41,8 @@ impl Walk<'_> {
         }
         let effect = match () {
             () if has!(shape, Local) => Effect::StateOnly,
-            // Supplying it after an import only tells us what was there all along.
+            // Adding a write-only value after an import is no change to the object, so it never
+            // replaces.
             () if has!(shape, WriteOnly) && old.is_none() => Effect::InPlace,
             () if has!(shape, Replaces) => Effect::Replace,
             () => inherited,
@@ -55,7 +56,8 @@ impl Walk<'_> {
             (_, Some(new)) if !is_container || new.is_unknown() => self.add(sides, path, effect),
             (_, None) if !is_container => self.add(sides, path, effect),
             (Some(_), Some(_)) => self.children(shape, sides, path, effect),
-            // A block that comes or goes is one change, as grave as the gravest within it.
+            // A block that is added or removed is one change, with the strongest effect of any
+            // field in it.
             _ => {
                 let within = self.effect_within(shape, sides, path, effect);
                 let presence = matches!(shape.kind, ValueType::Object(_)).then_some(effect);
@@ -137,7 +139,8 @@ impl Walk<'_> {
     fn set(&mut self, shape: &Shape, item: &Shape, sides: Sides, path: &Path, effect: Effect) {
         let [old, new, seen] = [sides.old, sides.new, sides.seen].map(|s| Members::of(shape, s));
         let mut inner = Walk { ignored: self.ignored, found: Differences::default() };
-        // The display looks an index up on both sides, which misleads once an item has moved.
+        // The engine's display looks an index up on both sides, which misleads once an item has
+        // moved.
         let mut indexes_mislead = false;
         for (at, each) in sides.new.into_iter().flat_map(Value::items).enumerate() {
             let before = inner.found.by_path.len();

@@ -107,7 +107,7 @@ impl Differences {
         self.shape.map_or_else(|| Path::parse(text), |shape| shape.path(text))
     }
 
-    /// These, with those amendments that every one of `amended` makes.
+    /// Keeps only the amendments that all of `amended` agree on.
     pub(in crate::resource) fn with_agreed(mut self, amended: Vec<Self>) -> Self {
         let paths = amended.iter().chain([&self]).flat_map(|each| each.by_path.keys());
         for path in paths.cloned().collect::<Vec<_>>() {
@@ -133,7 +133,7 @@ impl Differences {
         matching.for_each(|(_, difference)| difference.effect = effect);
     }
 
-    /// The gravest effect, if anything changes.
+    /// The strongest effect of any change, if there is one.
     pub(in crate::resource) fn effect(&self) -> Option<Effect> {
         self.by_path.values().map(|difference| difference.effect).max()
     }

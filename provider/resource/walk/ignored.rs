@@ -56,7 +56,7 @@ fn restore(shape: &Shape, target: &mut Value, from: Sources, pattern: &[Step]) {
             let live_members = Members::of(shape, Some(from.live));
             let listed = Members::of(shape, Some(from.program));
             for (at, each) in items.iter_mut().enumerate() {
-                // A set's items have moved, so they are paired by identity.
+                // A set's items may have moved, so they are paired by identity.
                 let (live, listed) = match shape.is_set() {
                     true => (live_members.find(each), listed.locate(each)),
                     false => {

@@ -22,7 +22,8 @@ fn visit(shape: &Shape, value: &mut Value, address: &str, addresses: &mut BTreeS
             value.mark_secret();
         }
     }
-    // Within a secret, everything is covered already, and an address could give a key away.
+    // The walk stops at a secret: its contents are marked already, and a path into it could reveal
+    // a key.
     match value {
         Value::List(items) if may_inherit(shape) => {
             for (at, item) in items.iter_mut().enumerate() {

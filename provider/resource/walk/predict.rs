@@ -67,7 +67,7 @@ fn unset_field(field: &Field, before: Before) -> Option<Value> {
         () if shape.is_unreadable() => return None,
         () if has!(shape, Output) => before.state_only || has!(shape, Stable),
         () if has!(shape, ServerFilled) => true,
-        // Dropped from the program, or never managed.
+        // The program has dropped this input, or has never set it.
         () => {
             return saved
                 .filter(|_| before.inputs.is_none() && !has!(shape, AlwaysManaged))

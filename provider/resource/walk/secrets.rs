@@ -11,7 +11,8 @@ use crate::resource::value::Value;
 
 /// A shorter secret makes only its exact copies secret, not every text that contains it.
 const SHORTEST_EMBEDDED: usize = 6;
-/// A longer secret is looked for on its own, as the automaton costs tens of bytes for each of its.
+/// A longer secret is searched for on its own, because the index costs tens of bytes for each byte
+/// in it.
 const LONGEST_INDEXED: usize = 16 << 10;
 /// Trying a few secrets one by one is quicker than building their index.
 const FEWEST_INDEXED: usize = 8;
@@ -88,7 +89,7 @@ fn mark_derived(shape: &Shape, marked: &mut Value, inputs: &Value) {
     }
 }
 
-/// `inputs`, plus the secrets of `other` inputs for [`protect`] to look for.
+/// `inputs`, plus the secrets of `other` inputs for [`mark_secrets`] to look for.
 pub fn with_secrets_of(mut inputs: Value, other: &Value) -> Value {
     let secrets = Texts::of(other).secret.into_iter().map(|text| Value::Text(text.to_owned()));
     inputs.set("__earlier", Some(Value::List(secrets.collect()).into_secret()));
@@ -114,7 +115,8 @@ pub fn mask_secrets(shape: &Shape, value: &Value) {
             if has!(shape, HandedDown) {
                 lock(&HANDED_DOWN).insert(text.to_owned());
             }
-            // A vendor may be sent, or may quote, the spelling that values are compared in.
+            // The normalised spelling is masked too, because a vendor may be sent it or may quote
+            // it.
             flag_value!(shape, ComparedBy).inspect(|respell| redact::mask(&respell(text)));
         }
         // A shorter number would mask every status and count that holds its digits.

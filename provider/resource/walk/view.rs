@@ -19,7 +19,7 @@ pub fn satisfies(shape: &Shape, live: Option<&Value>, wanted: &Value) -> bool {
     same(shape, View::Inputs.value(shape, wanted, live).as_ref(), Some(wanted))
 }
 
-/// Inputs that would give `live`, for an import. They leave out what goes without saying.
+/// The inputs that would give `live`, for an import. Defaults and empty values are left out.
 pub fn as_inputs(shape: &Shape, live: &Value) -> Value {
     let mut inputs = shape.map_children(live, &mut |shape, child| Some(as_inputs(shape, child)));
     for field in shape.fields() {
@@ -66,7 +66,8 @@ impl View {
             Some((field.name.clone(), seen?))
         });
         let seen = Value::Object(fields.collect());
-        // A block of nothing but write-only values is never returned, yet has not gone.
+        // The API never returns a block that has only write-only values, so its absence is no
+        // drift.
         let all_unreadable = !saved.entries().is_empty() && same(shape, Some(&seen), Some(saved));
         (live.is_some() || all_unreadable).then_some(seen)
     }
@@ -138,12 +139,12 @@ impl View {
                 Some(saved) => self.value(item, saved, Some(live))?,
                 None => self.unmanaged(item, live),
             };
-            // A secret that has left its place can be in any other item that has changed, and
-            // its text is no help if that has changed too.
+            // A secret that has moved could be in any other item that has changed. Its text cannot
+            // identify it, because that may have changed too.
             Some(seen.secret_if(displaced.iter().any(|from| *from != at) && !is_intact(at)))
         });
         let seen = Value::List(items.collect());
-        // Marks go by position, so a secret that has moved would lose its own.
+        // Secret marks are matched by position, so a secret that has moved would lose its mark.
         let may_have_moved = saved.holds_secret()
             && (seen.items().len() != saved.items().len()
                 || (item.fields().is_empty() && !same(shape, Some(&seen), Some(saved))));

@@ -176,7 +176,7 @@ fn toleration_mistake(toleration: &PlanToleration) -> Option<&'static str> {
         [&toleration.key, &toleration.operator, &toleration.value, &toleration.effect]
             .map(|text| text.as_deref().unwrap_or_default());
     Some(match operator {
-        // Kubernetes 1.35 adds the last two.
+        // Kubernetes 1.35 adds the operators `Lt` and `Gt`.
         _ if !["", "Equal", "Exists", "Lt", "Gt"].contains(&operator) => {
             "must have the operator `Equal` or `Exists`, in that case"
         }

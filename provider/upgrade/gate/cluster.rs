@@ -70,7 +70,7 @@ fn shortfall(kind: &str, workload: &Json) -> Option<String> {
         _ => (workload["spec"]["replicas"].as_i64().unwrap_or(1), count("availableReplicas")),
     };
     let (observed, generation) = (count("observedGeneration"), &workload["metadata"]["generation"]);
-    // The old pods are available too, while the new ones crash.
+    // Availability alone is not enough: old pods stay available while the new ones crash.
     let strategy = &workload["spec"]["updateStrategy"];
     let held_back = strategy["rollingUpdate"]["partition"].as_i64().unwrap_or_default();
     let outdated = match kind {

@@ -23,7 +23,7 @@ const LONGEST_QUOTE: usize = 200;
 impl Gate {
     /// Returns once the gate has passed. `saved` is what earlier runs have recorded.
     pub(super) async fn hold(&self, cx: &Context, saved: Option<&Outputs>) -> Result<()> {
-        let (passed_digest, soak_digest) = (digest(&self.occasion()), digest(&self.soaked()));
+        let (passed_digest, soak_digest) = (digest(&self.pass_key()), digest(&self.soaked()));
         if saved.is_some_and(|saved| self.has_passed(saved)) {
             Soak::new(cx, Duration::ZERO, soak_digest, None).restart();
             return Ok(());
@@ -67,7 +67,7 @@ impl Gate {
     }
 
     pub(super) fn has_passed(&self, saved: &Outputs) -> bool {
-        saved.passed_digest == Some(digest(&self.occasion()))
+        saved.passed_digest == Some(digest(&self.pass_key()))
     }
 
     pub(super) fn missing_approval(&self) -> Option<Error> {
@@ -80,18 +80,18 @@ impl Gate {
         })
     }
 
-    /// What the gate passes once for.
-    fn occasion(&self) -> Json {
+    /// The `version` and `triggers`. The gate passes once for each value of these.
+    fn pass_key(&self) -> Json {
         json!([self.version, self.triggers])
     }
 
-    /// What a soak vouches for. Credentials are left out, as they can be new at every run.
+    /// The checks that a soak has run. Credentials are left out, as they can be new at every run.
     fn soaked(&self) -> Json {
         let pages = self.http.iter().map(|it| json!([it.url, it.status, it.body_matches]));
         let queries = self.prometheus.iter().map(|it| json!([it.url, it.query, it.min, it.max]));
         let web: Vec<_> = pages.chain(queries).collect();
         let expected: Vec<_> = self.expect.iter().map(|it| &it.equals).collect();
-        json!([self.occasion(), self.context, self.nodes, self.workloads, web, expected])
+        json!([self.pass_key(), self.context, self.nodes, self.workloads, web, expected])
     }
 
     /// The gravest finding of all the checks, which run side by side.
@@ -126,7 +126,8 @@ impl Gate {
 }
 
 impl GateExpectation {
-    /// Its values are inputs, so no wait within this run could change them.
+    /// The error for a failed `expect`. Its values are inputs, so no wait within this run could
+    /// change them.
     fn mismatch(&self) -> Option<Error> {
         let spelt = |value: &Json| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let actual = self.actual.as_ref().map_or("not set".to_owned(), spelt);

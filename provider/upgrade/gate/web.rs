@@ -16,7 +16,7 @@ const LONGEST_QUOTE: usize = 200;
 
 pub async fn page(op: &Operation, http: &Http, check: &GateHttp) -> Result<Health> {
     let url = parse(&check.url)?;
-    // A query can hold a token.
+    // The query is left out of messages, because it can hold a token.
     let place = format!("{}{}", url.origin().ascii_serialization(), url.path());
     let answer = op.interruptible(get(http, url, &check.headers)).await??;
     let status = answer.status();

@@ -9,8 +9,8 @@ use crate::upgrade::job::{Job, condition};
 use crate::upgrade::snapshot::Snapshot;
 
 const LONGEST_QUOTE: usize = 500;
-/// Why a container waits that no amount of patience is likely to start.
-const DEAD_ENDS: [&str; 5] = [
+/// The reasons for a waiting container that more waiting is unlikely to mend.
+const STUCK_REASONS: [&str; 5] = [
     "ErrImagePull",
     "ImagePullBackOff",
     "InvalidImageName",
@@ -52,12 +52,12 @@ impl Activity {
         let containers =
             ["initContainerStatuses", "containerStatuses"].map(|key| items(&status[key]));
         let states = || containers.iter().copied().flatten().map(|it| &it["state"]);
-        let is_dead_end = |waiting: &&Json| DEAD_ENDS.contains(&text(&waiting["reason"]));
+        let is_stuck_reason = |waiting: &&Json| STUCK_REASONS.contains(&text(&waiting["reason"]));
         let has_begun =
             states().any(|it| it["running"].is_object() || it["terminated"].is_object());
         // A volume that cannot be mounted shows only in the pod's events.
         let unmounted = || warnings_about(uid(pod), seen).filter(|_| !has_begun).last();
-        let cause = states().map(|it| &it["waiting"]).find(is_dead_end).or_else(unmounted);
+        let cause = states().map(|it| &it["waiting"]).find(is_stuck_reason).or_else(unmounted);
         cause.map_or(Self::Running, |cause| Self::Stuck(said_by(cause)))
     }
 }

@@ -28,7 +28,8 @@ pub const INSTALL_HINT: &str = "Install system-upgrade-controller or see why it 
 pub async fn readiness(site: Site<'_>, plan: &Json) -> Result<Readiness> {
     let seen = match site.look_at(plan.clone()).await {
         Err(error) if error.status() == Some(403) => return by_status(site, plan).await,
-        // A Plan can hold a selector that is no query, and a read must still show it.
+        // A Plan can hold a selector that the API server refuses, and a read must still show that
+        // Plan.
         Err(error) if error.status() == Some(400) => {
             return Ok(Readiness::Failed(format!(
                 "its nodes cannot be listed: {}",
@@ -100,7 +101,8 @@ impl Judge {
                 if is_new || stood_for > patience {
                     return Progress::Failed(Error::new(cause).with_hint(hint));
                 }
-                // A suspicion is shown only once the wait is longer than a healthy one.
+                // A suspected cause is shown only once the wait has lasted longer than a healthy
+                // one would.
                 let healthy = patience.saturating_sub(SILENCE - SETTLING);
                 Progress::Waiting(meanwhile.filter(|_| stood_for < healthy).unwrap_or(cause))
             }

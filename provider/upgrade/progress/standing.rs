@@ -53,7 +53,8 @@ impl Stall {
         Self { cause, hint: hint.into(), patience, meanwhile: None, needs_repair: false }
     }
 
-    /// The patience is for a sign that is left over, or that the same run is about to mend.
+    /// A stall that the controller reports. It is tolerated briefly, because the report may be
+    /// stale or the same run may be about to mend its cause.
     fn refusal(cause: String, hint: &str) -> Self {
         Self { needs_repair: true, ..Self::new(cause, hint, SETTLING) }
     }
@@ -227,7 +228,7 @@ fn without_jobs(seen: &Snapshot, count: &str) -> Standing {
     } else if let Some(fault) = on_turn.find_map(misnamed) {
         Stall::refusal(stopped(&fault), RENAME_HINT)
     } else if let Some(event) = warnings_since_write(seen).last() {
-        // The event may be older than what mended its cause, such as a new label on a node.
+        // The event's cause may have been mended since, for instance by a new label on a node.
         Stall::new(
             stopped(&format!("the controller starts no Job ({})", said_by(event))),
             MEND_HINT,

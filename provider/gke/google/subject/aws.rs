@@ -44,7 +44,7 @@ pub async fn token(op: &Operation, http: &Http, file: &Json) -> Result<String> {
     let signer = Signer { access_key, secret_key, region: &region, service: "sts" };
     let headers = signer.sign_post(endpoint.url(), &headers, "", Timestamp::now())?;
     let headers = headers.into_iter().map(|(name, value)| {
-        // Google's own libraries spell this one with a capital.
+        // Google's own libraries spell this header with a capital.
         json!({ "key": name.replace("authorization", "Authorization"), "value": value })
     });
     let request = json!({ "url": url, "method": "POST", "headers": headers.collect::<Json>() });

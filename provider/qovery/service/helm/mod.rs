@@ -162,7 +162,7 @@ ports:
         git::to_request(body, CHART_IN_GIT);
         values::to_request(body, live);
         ports::to_request(body, live);
-        // Required here, unlike for other services.
+        // Qovery requires `auto_deploy` for a chart, though not for other services.
         if body["auto_deploy"].is_null() {
             put(body, "auto_deploy", false.into());
         }

@@ -96,7 +96,8 @@ pub fn from_answer(answer: &mut Json) {
     into_map(answer, FILES, FILES_INPUT, |file| {
         (text(&file["name"]), json!({ "content": file["content"] }))
     });
-    // Copied, because `git::add_provider` looks for the live repository in its usual place.
+    // The repository is copied and not moved, because `git::add_provider` reads it from its usual
+    // place.
     let repository = at(answer, GIT).clone();
     put(answer, GIT_INPUT, repository);
     rename(answer, GIT_PATHS, GIT_PATHS_INPUT);

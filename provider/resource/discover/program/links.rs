@@ -10,10 +10,11 @@ use crate::resource::shape::has;
 
 const REVISION: &str = "revision";
 
-/// Objects go by their positions.
+/// The references between discovered objects, each of which goes by its position in the list.
 pub struct Links<'a> {
     objects: &'a [Discovered],
-    /// By its text in lower case: the object and the name of each ID, host and secret output.
+    /// Each ID, host and secret output, by its text in lower case: the object that has it, and the
+    /// output's name.
     outputs: HashMap<String, (usize, &'a str)>,
     /// What each object depends on so far.
     edges: Vec<BTreeSet<usize>>,
@@ -60,7 +61,7 @@ impl<'a> Links<'a> {
         seen.contains(&to)
     }
 
-    /// Whether `from` now depends on `to`, which it cannot if `to` depends on it.
+    /// Makes `from` depend on `to`, unless that would close a cycle. Returns whether it did.
     fn link(&mut self, from: usize, to: usize) -> bool {
         let is_free = !self.reaches(to, from);
         self.edges[from].extend(is_free.then_some(to));
@@ -89,7 +90,7 @@ impl<'a> Links<'a> {
         };
         let (other, output) = self.outputs.get(&text.to_lowercase()).copied().or_else(by_name)?;
         let outputs = &self.objects[other].state.outputs;
-        // Only an ID means the same in another case.
+        // Only IDs are matched without regard to case.
         let is_exact = output == "id" || outputs.get(output).and_then(Value::text) == Some(text);
         (is_exact && self.link(at, other)).then(|| self.spell(other, output))
     }
@@ -104,7 +105,7 @@ impl<'a> Links<'a> {
             .filter_map(tail)
             .filter_map(|own| objects.iter().position(|other| tail(&other.state.id) == Some(own)));
         let mut candidates: Vec<_> = self.ancestors(at).chain(respelt).collect();
-        // The deepest first, since it brings its own ancestors along.
+        // The deepest candidate is linked first, since depending on it implies its ancestors.
         let depths = if candidates.len() > 1 { self.depths() } else { Vec::new() };
         candidates.sort_by_key(|other| std::cmp::Reverse(depths.get(*other)));
         candidates.retain(|other| !self.reaches(at, *other) && self.link(at, *other));
@@ -117,7 +118,8 @@ impl<'a> Links<'a> {
         texts.find_map(|id| self.with_id(id)).map(|parent| self.spell(parent, ""))
     }
 
-    /// The `revision` of the object whose ID this one borrows, of what that is in, and of what is in it.
+    /// A Deployment's triggers: the `revision` of the object whose ID it shares, and of that
+    /// object's ancestors and descendants.
     pub fn revisions_around(&mut self, at: usize) -> Vec<String> {
         let Some(host) = self.with_id(&self.objects[at].state.id) else { return Vec::new() };
         let is_near = |other: &usize| {

@@ -61,7 +61,8 @@ impl Program {
             writer.program.missing.extend((!missing.is_empty()).then(|| (name.clone(), missing)));
             declarations.push((writer.expression(at, name, resource.inputs(), &inputs), advice));
         }
-        // Only now is it known what each resource depends on through its properties.
+        // This is a second pass, because `dependsOn` leaves out what the properties already refer
+        // to.
         for (at, (properties, advice)) in declarations.into_iter().enumerate() {
             let declaration = writer.declare(at, &objects[at], types[at], properties, &advice);
             writer.program.resources.push((objects[at].logical_name.clone(), declaration));

@@ -7,7 +7,7 @@ use crate::resource::discover::Discovered;
 use crate::resource::lifecycle::ResourceType;
 use crate::resource::shape::{Shape, has};
 
-/// A shorter text turns up by chance, as `true` or `admin` does.
+/// A shorter secret is not searched for, because text such as `true` or `admin` turns up by chance.
 pub const SHORTEST: usize = 8;
 
 pub struct Secrets(Option<AhoCorasick>);

@@ -33,7 +33,8 @@ pub fn inputs(shape: &Shape, object: &Discovered, advice: &Advice, has_stack: bo
     inputs
 }
 
-/// Terraform marks a whole set for one value in it, so keys and the like stay readable.
+/// Marks the secret parts of a sensitive attribute. Terraform calls a whole set sensitive for one
+/// value in it, but keys can stay readable.
 fn marked(shape: &Shape, value: &Value) -> Value {
     let holds_values = |shape: &Shape| has!(shape, Secret | SecretOnImport);
     match holds_values(shape) || !shape.any(&holds_values) {
@@ -76,7 +77,7 @@ pub fn from_snake_case(shape: &Shape, attributes: &Json) -> Value {
             });
             Value::Object(fields.collect())
         }
-        // A block is saved as a list of at most one.
+        // Terraform saves a block as a list of at most one item.
         (ValueType::Object(_), Json::Array(blocks)) => {
             blocks.first().map_or(Value::Null, |block| from_snake_case(shape, block))
         }
