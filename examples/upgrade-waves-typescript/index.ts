@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import { azure, gke, kubernetes, outscale, qovery, upgrade } from "pulumi-flotilla";
+import { deployShop } from "./shop";
 
 const config = new pulumi.Config();
 const version = config.require("version"); // such as 1.35.3
@@ -78,6 +79,7 @@ const previews = new qovery.Cluster(
   },
   { dependsOn: labGate },
 );
+export const shopUrl = deployShop(previews);
 
 // Production waits until staging has been healthy for a while, and somebody has approved.
 const stagingGate = new upgrade.Gate(

@@ -36,7 +36,10 @@ pub async fn check_pruning(
             return Err(Error::new(format!(
                 "{kind} {name} has left the manifest, and deleting it would delete {address} too"
             ))
-            .with_hint("Put it back, take its objects out as well, or set `skipDelete: true`."));
+            .with_hint(
+                "Take those objects out of the manifest too. To leave it in the cluster \
+                instead, set `skipDelete: true`.",
+            ));
         }
     }
     // An import leaves no mark on its object, and may come later in this run. So any object without

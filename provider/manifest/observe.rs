@@ -92,13 +92,14 @@ pub async fn refresh(
     if !owned.is_empty() && observations.iter().all(Option::is_none) {
         return Ok(None);
     }
-    let described = observations.iter().zip(&owned).filter_map(|(sighting, (_, document))| {
-        match &sighting.as_ref()?.described {
-            Described::AsWritten => document.map(|document| &document.packed),
-            Described::Otherwise(packed) => Some(packed),
-            Described::NotAtAll => None,
-        }
-    });
+    let described =
+        observations.iter().zip(&owned).filter_map(
+            |(observation, (_, document))| match &observation.as_ref()?.described {
+                Described::AsWritten => document.map(|document| &document.packed),
+                Described::Otherwise(packed) => Some(packed),
+                Described::NotAtAll => None,
+            },
+        );
     let described: Vec<_> = described.collect();
     let manifest = match described.iter().copied().eq(documents.0.iter().map(|it| &it.packed)) {
         true => inputs.manifest.clone(),

@@ -72,7 +72,10 @@ impl Account {
                 "OKS does not show it to the named profile, but it may have been made with the \
                  other credentials that the environment holds",
             )
-            .with_hint("Unset whichever did not make it: the profile, or the OSC_* variables."));
+            .with_hint(
+                "Keep only the credentials that made it: unset either the profile or the \
+                OSC_* variables.",
+            ));
         };
         if recorded == self.digest {
             return Ok(());

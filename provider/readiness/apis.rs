@@ -88,7 +88,7 @@ fn by_count(removal: &Removal, metrics: &str) -> Report {
             "removed-kind",
             kind,
             format!("1.{removed} removes {api_version}, its only version, and {count} are stored"),
-            "Replace those objects with what has taken their place, and delete them.",
+            "Move to the feature that replaces this kind, and delete those objects.",
         )]),
         None => report.leave_unchecked(
             format!("objects of the kind {kind}"),

@@ -63,7 +63,10 @@ fn finding(release: &str, used: &[&Removal], running: Version) -> Option<Finding
     let names = used.iter().map(name).collect::<Vec<_>>().join(", ");
     let is_still_served = used.iter().map(|it| it.removed).max()? > running.minor;
     let remedy = match is_still_served {
-        true => "Upgrade the release to a chart without them before the cluster.",
+        true => {
+            "Before the cluster, upgrade the release to a chart that does not use those \
+            versions."
+        }
         false => {
             "The cluster lacks them already. Mend the release with the plugin helm-mapkubeapis."
         }

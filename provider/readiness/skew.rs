@@ -71,7 +71,8 @@ pub fn of_nodes(
         let leap = || {
             let kubelet = kubelet.filter(|kubelet| target.skips_from(*kubelet))?;
             let cause = format!("it runs {kubelet}, so {target} would skip a minor version");
-            let remedy = "Check that your distribution allows that, or go through each in turn.";
+            let remedy = "Go through each minor version in turn, unless your distribution allows \
+                a skip.";
             Some(Finding::new("skipped-minor", &object, cause, remedy).warning())
         };
         findings.extend(step_down.or_else(misfit).or_else(leap));

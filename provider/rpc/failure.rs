@@ -52,9 +52,8 @@ impl From<Failure> for Status {
 }
 
 /// Shrinks a partial failure until it fits, since the engine drops an oversized one and forgets the
-/// object. Inputs and outputs go first, largest first, because the engine has the inputs and an
-/// update restores the outputs. Then the attempts go, oldest first. The private record always
-/// stays.
+/// object. The inputs go first, as the engine has them. Then the largest outputs go, which an
+/// update restores. Attempts go one by one, oldest first, and the private record always stays.
 fn fit_into_trailer(detail: &mut pulumi::ErrorResourceInitFailed, largest_detail: usize) {
     while detail.encoded_len() > largest_detail {
         if detail.inputs.take().is_some() {

@@ -283,7 +283,8 @@ impl FleetUpdateRun {
         is_held.then(|| {
             format!(
                 "The run is {} at {}. With `desiredState: Stopped` that counts as done, so its \
-                 dependents will go ahead. To hold them, put a Gate that expects its `state` between.",
+                 dependents will go ahead. To hold them back, make them depend on a Gate that \
+                 expects the run's `state`.",
                 status.state,
                 status.progress()
             )

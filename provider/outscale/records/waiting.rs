@@ -66,8 +66,8 @@ impl Records {
 
     pub(super) fn failure(&self) -> Error {
         Error::new(format!("OKS reports that the {} has failed", self.kind.noun)).with_hint(
-            "OKS gives no cause: Outscale's support can tell. Run `pulumi up` to try again, or \
-             `pulumi up --replace URN` to start afresh.",
+            "OKS gives no cause, so ask Outscale's support. `pulumi up` tries again. If it keeps \
+             failing, replace it with `pulumi up --replace URN`.",
         )
     }
 
@@ -79,8 +79,10 @@ impl Records {
             has_begun |= !self.is_at_rest(&record) || start.elapsed() > STATUS_LAG;
             match self.status(&record) {
                 "failed" if has_begun => Progress::Failed(
-                    Error::new(format!("OKS failed to delete the {}", self.kind.noun))
-                        .with_hint("Try again. OKS gives no cause: Outscale's support can tell."),
+                    Error::new(format!("OKS failed to delete the {}", self.kind.noun)).with_hint(
+                        "Try again. OKS gives no cause, so ask Outscale's support if \
+                            it keeps failing.",
+                    ),
                 ),
                 "ready" => Progress::not_being_deleted(start, "ready"),
                 status => Progress::Waiting(status.to_owned()),

@@ -184,7 +184,10 @@ impl Database {
         let is_unedited = earlier.iter().all(|old| old.version == self.version);
         if is_unseen && is_unedited {
             return Err(Error::new(format!("`version` was changed to {version} outside Pulumi"))
-                .with_hint("Put that in the program, or undo it with `pulumi up --refresh`."));
+                .with_hint(
+                    "Put that in the program. To undo the change instead, run `pulumi up \
+                    --refresh`.",
+                ));
         }
         Ok(())
     }

@@ -231,8 +231,8 @@ impl Resource for EnvironmentVariable {
             revision: revision::initial(variable),
         };
         let warning = unmarked.is_none().then_some(
-            "The variable's description lacks the mark that keeps its parent's own lists away from \
-             it. The next update adds that.",
+            "The variable's description lacks the mark that tells its parent's own lists to \
+             leave it alone. The next update adds the mark.",
         );
         let (id, created_at) = (inputs.id(), variable["created_at"].clone());
         let live = Live::new(inputs, outputs, Readiness::Ready).with_warning(warning);

@@ -46,11 +46,11 @@ impl Lock {
         let here = self.process.as_ref().filter(|(host, _)| Some(host) == host_name().as_ref());
         match here.and_then(|(_, id)| is_running(*id, self.since)) {
             Some(true) => Err(Error::new(format!("{self} is still running"))
-                .with_hint("Let it end, or end it. Nothing was changed.")),
-            None if !force => {
-                Err(Error::new(format!("cannot tell from here whether {self} is dead"))
-                    .with_hint("Once you are sure that it is, pass --force. Nothing was changed."))
-            }
+                .with_hint("Wait for that run to end, or stop it. Nothing was changed.")),
+            None if !force => Err(Error::new(format!(
+                "cannot tell from here whether {self} is dead"
+            ))
+            .with_hint("If you are sure that it has ended, pass --force. Nothing was changed.")),
             _ => Ok(()),
         }
     }

@@ -74,7 +74,7 @@ impl Gate {
         let version = &self.version;
         (self.require_approval && self.approved_version.as_ref() != Some(version)).then(|| {
             Error::new(format!("the gate needs an approval of {version}")).with_hint(format!(
-                "To give it, set `approvedVersion: {}` on the gate, and run `pulumi up` again.",
+                "To approve, set `approvedVersion: {}` on the gate, and run `pulumi up` again.",
                 json!(version)
             ))
         })

@@ -5,3 +5,4 @@ mod install;
 mod languages;
 mod manual;
 mod programs;
+mod real_states;

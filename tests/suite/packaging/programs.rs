@@ -24,12 +24,12 @@ fn discover(stack: &Stack, arguments: &[&str]) -> Finished {
     Finished::of(command.args(["discover", "--program", "."]).args(arguments).stdin(Stdio::null()))
 }
 
-fn file(stack: &Stack, name: &str) -> String {
+pub fn file(stack: &Stack, name: &str) -> String {
     std::fs::read_to_string(stack.dir().join(name)).unwrap()
 }
 
 /// The first `up` writes nothing, the edit writes, and the destroy leaves only what was there before.
-fn assert_takes_over(sandbox: &Sandbox, stack: &Stack, edit: impl FnOnce(), staying: usize) {
+pub fn assert_takes_over(sandbox: &Sandbox, stack: &Stack, edit: impl FnOnce(), staying: usize) {
     let mark = sandbox.mark();
     stack.up().succeeds();
     stack.expect_no_changes();
@@ -52,7 +52,7 @@ fn assert_takes_over(sandbox: &Sandbox, stack: &Stack, edit: impl FnOnce(), stay
     );
 }
 
-fn snake_case(name: &str) -> String {
+pub fn snake_case(name: &str) -> String {
     let words = regex::Regex::new("([a-z0-9])([A-Z])").unwrap().replace_all(name, "${1}_$2");
     words.to_lowercase()
 }
@@ -107,7 +107,7 @@ fn terraform_state(source: &Stack) -> Json {
     json!({ "version": 4, "serial": 1, "resources": resources.collect::<Json>() })
 }
 
-fn from_terraform<'a>(sandbox: &'a Sandbox, state: &Json) -> (Stack<'a>, Finished) {
+pub fn from_terraform<'a>(sandbox: &'a Sandbox, state: &Json) -> (Stack<'a>, Finished) {
     let (stack, path) = (blank(sandbox), sandbox.save("terraform.tfstate", state.to_string()));
     let finished = discover(&stack, &["--terraform-state", &path, "--stack", "test"]);
     (stack, finished)

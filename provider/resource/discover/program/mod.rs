@@ -61,8 +61,7 @@ impl Program {
             writer.program.missing.extend((!missing.is_empty()).then(|| (name.clone(), missing)));
             declarations.push((writer.expression(at, name, resource.inputs(), &inputs), advice));
         }
-        // This is a second pass, because `dependsOn` leaves out what the properties already refer
-        // to.
+        // This is a second pass, because `dependsOn` omits what the properties already refer to.
         for (at, (properties, advice)) in declarations.into_iter().enumerate() {
             let declaration = writer.declare(at, &objects[at], types[at], properties, &advice);
             writer.program.resources.push((objects[at].logical_name.clone(), declaration));
