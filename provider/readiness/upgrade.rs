@@ -30,6 +30,11 @@ impl Upgrade {
         let next = Version::of_minor(target.minor.min(running.minor.saturating_add(1)));
         Self { target: Some(target), scope: Scope::Managed(next) }
     }
+
+    /// A platform's upgrade that goes straight to `target`, even past other minor versions.
+    pub fn direct(target: Version) -> Self {
+        Self { target: Some(target), scope: Scope::Managed(Version::of_minor(target.minor)) }
+    }
 }
 
 /// What every check starts from.

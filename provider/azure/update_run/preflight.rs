@@ -68,8 +68,12 @@ pub async fn run(cx: &Context, run: &FleetUpdateRun, moment: Moment) -> Result<(
             cx.warn(format!("Preflight: {problem}"));
             return Ok(());
         }
-        let (name, upgrade) = (format!("the member {name}"), Upgrade::managed(running, target));
-        preflight.check(cx, &name, client(cx, arm, cluster), &upgrade).await
+        // AKS takes a cluster that is out of support past several minor versions at once.
+        let upgrade = match may_be_raised_first {
+            true => Upgrade::managed(running, target),
+            false => Upgrade::direct(target),
+        };
+        preflight.check(cx, &format!("the member {name}"), client(cx, arm, cluster), &upgrade).await
     };
     let mut failures = Vec::new();
     for batch in Vec::from_iter(0..members.len()).chunks(MEMBERS_AT_ONCE) {
