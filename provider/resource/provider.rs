@@ -11,7 +11,7 @@ use super::package::{FunctionType, Package, VERSION};
 use super::run::{Purpose, Run};
 use super::shape::Shape;
 use super::value::Value;
-use super::walk::adopt::{adopt, is_hidden_from_import};
+use super::walk::adopt::{adopt, is_hidden_from_import, partly_hidden};
 use super::walk::secrets::{mark_secrets, mask_secrets};
 use super::{
     Call, Context, Differences, Effect, Identity, Listed, Moment, Naming, Service, Wanted,
@@ -92,17 +92,21 @@ impl Provider {
 
     /// With `afterImport: record`, takes the values that an import could not read from the program,
     /// without sending them.
+    ///
+    /// The engine saves the program's inputs after an import only if an update follows. Without one,
+    /// the user's next edit would be taken for the recorded value, and never sent.
     fn adopted(
         &self,
         resource: &ResourceType,
         mut existing: Existing,
-        wanted: &Wanted,
-    ) -> Existing {
+        mut wanted: Wanted,
+    ) -> (Existing, Wanted) {
         if Record::of(&existing.inputs).imported && lock(&self.platforms).records_after_import() {
+            wanted.to_record = partly_hidden(resource.inputs(), &existing.inputs, &wanted.inputs);
             existing.inputs =
                 adopt(resource.inputs(), &existing.inputs, &wanted.inputs, is_hidden_from_import);
         }
-        existing
+        (existing, wanted)
     }
 
     /// Makes the object, or finishes the one that this run's last try has left.
@@ -119,7 +123,7 @@ impl Provider {
         let Some(mut left) = lock(&self.run).take_failed_create(&call.urn) else {
             return resource.create(&cx, &step, inputs, false).await;
         };
-        let wanted = Wanted { inputs, ignored: Vec::new() };
+        let wanted = Wanted::new(inputs, Vec::new());
         match resource.update(&cx, &step, left.clone(), wanted, false).await {
             // After a plain error the engine would forget the object.
             Err(Failure::Plain(error)) => {
@@ -164,7 +168,8 @@ impl Service for Provider {
 
     async fn diff(&self, call: Call, existing: Existing, wanted: Wanted) -> Result<Differences> {
         let (resource, cx) = self.resume(&call, Verb::Read, &wanted.inputs, &existing)?;
-        let (step, existing) = (call.step("changing"), self.adopted(resource, existing, &wanted));
+        let (existing, wanted) = self.adopted(resource, existing, wanted);
+        let step = call.step("changing");
         let purpose = lock(&self.run).purpose_of_diff(&call.urn, &wanted.inputs);
         let mut differences = resource.diff(&existing, &wanted).during(&step)?;
         if purpose == Purpose::ShowDrift {
@@ -250,7 +255,7 @@ impl Service for Provider {
         preview: bool,
     ) -> Result<State, Failure> {
         let (resource, cx) = self.resume(&call, Verb::Update, &wanted.inputs, &existing)?;
-        let existing = self.adopted(resource, existing, &wanted);
+        let (existing, wanted) = self.adopted(resource, existing, wanted);
         lock(&self.run).take_changing(&call.urn);
         let state = resource.update(&cx, &call.step("updating"), existing, wanted, preview).await?;
         if !preview {

@@ -65,6 +65,14 @@ pub struct Wanted {
     pub inputs: Value,
     /// The resource option `ignoreChanges`.
     pub ignored: Vec<Path>,
+    /// The inputs that an import could not read whole, and that state must take from the program.
+    pub to_record: Vec<String>,
+}
+
+impl Wanted {
+    pub fn new(inputs: Value, ignored: Vec<Path>) -> Self {
+        Self { inputs, ignored, to_record: Vec::new() }
+    }
 }
 
 impl Call {

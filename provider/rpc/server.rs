@@ -270,7 +270,7 @@ fn existing(
 
 fn wanted(inputs: Option<Struct>, ignored: &[String]) -> Result<Wanted, Status> {
     let ignored = ignored.iter().map(|path| Path::parse(path)).collect();
-    Ok(Wanted { inputs: from_struct(inputs)?, ignored })
+    Ok(Wanted::new(from_struct(inputs)?, ignored))
 }
 
 fn failures(rejections: Vec<Rejection>) -> Vec<CheckFailure> {

@@ -47,7 +47,8 @@ impl ResourceType {
         let amended = amended.collect::<Result<_>>()?;
         let mut differences = by_flags.with_agreed(amended);
         if differences.effect().is_none() {
-            for name in self.outdated_outputs(seen, new) {
+            let to_record = wanted.to_record.iter().map(String::as_str);
+            for name in self.outdated_outputs(seen, new).into_iter().chain(to_record) {
                 differences.add(&Path::default().key(name), Edit::Update, Effect::StateOnly);
             }
         }

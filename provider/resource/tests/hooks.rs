@@ -89,7 +89,7 @@ fn failures(inputs: Value) -> Vec<String> {
 
 async fn changes(saved: Value, inputs: Value) -> Result<Json> {
     let existing = Existing { id: "it".into(), inputs: saved.clone(), outputs: saved };
-    let wanted = Wanted { inputs, ignored: Vec::new() };
+    let wanted = Wanted::new(inputs, Vec::new());
     let found = provider().diff(call_for("Disk"), existing, wanted).await?.by_path;
     Ok(found.iter().map(|(path, each)| (path.to_string(), format!("{:?}", each.effect))).collect())
 }

@@ -59,7 +59,7 @@ fn check_is_idempotent_on_any_input() {
 fn diff_of_any_two_values_gives_paths_that_the_engine_can_read() {
     for_every_resource(true, |resource, old, new| {
         let existing = Existing { id: "id".into(), inputs: old.clone(), outputs: old };
-        let found = resource.diff(&existing, &Wanted { inputs: new, ignored: Vec::new() });
+        let found = resource.diff(&existing, &Wanted::new(new, Vec::new()));
         let Ok(found) = found else { return };
         for path in found.by_path.keys() {
             assert_eq!(Path::parse(&path.to_string()), *path);

@@ -38,6 +38,28 @@ pub fn adopt(
     filled
 }
 
+/// The names of the fields in which `imported` lacks a hidden value, whether or not `program` has it.
+pub fn partly_hidden(shape: &Shape, imported: &Value, program: &Value) -> Vec<String> {
+    let filled = adopt(shape, imported, program, is_hidden_from_import);
+    let fields = shape.fields().iter().filter(|field| {
+        let read = imported.get(&field.name);
+        filled.get(&field.name) != read || lacks_hidden(&field.shape, read)
+    });
+    fields.map(|field| field.name.clone()).collect()
+}
+
+fn lacks_hidden(shape: &Shape, imported: Option<&Value>) -> bool {
+    match (imported, &shape.kind) {
+        (None, _) => is_hidden_from_import(shape),
+        (Some(list), ValueType::List { item, .. }) => {
+            list.items().iter().any(|each| lacks_hidden(item, Some(each)))
+        }
+        (Some(value), _) => {
+            shape.fields().iter().any(|field| lacks_hidden(&field.shape, value.get(&field.name)))
+        }
+    }
+}
+
 /// A secret that an import lacks is one that the API hides, whatever its flags say.
 pub fn is_hidden_from_import(shape: &Shape) -> bool {
     has!(shape, WriteOnly | Trigger | Secret)

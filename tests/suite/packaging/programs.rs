@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use harness::values::items;
-use harness::{Finished, Sandbox, Stack, plugin_binary, reveal};
+use harness::{Finished, Plugin, Sandbox, Stack, plugin_binary, reveal};
 use serde_json::{Value as Json, json};
 
 use super::discover::fill_organization;
@@ -151,6 +151,24 @@ fn an_account_with_repeated_names_becomes_a_program() {
 }
 
 #[test]
+fn the_first_edit_after_an_import_is_sent_and_not_just_recorded() {
+    let sandbox = Sandbox::start(&["qovery"]);
+    let mut inputs = crate::cases::Case::load("qovery/GitToken").inputs;
+    inputs["organizationId"] = sandbox.var("FLOTILLA_SANDBOX_QOVERY_ORG").into();
+    inputs["name"] = "code".into();
+    Plugin::start(&sandbox).resource("qovery:GitToken", "code").created(inputs);
+    let stack = blank(&sandbox);
+    discover(&stack, &["qovery", "--stack", "test"]).succeeds();
+    stack.up().succeeds();
+
+    let mark = sandbox.mark();
+    stack.edit("type: GITHUB", "type: GITHUB\n      token: a-newer-token");
+    stack.up().succeeds();
+    let writes = sandbox.requests_since(mark).into_iter().filter(|it| it.is_write());
+    assert_eq!(Vec::from_iter(writes.map(|it| it.body["token"].clone())), ["a-newer-token"]);
+}
+
+#[test]
 fn a_qovery_state_moves_with_its_secrets_recorded_and_not_sent() {
     let sandbox = Sandbox::start(&["qovery"]);
     sandbox.instant();
@@ -182,6 +200,7 @@ fn a_qovery_state_moves_with_its_secrets_recorded_and_not_sent() {
     let writes = sandbox.requests_since(mark).into_iter().filter(|it| it.is_write());
     let writes = Vec::from_iter(writes.take_while(|it| it.method != "DELETE"));
     let lines = Vec::from_iter(writes.iter().map(harness::Exchange::line));
+    assert_eq!(writes.len(), 2, "{lines:#?}");
     assert_eq!(writes[0].body["value"], "rotated-hidden", "{lines:#?}");
     assert!(writes[1].path.ends_with("/deploy"), "{lines:#?}");
 }

@@ -56,7 +56,7 @@ impl Program {
         for (at, (object, resource)) in objects.iter().zip(&types).enumerate() {
             let advice = resource.handler.advice(&object.state)?;
             let inputs = tidy::inputs(resource.inputs(), object, &advice, has_stack);
-            let missing = super::write_only(resource.inputs(), &inputs, &Default::default());
+            let missing = tidy::missing(resource.inputs(), object, &inputs);
             let name = &object.logical_name;
             writer.program.missing.extend((!missing.is_empty()).then(|| (name.clone(), missing)));
             declarations.push((writer.expression(at, name, resource.inputs(), &inputs), advice));

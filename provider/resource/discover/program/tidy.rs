@@ -3,7 +3,7 @@
 use heck::ToSnakeCase;
 use serde_json::Value as Json;
 
-use crate::resource::discover::Discovered;
+use crate::resource::discover::{Discovered, write_only};
 use crate::resource::lifecycle::record::RECORD_KEY;
 use crate::resource::shape::{Shape, ValueType, has};
 use crate::resource::walk::adopt::{adopt, is_hidden_from_import};
@@ -17,7 +17,7 @@ pub fn inputs(shape: &Shape, object: &Discovered, advice: &Advice, has_stack: bo
     for name in advice.vendor_defaults.iter().chain(&[RECORD_KEY]) {
         inputs.set(name, None);
     }
-    let known = without_defaults(shape, &from_snake_case(shape, &object.earlier.attributes));
+    let known = known_earlier(shape, object);
     let is_unread: fn(&Shape) -> bool = match has_stack {
         true => |shape| is_hidden_from_import(shape) || has!(shape, Local),
         false => |shape| shape.is_unreadable() && !has!(shape, Secret),
@@ -31,6 +31,22 @@ pub fn inputs(shape: &Shape, object: &Discovered, advice: &Advice, has_stack: bo
         }
     }
     inputs
+}
+
+/// The paths of the write-only values that `inputs` lacks, except those that the object's earlier
+/// manager is known to have left unset.
+pub fn missing(shape: &Shape, object: &Discovered, inputs: &Value) -> Vec<String> {
+    let lacking_in = |value: &Value| write_only(shape, value, &Default::default());
+    let mut missing = lacking_in(inputs);
+    if object.earlier.attributes.is_object() {
+        let unset = lacking_in(&known_earlier(shape, object));
+        missing.retain(|path| !unset.contains(path));
+    }
+    missing
+}
+
+fn known_earlier(shape: &Shape, object: &Discovered) -> Value {
+    without_defaults(shape, &from_snake_case(shape, &object.earlier.attributes))
 }
 
 /// Marks the secret parts of a sensitive attribute. Terraform calls a whole set sensitive for one
