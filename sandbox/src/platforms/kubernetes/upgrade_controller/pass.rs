@@ -66,14 +66,18 @@ impl Pass<'_, '_> {
             self.back_off(resolved == Step::Failed || rolled_out == Step::Failed);
         }
         // Jobs are judged by the saved status.
-        if self.status == self.plan["status"] {
+        let judges_jobs = self.status == self.plan["status"];
+        if judges_jobs {
             self.handle_changed_jobs().await?;
         }
         if self.status != self.plan["status"] {
             let plan = self.plan.clone().with(json!({ "status": self.status }));
             let path = format!("{PLANS}/{}/status", name_of(self.plan));
             if let Err(error) = self.round.api.put(&path, plan).await {
-                self.memory.seen.clear();
+                // Only a verdict on a Job that was lost has the controller look at that Job again.
+                if judges_jobs {
+                    self.memory.seen.clear();
+                }
                 return Err(error);
             }
         }
