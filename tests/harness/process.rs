@@ -9,6 +9,7 @@ use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 use tempfile::NamedTempFile;
 
+use crate::waiting::{PATIENCE, within};
 use crate::{eventually, root};
 
 /// A command whose environment holds only `home` and a `PATH` that starts with `.tools/bin`.
@@ -120,7 +121,8 @@ impl Running {
     pub fn wait(&mut self) -> Finished {
         self.child.stdin.take();
         let what = format!("`{}` to end", self.description);
-        let status = eventually(&what, || self.child.try_wait().unwrap());
+        // A process can be a script of many commands, such as a guide or a demo.
+        let status = within(PATIENCE * 4, &what, || self.child.try_wait().unwrap());
         let description = self.description.clone();
         Finished { status, stdout: self.stdout(), stderr: read(&self.stderr), description }
     }

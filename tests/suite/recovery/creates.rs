@@ -3,7 +3,7 @@
 use harness::Stack;
 use serde_json::json;
 
-use super::{changing_nothing, edit, kill_at_first_write, load, lock_files, pending, recover};
+use super::{changing_nothing, edit, kill_at_first, load, lock_files, pending, recover};
 use crate::cases::{Case, Site};
 
 include!(concat!(env!("OUT_DIR"), "/cases.rs"));
@@ -24,7 +24,8 @@ fn run(path: &str) {
     let (with_one, without) = (site.census_with_one(), site.census());
     let resource = json!({ "type": site.case.token(), "properties": site.planned().inputs });
     let stack = Stack::new(&site.sandbox, json!({ "resources": { "subject": resource } }));
-    kill_at_first_write(&site.sandbox, &stack);
+    let role = if site.case.objectless.is_some() { "read" } else { "write" };
+    kill_at_first(role, &site.sandbox, &stack);
     assert_eq!(pending(&stack).len(), 1);
 
     // To a run that began later, the same object is someone else's.

@@ -35,7 +35,11 @@ fn up_until(sandbox: &Sandbox, stack: &Stack, fault: Json) -> Running {
 
 /// Kills an `up` once its first write has taken effect, and before it hears of that.
 fn kill_at_first_write(sandbox: &Sandbox, stack: &Stack) {
-    kill(up_until(sandbox, stack, json!({ "role": "write", "effect": "hangAfter" })));
+    kill_at_first("write", sandbox, stack);
+}
+
+fn kill_at_first(role: &str, sandbox: &Sandbox, stack: &Stack) {
+    kill(up_until(sandbox, stack, json!({ "role": role, "effect": "hangAfter" })));
     sandbox.clear_faults();
 }
 
