@@ -3,16 +3,12 @@
 use harness::Stack;
 use serde_json::json;
 
-use super::{changing_nothing, edit, kill_at_first, load, lock_files, pending, recover};
+use super::{
+    changing_nothing, edit, is_undated, kill_at_first, load, lock_files, pending, recover,
+};
 use crate::cases::{Case, Site};
 
 include!(concat!(env!("OUT_DIR"), "/cases.rs"));
-
-/// Qovery does not say when these were made, so with a fixed name the user has to decide.
-fn is_undated(path: &str) -> bool {
-    let is_cloud_account = path.ends_with("Credentials") && !path.contains("Argocd");
-    is_cloud_account || path.ends_with("/CustomRole") || path.ends_with("ClusterMapping")
-}
 
 fn run(path: &str) {
     let site = Site::new(Case::load(path));

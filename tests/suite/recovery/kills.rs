@@ -11,7 +11,7 @@ use harness::values::{entries, merged};
 use harness::{Running, Sandbox, Stack, eventually};
 use serde_json::{Value as Json, json};
 
-use super::{checkpoint_file, load, lock_files, pending, recover};
+use super::{checkpoint_file, is_undated, load, lock_files, pending, recover};
 use crate::cases::{Case, Program};
 
 const KILLS: u64 = 4;
@@ -54,7 +54,12 @@ fn program(sandbox: &Sandbox, goal: Goal) -> Json {
         // The modules' files use the same keys for different things.
         let part = part.to_json().to_string().replace("${", &format!("${{{module}_"));
         for (key, resource) in entries(&serde_json::from_str::<Json>(&part).unwrap()["resources"]) {
-            resources[format!("{module}_{key}")] = resource.clone();
+            let mut resource = resource.clone();
+            // Only a generated name can prove whose such an object is.
+            if is_undated(resource["type"].as_str().unwrap()) {
+                resource = merged(&resource, &json!({ "properties": { "name": null } }));
+            }
+            resources[format!("{module}_{key}")] = resource;
         }
     }
     if goal == Goal::Replace {

@@ -43,6 +43,12 @@ fn kill_at_first(role: &str, sandbox: &Sandbox, stack: &Stack) {
     sandbox.clear_faults();
 }
 
+/// Qovery does not say when these were made, so with a fixed name the user has to decide.
+fn is_undated(kind: &str) -> bool {
+    let is_cloud_account = kind.ends_with("Credentials") && !kind.contains("Argocd");
+    is_cloud_account || kind.ends_with("CustomRole") || kind.ends_with("ClusterMapping")
+}
+
 fn checkpoint_file(stack: &Stack) -> PathBuf {
     stack.dir().join("../state/.pulumi/stacks/test/test.json")
 }
