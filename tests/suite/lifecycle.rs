@@ -4,6 +4,8 @@ use harness::values::{merged, without_record};
 use harness::{Plugin, Resource, Sandbox, Stack, unknown};
 use serde_json::{Value as Json, json};
 
+use crate::cases::{Case, Site};
+
 fn program(sandbox: &Sandbox, variables: &[(&str, &str)]) -> Json {
     let variables = variables.iter().map(|(key, value)| json!({ "key": key, "value": value }));
     json!({
@@ -152,4 +154,19 @@ fn state_of_a_later_format_is_refused() {
     let mut project = Plugin::start(&sandbox).resource("qovery:Project", "shop").created(program);
     project.state.as_mut().unwrap().outputs["__flotilla"] = json!({ "version": 3 });
     project.refresh().unwrap_err().mentions(&["a later release"]);
+}
+
+#[test]
+fn a_create_without_effect_is_sent_again_by_the_next_up() {
+    for path in ["azure/Fleet", "qovery/EnvironmentVariable"] {
+        let site = Site::new(Case::load(path));
+        let mut it = site.planned();
+        let program = it.inputs.clone();
+        site.sandbox.fault(json!({ "role": "write", "effect": "ignore" }));
+        it.up(&program).unwrap_err().mentions(&["the API does not show it"]);
+        let id = it.id();
+        it.up(&program).unwrap();
+        assert_eq!(it.id(), id);
+        it.assert_settled(&program);
+    }
 }

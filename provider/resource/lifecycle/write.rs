@@ -15,7 +15,7 @@ use crate::resource::walk::overlay::{overlay, without_foreign, without_unconfirm
 use crate::resource::walk::predict::{Before, predict};
 use crate::resource::walk::secrets::{mark_declared, mark_secrets, with_secrets_of};
 use crate::resource::walk::view::View;
-use crate::resource::{Context, Effect, Moment, Wanted};
+use crate::resource::{Context, Effect, Leftovers, Moment, Wanted};
 
 /// Why the engine has asked for an update.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -93,7 +93,9 @@ impl ResourceType {
         let saved = self.asked_before(&existing, &wanted.inputs).into_owned();
         let earlier: Vec<_> = [&saved].into_iter().chain(&unfinished.attempted).collect();
         let state = State { id: existing.id, inputs: wanted.inputs, outputs: existing.outputs };
-        let found = self.read_before_update(cx, &state).await.during(step)?;
+        let Some(found) = self.read_saved(cx, &state).await.during(step)? else {
+            return self.create_again(cx, step, state, unfinished.creating).await;
+        };
         if state_only {
             return Ok(self.rewrite_state(cx, state, found, &earlier, purpose));
         }
@@ -122,6 +124,25 @@ impl ResourceType {
         } else {
             Purpose::Change
         })
+    }
+
+    /// Makes the object that an unfinished create did not, unless it would get another ID, which an
+    /// update cannot report.
+    async fn create_again(
+        &self,
+        cx: &Context,
+        step: &str,
+        state: State,
+        is_unfinished_create: bool,
+    ) -> Result<State, Failure> {
+        if is_unfinished_create
+            && let Leftovers::Among(ids) =
+                self.handler.leftovers(cx, &state.inputs).await.during(step)?
+            && ids.contains(&state.id)
+        {
+            return self.create(cx, step, state.inputs, false).await;
+        }
+        Err(Error::vanished("it").during(step).into())
     }
 
     fn rewrite_state(
@@ -219,10 +240,6 @@ impl ResourceType {
         let outputs =
             mark_secrets(self.state(), predict(self.state(), &inputs, before), &inputs, &[]);
         State { id, inputs, outputs }
-    }
-
-    async fn read_before_update(&self, cx: &Context, state: &State) -> Result<Found> {
-        self.read_saved(cx, state).await?.ok_or_else(|| Error::vanished("it"))
     }
 }
 
