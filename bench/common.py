@@ -109,6 +109,8 @@ class Plugin:
         self.rpc.Read(ParseDict(state, protocol.ReadRequest()))
 
     def delete(self, state: Json) -> None:
+        # This starts a new run, since no run deletes an object that it has just made.
+        self.rpc.Configure(protocol.ConfigureRequest())
         request = state | {"old_inputs": state["inputs"]}
         self.rpc.Delete(ParseDict(request, protocol.DeleteRequest(), ignore_unknown_fields=True))
 
