@@ -102,9 +102,10 @@ impl Provider {
         mut wanted: Wanted,
     ) -> (Existing, Wanted) {
         if Record::of(&existing.inputs).imported && lock(&self.platforms).records_after_import() {
-            wanted.to_record = partly_hidden(resource.inputs(), &existing.inputs, &wanted.inputs);
-            existing.inputs =
-                adopt(resource.inputs(), &existing.inputs, &wanted.inputs, is_hidden_from_import);
+            let shape = resource.inputs();
+            let filled = adopt(shape, &existing.inputs, &wanted.inputs, is_hidden_from_import);
+            wanted.to_record = partly_hidden(shape, &existing.inputs, &filled);
+            existing.inputs = filled;
         }
         (existing, wanted)
     }

@@ -38,9 +38,9 @@ pub fn adopt(
     filled
 }
 
-/// The names of the fields in which `imported` lacks a hidden value, whether or not `program` has it.
-pub fn partly_hidden(shape: &Shape, imported: &Value, program: &Value) -> Vec<String> {
-    let filled = adopt(shape, imported, program, is_hidden_from_import);
+/// The names of the fields in which `imported` lacks a hidden value, whether or not [`adopt`] has
+/// put one into `filled`.
+pub fn partly_hidden(shape: &Shape, imported: &Value, filled: &Value) -> Vec<String> {
     let fields = shape.fields().iter().filter(|field| {
         let read = imported.get(&field.name);
         filled.get(&field.name) != read || lacks_hidden(&field.shape, read)
