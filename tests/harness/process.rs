@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::Duration;
 
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
@@ -119,10 +120,13 @@ impl Running {
     }
 
     pub fn wait(&mut self) -> Finished {
+        self.wait_within(PATIENCE)
+    }
+
+    fn wait_within(&mut self, limit: Duration) -> Finished {
         self.child.stdin.take();
         let what = format!("`{}` to end", self.description);
-        // A process can be a script of many commands, such as a guide or a demo.
-        let status = within(PATIENCE * 4, &what, || self.child.try_wait().unwrap());
+        let status = within(limit, &what, || self.child.try_wait().unwrap());
         let description = self.description.clone();
         Finished { status, stdout: self.stdout(), stderr: read(&self.stderr), description }
     }
@@ -151,6 +155,11 @@ pub struct Finished {
 impl Finished {
     pub fn of(command: &mut Command) -> Self {
         Running::spawn(command).wait()
+    }
+
+    /// A script runs many commands, so it gets longer than one command does.
+    pub fn of_script(command: &mut Command) -> Self {
+        Running::spawn(command).wait_within(PATIENCE * 4)
     }
 
     /// Stdout, then stderr.

@@ -33,7 +33,7 @@ fn run(sandbox: &Sandbox, script: &str) -> String {
     shell.env_remove("PULUMI_STACK");
     shell.env("FLOTILLA", root()).env("BINARIES", binaries).stdin(Stdio::null());
     let script = format!("set -euxo pipefail\nPATH=$BINARIES:$PATH\n{script}");
-    Finished::of(shell.args(["-c", &script])).succeeds()
+    Finished::of_script(shell.args(["-c", &script])).succeeds()
 }
 
 #[test]
