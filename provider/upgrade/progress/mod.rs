@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 use tokio::time::Instant;
 
 pub use self::activity::{Activity, warnings_since_write};
-use self::standing::{Stall, Standing, objection};
+use self::standing::{Stall, Standing};
 use super::digest::expected_hash;
 use super::snapshot::{Site, Snapshot};
 use crate::net::Progress;
@@ -59,8 +59,8 @@ async fn by_status(site: Site<'_>, plan: &Json) -> Result<Readiness> {
 }
 
 pub struct Judge {
-    /// The status from before our write.
-    before: Json,
+    /// The status's hash from before our write.
+    hash_before: Json,
     is_rewritten: bool,
     /// Since when the same status and the same kind of stall have been seen without a break.
     unchanged: (Instant, (Json, Option<Duration>)),
@@ -70,14 +70,15 @@ pub struct Judge {
 impl Judge {
     /// `is_rewritten` says that the hash in the status of `plan` may be out of date.
     pub fn new(plan: &Json, is_rewritten: bool) -> Self {
-        let (before, now) = (plan["status"].clone(), Instant::now());
-        Self { unchanged: (now, (before.clone(), None)), before, is_rewritten, last_look: now }
+        let (status, now) = (plan["status"].clone(), Instant::now());
+        let hash_before = status["latestHash"].clone();
+        Self { hash_before, is_rewritten, unchanged: (now, (status, None)), last_look: now }
     }
 
     pub fn verdict(&mut self, seen: &Snapshot) -> Progress<()> {
         let is_doubtful = self.is_rewritten
             && !seen.is_provable()
-            && seen.status()["latestHash"] == self.before["latestHash"];
+            && seen.status()["latestHash"] == self.hash_before;
         let refusal = warnings_since_write(seen).find(|event| event["reason"] == "ValidateFailed");
         let standing = match (Standing::of(seen), refusal) {
             // The controller keeps the old status when a Secret that we may not read is missing.
@@ -96,9 +97,7 @@ impl Judge {
             Standing::Working(seen) => Progress::Waiting(seen),
             Standing::Failed(error) => Progress::Failed(error),
             Standing::Stalled(Stall { cause, hint, patience, meanwhile, .. }) => {
-                let objection_now = objection(seen.status());
-                let is_new = objection_now.is_some() && objection_now != objection(&self.before);
-                if is_new || stood_for > patience {
+                if stood_for > patience {
                     return Progress::Failed(Error::new(cause).with_hint(hint));
                 }
                 // A suspected cause is shown only once the wait has lasted longer than a healthy

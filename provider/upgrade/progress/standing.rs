@@ -69,7 +69,7 @@ impl Stall {
 }
 
 /// The condition, if any, with which the controller refuses to work on the Plan.
-pub fn objection(status: &Json) -> Option<&Json> {
+fn objection(status: &Json) -> Option<&Json> {
     items(&status["conditions"]).iter().filter(|each| each["status"] == "False").find(|each| {
         matches!(text(&each["type"]), "Validated" | "LatestResolved")
             || matches!(text(&each["reason"]), "SelectNodesFailed" | "ValidationFailed")

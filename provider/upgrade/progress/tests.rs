@@ -60,6 +60,11 @@ fn warn(seen: &mut Snapshot, reason: &str, day: u32) {
     }));
 }
 
+fn refuse(seen: &mut Snapshot) {
+    seen.plan["status"]["conditions"][0] =
+        json!({ "type": "Validated", "status": "False", "reason": "Error", "message": "why" });
+}
+
 fn move_to_a_channel(seen: &mut Snapshot, failed_on_day: u32) {
     seen.plan["spec"] = json!({ "channel": "https://example.com/stable" });
     seen.plan["status"]["conditions"][0] =
@@ -115,15 +120,7 @@ async fn a_status_that_is_not_this_specs_gets_its_verdict_in_its_own_time() {
             "refuses the Plan (ValidateFailed: why)",
             11,
         ),
-        (
-            |seen| {
-                seen.plan["status"]["conditions"][0] = json!({
-                    "type": "Validated", "status": "False", "reason": "Error", "message": "why",
-                });
-            },
-            "refuses the Plan (Error: why)",
-            11,
-        ),
+        (refuse, "refuses the Plan (Error: why)", 11),
         (|seen| move_to_a_channel(seen, 3), "cannot resolve the channel (ResolveFailed: why)", 61),
         (|seen| move_to_a_channel(seen, 1), "has yet to poll the channel", 1201),
     ])
@@ -194,4 +191,21 @@ async fn an_outage_does_not_count_as_the_controllers_silence() {
     judge.verdict(&seen);
     tokio::time::sleep(SILENCE * 2).await;
     assert!(matches!(judge.verdict(&seen), Progress::Waiting(said) if said.contains("yet to see")));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refusal_that_the_same_run_mends_does_not_fail_the_wait() {
+    let mut judge = Judge::new(&json!({}), true);
+    let mut seen = finished();
+    refuse(&mut seen);
+
+    seen.expected = Expected::MissingSecret("key".into());
+    assert!(matches!(judge.verdict(&seen), Progress::Waiting(said) if said.contains("Secret key")));
+
+    // The Secret is there now, and the controller has yet to see it.
+    tokio::time::sleep(SETTLING / 2).await;
+    seen.expected = finished().expected;
+    assert!(matches!(judge.verdict(&seen), Progress::Waiting(said) if said.contains("refuses")));
+
+    assert!(matches!(judge.verdict(&finished()), Progress::Done(())));
 }
