@@ -15,6 +15,12 @@ pub fn entries(json: &Json) -> impl Iterator<Item = (&String, &Json)> {
     json.as_object().into_iter().flatten()
 }
 
+/// `collect` would compile a sort for each caller's iterator. Through a `Vec`, all share one.
+pub fn object(entries: impl Iterator<Item = (impl Into<String>, Json)>) -> Json {
+    let entries = Vec::from_iter(entries.map(|(key, value)| (key.into(), value)));
+    Json::Object(entries.into_iter().collect())
+}
+
 pub fn at<'a>(json: &'a Json, path: &str) -> &'a Json {
     path.split('.').fold(json, |json, key| &json[key])
 }

@@ -3,7 +3,7 @@
 use heck::ToSnakeCase;
 use serde_json::{Value as Json, json};
 
-use crate::json::{at, entries, put};
+use crate::json::{self, at, entries, put};
 
 /// An update, in the API's own JSON.
 pub struct Revision {
@@ -61,7 +61,7 @@ impl Revision {
         let known = || self.earlier.iter().chain([&self.planned_from]);
         let added =
             entries(live).filter(|(key, _)| known().all(|it| it["annotations"][key].is_null()));
-        added.chain(entries(wanted)).map(|(key, value)| (key, value.clone())).collect()
+        json::object(added.chain(entries(wanted)).map(|(key, value)| (key, value.clone())))
     }
 }
 

@@ -43,7 +43,7 @@ pub fn taking(paths: &[&str], live: &Json, ownership: &Ownership) -> Option<Vec<
 /// The field set that selects all of `value`.
 fn set_of_all(value: &Json) -> Json {
     let fields = json::entries(value).map(|(name, field)| (format!("f:{name}"), set_of_all(field)));
-    fields.chain(value.is_object().then(|| (".".to_owned(), json!({})))).collect()
+    json::object(fields.chain(value.is_object().then(|| (".".to_owned(), json!({})))))
 }
 
 /// Whether kubectl owns any part of `live`.

@@ -13,7 +13,7 @@ use super::client::Client;
 use super::discovery::Address;
 use super::fields::{self, Selectors};
 use super::{literal, refusal};
-use crate::json::{at, merge};
+use crate::json::{self, at, merge};
 use crate::operation::{Operation, Result};
 
 /// An annotation that only dry runs carry.
@@ -102,7 +102,7 @@ fn overlay(manifest: &Json, applied: &Json, live: &Json, ours: &Json) -> Json {
             // drift.
             let extra = live.iter().filter(|(key, _)| !applied.contains_key(*key));
             let extra = extra.filter(|(key, _)| *key != "managedFields");
-            extra.map(|(key, value)| (key.clone(), value.clone())).chain(declared).collect()
+            json::object(extra.map(|(key, value)| (key.clone(), value.clone())).chain(declared))
         }
         _ if applied == live => manifest.clone(),
         (Json::Array(manifest), Json::Array(applied), Json::Array(live)) => {

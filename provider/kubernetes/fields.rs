@@ -156,7 +156,7 @@ impl<'a> Selectors<'a> {
 
     pub fn identity(&self, item: &Json) -> Json {
         let Some(keys) = &self.keys else { return item.clone() };
-        keys.iter().filter_map(|key| Some((key.clone(), item.get(key)?.clone()))).collect()
+        json::object(keys.iter().filter_map(|key| Some((key.clone(), item.get(key)?.clone()))))
     }
 
     /// What is owned of `item`, if it is selected at all.

@@ -54,7 +54,7 @@ pub trait Vendor: Send + Sync + 'static {
 /// A client for one endpoint. Clones share the rate limit.
 #[derive(Clone)]
 pub struct Api {
-    pub(super) client: reqwest::Client,
+    pub(super) http: Http,
     pub(super) endpoint: Endpoint,
     pub(super) vendor: Arc<dyn Vendor>,
     pub(super) throttle: Arc<Throttle>,
@@ -62,7 +62,9 @@ pub struct Api {
 
 impl Api {
     pub fn new(http: &Http, endpoint: Endpoint, vendor: Arc<dyn Vendor>) -> Result<Self> {
-        Ok(Self { client: http.client()?, endpoint, vendor, throttle: Arc::default() })
+        // A bad CA bundle is a fault of the configuration, and not of the first request.
+        http.client()?;
+        Ok(Self { http: http.clone(), endpoint, vendor, throttle: Arc::default() })
     }
 
     /// The same client for another of the vendor's hosts, such as a regional one.

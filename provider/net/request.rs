@@ -194,7 +194,7 @@ impl<'a> Request<'a> {
         // The query stays out of messages: it can hold a signature.
         let call = format!("{} {}", self.method, url.path());
         let vendor = self.api.vendor.name();
-        let mut request = self.api.client.request(self.method.clone(), url.clone());
+        let mut request = self.api.http.client()?.request(self.method.clone(), url.clone());
         for (name, value) in &self.headers {
             request = request.header(name, value);
         }

@@ -53,35 +53,55 @@ pub async fn wait<Seen, T, Observed>(
 where
     Observed: Future<Output = Result<Seen>>,
 {
-    let start = Instant::now();
-    let mut last_seen = None;
-    let mut last_error: Option<Error> = None;
-    let interruption = loop {
-        match POLLING.scope((), Box::pin(observe())).await.map(&mut judge) {
+    let mut polls = Polls { op, goal, start: Instant::now(), last_seen: None, last_error: None };
+    loop {
+        let unfinished = match POLLING.scope((), Box::pin(observe())).await.map(&mut judge) {
             Ok(Progress::Done(done)) => return Ok(done),
             Ok(Progress::Failed(error)) => return Err(error),
-            Ok(Progress::Waiting(seen)) => {
+            Ok(Progress::Waiting(seen)) => Ok(seen),
+            Err(error) => Err(error),
+        };
+        polls.pause_after(unfinished).await?;
+    }
+}
+
+/// The part of a wait that does not depend on what is watched, so that it is compiled once.
+struct Polls<'a> {
+    op: &'a Operation,
+    goal: &'a str,
+    start: Instant,
+    last_seen: Option<String>,
+    last_error: Option<Error>,
+}
+
+impl Polls<'_> {
+    /// Shows what a poll found and sleeps until the next one, or fails if the wait must end.
+    async fn pause_after(&mut self, poll: Result<String>) -> Result<()> {
+        let (op, goal) = (self.op, self.goal);
+        match poll {
+            Ok(seen) => {
                 op.status(format!("waiting for {goal}: {seen}"));
-                (last_seen, last_error) = (Some(seen), None);
+                (self.last_seen, self.last_error) = (Some(seen), None);
             }
             Err(error) if error.may_pass() => {
                 op.status(format!("waiting for {goal}: retrying after {}", error.message()));
-                last_error = Some(error);
+                self.last_error = Some(error);
             }
             Err(error) if matches!(error.kind(), ErrorKind::Final) => {
                 return Err(error.during(format!("waiting for {goal}")));
             }
-            Err(interruption) => break interruption,
+            Err(interruption) => return Err(self.explain(interruption)),
         }
-        if let Err(interruption) = op.sleep(gap(start.elapsed())).await {
-            break interruption;
-        }
-    };
-    let seen = last_seen.map(|seen| format!("last seen: {seen}"));
-    let failed = last_error.map(|error| format!("last error: {}", error.message()));
-    let facts: Vec<_> = seen.into_iter().chain(failed).collect();
-    let facts = if facts.is_empty() { "nothing seen yet".to_owned() } else { facts.join("; ") };
-    Err(interruption.during(format!("waiting for {goal} ({facts})")))
+        op.sleep(gap(self.start.elapsed())).await.map_err(|error| self.explain(error))
+    }
+
+    fn explain(&self, interruption: Error) -> Error {
+        let seen = self.last_seen.iter().map(|seen| format!("last seen: {seen}"));
+        let failed = self.last_error.iter().map(|error| format!("last error: {}", error.message()));
+        let facts: Vec<_> = seen.chain(failed).collect();
+        let facts = if facts.is_empty() { "nothing seen yet".to_owned() } else { facts.join("; ") };
+        interruption.during(format!("waiting for {} ({facts})", self.goal))
+    }
 }
 
 /// The pause between polls. It lets an ending be noticed within a second or a tenth of the wait so

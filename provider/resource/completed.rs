@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde::de::value::{BorrowedStrDeserializer, MapDeserializer, SeqDeserializer};
-use serde::de::{Deserializer, IntoDeserializer, Visitor};
+use serde::de::{Deserializer, Error as _, IntoDeserializer, Visitor};
 use serde_json::{Error, Number, Value as Json};
 
 use super::codec::fits;
@@ -90,9 +90,26 @@ impl<'de> Deserializer<'de> for Completed<'de> {
         }
     }
 
+    // The next two spare each struct and list the code for every form that it never has.
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _name: &str,
+        _fields: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        let Level::Entries(entries) = self.level() else { return Err(Error::custom("no object")) };
+        visitor.visit_map(MapDeserializer::new(entries.into_iter()))
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let Level::Items(items) = self.level() else { return Err(Error::custom("no list")) };
+        visitor.visit_seq(SeqDeserializer::new(items.into_iter()))
+    }
+
     serde::forward_to_deserialize_any! {
         bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf unit unit_struct
-        newtype_struct seq tuple tuple_struct map struct enum identifier ignored_any
+        newtype_struct tuple tuple_struct map enum identifier ignored_any
     }
 }
 

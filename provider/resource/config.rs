@@ -74,7 +74,7 @@ pub fn check_config(shape: &Shape, config: Value) -> Checked {
         let secret = Path::parse(&key).find(&marked).is_some_and(Value::holds_secret);
         (key, value.secret_if(secret))
     });
-    Checked { inputs: Value::Object(inputs.collect()), rejections: rejections.collect() }
+    Checked { inputs: Value::object(inputs), rejections: rejections.collect() }
 }
 
 /// A change of settings is never a replacement, which would replace every resource on every

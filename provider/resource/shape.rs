@@ -1,6 +1,6 @@
 //! The tree that every generic step walks: a declared struct, with its type erased.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, LazyLock};
 
 use heck::ToSnakeCase;
 use regex::Regex;
@@ -44,10 +44,12 @@ pub struct Bounds {
 }
 
 /// A regular expression, compiled when Check first needs it.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Pattern {
     pub source: String,
-    compiled: OnceLock<Option<Regex>>,
+    /// A trait object, or the compiler would check each of regex's types again for every async
+    /// function that holds a [`Shape`].
+    test: Arc<dyn Fn(&str) -> bool + Send + Sync>,
 }
 
 #[derive(Clone, Debug)]
@@ -227,7 +229,7 @@ impl Shape {
                     let entry = shape.map_or_else(|| Some(entry.clone()), |s| change(s, entry));
                     Some((key.clone(), entry?))
                 });
-                Value::Object(changed.collect())
+                Value::object(changed)
             }
             (_, other) => other.clone(),
         };
@@ -254,11 +256,19 @@ impl Field {
 
 impl Pattern {
     pub fn new(source: &str) -> Self {
-        Self { source: source.to_owned(), compiled: OnceLock::new() }
+        let text = source.to_owned();
+        let compiled = LazyLock::new(move || Regex::new(&text).ok());
+        let test = move |text: &str| compiled.as_ref().is_some_and(|regex| regex.is_match(text));
+        Self { source: source.to_owned(), test: Arc::new(test) }
     }
 
     pub fn matches(&self, text: &str) -> bool {
-        let compiled = self.compiled.get_or_init(|| Regex::new(&self.source).ok());
-        compiled.as_ref().is_some_and(|regex| regex.is_match(text))
+        (self.test)(text)
+    }
+}
+
+impl std::fmt::Debug for Pattern {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.source.fmt(formatter)
     }
 }

@@ -5,6 +5,8 @@ use std::fmt;
 
 use serde_json::Value as Json;
 
+use crate::json;
+
 /// A property bag. It holds no nulls: null and absent are alike.
 pub type Map = BTreeMap<String, Value>;
 
@@ -128,6 +130,11 @@ impl Value {
         }
     }
 
+    /// `collect` would compile a sort for each caller's iterator. Through a `Vec`, all share one.
+    pub fn object(entries: impl Iterator<Item = (String, Self)>) -> Self {
+        Self::Object(Map::from_iter(Vec::from_iter(entries)))
+    }
+
     pub fn empty_object() -> Self {
         Self::Object(Map::new())
     }
@@ -144,7 +151,7 @@ impl Value {
             Self::Text(text) => Json::from(text.as_str()),
             Self::List(items) => items.iter().map(Self::to_json).collect(),
             Self::Object(entries) => {
-                entries.iter().map(|(k, v)| (k.clone(), v.to_json())).collect()
+                json::object(entries.iter().map(|(k, v)| (k.clone(), v.to_json())))
             }
             Self::Secret(inner) => inner.to_json(),
         }
@@ -161,7 +168,7 @@ impl From<Json> for Value {
             Json::Array(items) => Self::List(items.into_iter().map(Self::from).collect()),
             Json::Object(entries) => {
                 let present = entries.into_iter().filter(|(_, entry)| !entry.is_null());
-                Self::Object(present.map(|(key, entry)| (key, entry.into())).collect())
+                Self::object(present.map(|(key, entry)| (key, entry.into())))
             }
         }
     }

@@ -67,7 +67,7 @@ impl Case {
                     let found = at(json, path);
                     (!found.is_null()).then(|| (field.name.clone(), self.lift(&field.shape, found)))
                 });
-                Value::Object(fields.collect())
+                Value::object(fields)
             }
             (ValueType::List { item, .. }, Json::Array(items)) => {
                 Value::List(items.iter().map(|each| self.lift(item, each)).collect())

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::model::Plan;
-use crate::json::{items_mut, merge};
+use crate::json::{self, items_mut, merge};
 use crate::kubernetes::{Address, Client, Mode, Ownership, fields, uid};
 use crate::operation::{Operation, Result};
 use crate::resource::{Case, Change, Saved};
@@ -72,7 +72,7 @@ fn restricted(target: &Json, program: &Json) -> Json {
         "finalizers" | "ownerReferences" => Some((key.clone(), wanted.clone())),
         _ => Some((key.clone(), restricted(target.get(key)?, wanted))),
     });
-    kept.collect()
+    json::object(kept)
 }
 
 /// A merge patch that removes what `live` had, `target` has not, and `applied` still has.

@@ -10,7 +10,7 @@ pub use self::model::OksNodePool;
 use self::model::{Outputs, Query};
 use super::access::Access;
 use super::pools;
-use crate::json::{entries, text};
+use crate::json::{self, entries, text};
 use crate::kubernetes::{Mode, is_terminating, refusal, uid};
 use crate::manifest::kept_uids;
 use crate::operation::{Error, Result};
@@ -224,5 +224,5 @@ fn merge_patch(from: &Json, to: &Json) -> Json {
         return to.clone();
     }
     let changed = entries(from).chain(entries(to)).filter(|(key, _)| from[key] != to[key]);
-    changed.map(|(key, _)| (key, merge_patch(&from[key], &to[key]))).collect()
+    json::object(changed.map(|(key, _)| (key, merge_patch(&from[key], &to[key]))))
 }

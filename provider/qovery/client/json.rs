@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::CHECK_THE_ADDRESS;
-use crate::json::{items, take, text};
+use crate::json::{self, items, take, text};
 use crate::operation::{Error, ErrorKind, Result};
 
 /// The objects in the answer to a list call.
@@ -49,5 +49,5 @@ pub fn references(ids: &[String]) -> Json {
 /// not declare.
 pub fn only(answer: &Json, fields: &[&str]) -> Json {
     let present = fields.iter().filter(|field| !answer[**field].is_null());
-    present.map(|field| (*field, answer[*field].clone())).collect()
+    json::object(present.map(|field| (*field, answer[*field].clone())))
 }

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use super::scope::{Query, VariableScope};
 use super::{ALIAS, LISTS, MARK, OVERRIDE, Owner, Plan, broken_rule, is_secret};
-use crate::json::{at, items, text};
+use crate::json::{self, at, items, text};
 use crate::operation::{Error, Result};
 use crate::qovery::client::{confirm_deleted, id_parts, uuid};
 use crate::qovery::{revision, unshipped};
@@ -94,7 +94,7 @@ impl EnvironmentVariable {
         let lists = LISTS.iter();
         let lists =
             lists.filter(|it| (it.variable_type, it.is_secret) == (variable_type, is_secret));
-        lists.map(|list| (list.input, json!([item]))).collect()
+        json::object(lists.map(|list| (list.input, json!([item]))))
     }
 
     fn marked_description(&self) -> String {

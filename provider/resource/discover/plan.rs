@@ -6,7 +6,7 @@ use crate::operation::{Error, Result};
 use crate::resource::lifecycle::ResourceType;
 use crate::resource::shape::{Field, flag_value};
 use crate::resource::walk::check::did_you_mean;
-use crate::resource::{Map, Package, Value};
+use crate::resource::{Package, Value};
 
 pub struct Search {
     pub module: String,
@@ -130,7 +130,7 @@ impl<'a> Plan<'a> {
             filters.chain(by_parent).map(|(key, text)| (key.clone(), Value::Text(text.to_owned())));
         Listing {
             token: token.to_owned(),
-            query: Value::Object(query.collect::<Map>()),
+            query: Value::object(query),
             only: None,
             lineage: Vec::new(),
         }

@@ -89,7 +89,7 @@ impl ResourceType {
 
 fn only(shape: &Shape, value: &Value) -> Value {
     let declared = value.entries().iter().filter(|(key, _)| shape.field(key).is_some());
-    Value::Object(declared.map(|(key, entry)| (key.clone(), entry.clone())).collect())
+    Value::object(declared.map(|(key, entry)| (key.clone(), entry.clone())))
 }
 
 fn id_by_name(listed: Vec<Listed>, name: &str) -> Result<String> {

@@ -72,7 +72,7 @@ fn known_or_saved(wanted: &Value, saved: Option<&Value>) -> Value {
             let entries = entries.iter();
             let entries =
                 entries.map(|(key, it)| (key.clone(), known_or_saved(it, saved.get(key))));
-            Value::Object(entries.collect())
+            Value::object(entries)
         }
         (_, Some(saved)) if wanted.holds_unknown() => saved.clone(),
         _ => wanted.clone(),

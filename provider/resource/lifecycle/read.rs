@@ -137,11 +137,7 @@ impl ResourceType {
             let value = outputs.get(&field.name).filter(|value| value.holds_secret())?;
             Some((field.name.clone(), value.clone()))
         });
-        sync_inherited(
-            self.outputs(),
-            &mut Value::Object(marked.collect()),
-            &mut inherited_secrets,
-        );
+        sync_inherited(self.outputs(), &mut Value::object(marked), &mut inherited_secrets);
         Record { inherited_secrets, ..Record::default() }
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value as Json, json};
 
-use crate::json::text;
+use crate::json::{self, text};
 use crate::resource::{Existing, Value};
 
 const SIGNATURE: &str = "4dabf18193072939515e22adb298388d";
@@ -157,7 +157,7 @@ pub fn decode(json: Json) -> Value {
         _ if json[SIGNATURE] == RESOURCE => json.get("id").unwrap_or(&json["urn"]).clone().into(),
         Json::Object(entries) => {
             let present = entries.into_iter().filter(|(_, entry)| !entry.is_null());
-            Value::Object(present.map(|(key, entry)| (key, decode(entry))).collect())
+            Value::object(present.map(|(key, entry)| (key, decode(entry))))
         }
         scalar => scalar.into(),
     }
@@ -170,7 +170,7 @@ pub fn encode(value: &Value) -> Json {
             json!({ SIGNATURE: SECRET, "plaintext": encode(inner).to_string() })
         }
         Value::List(items) => items.iter().map(encode).collect(),
-        Value::Object(entries) => entries.iter().map(|(k, v)| (k.clone(), encode(v))).collect(),
+        Value::Object(entries) => json::object(entries.iter().map(|(k, v)| (k.clone(), encode(v)))),
         scalar => scalar.to_json(),
     }
 }

@@ -113,7 +113,7 @@ impl Stack {
             let value = Value::Text(text(&setting["value"]).to_owned());
             Some((key.to_owned(), value.secret_if(setting["secret"] == true)))
         });
-        Ok(Value::Object(ours.collect()))
+        Ok(Value::object(ours))
     }
 
     /// Writes `export` to a new file in the current folder, which only its owner can read.

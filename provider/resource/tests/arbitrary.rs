@@ -46,7 +46,7 @@ pub fn inputs(shape: &Shape, noise: bool) -> BoxedStrategy<Value> {
         prop::option::weighted(present, value).prop_map(move |value| Some((name.clone(), value?)))
     });
     let fields: Vec<_> = fields.collect();
-    fields.prop_map(|fields| Value::Object(fields.into_iter().flatten().collect())).boxed()
+    fields.prop_map(|fields| Value::object(fields.into_iter().flatten())).boxed()
 }
 
 fn part(shape: &Shape, noise: bool) -> BoxedStrategy<Value> {

@@ -66,7 +66,7 @@ impl Checker {
             (ValueType::Map(item), Value::Object(entries)) => {
                 let check =
                     |(key, v): (&String, _)| (key.clone(), self.value(item, v, &path.key(key)));
-                Value::Object(entries.iter().map(check).collect())
+                Value::object(entries.iter().map(check))
             }
             (_, scalar) => {
                 self.scalar(shape, scalar, path);

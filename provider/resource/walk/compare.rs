@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value as Json;
 
+use crate::json;
 use crate::resource::shape::{Shape, ValueType, flag_value, has};
 use crate::resource::value::Value;
 
@@ -41,9 +42,9 @@ fn meaning(shape: &Shape, value: Option<&Value>) -> Json {
             }
             items.into()
         }
-        (ValueType::Map(item), Value::Object(entries)) => {
-            entries.iter().map(|(key, entry)| (key.clone(), meaning(item, Some(entry)))).collect()
-        }
+        (ValueType::Map(item), Value::Object(entries)) => json::object(
+            entries.iter().map(|(key, entry)| (key.clone(), meaning(item, Some(entry)))),
+        ),
         (_, Value::Text(text)) => {
             let text = flag_value!(shape, ComparedBy).map_or_else(|| text.clone(), |f| f(text));
             let text = if has!(shape, IgnoresCase) { text.to_lowercase() } else { text };

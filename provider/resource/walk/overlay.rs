@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::compare::{Members, is_blank, same};
 use super::view::satisfies;
 use crate::resource::shape::{Shape, ValueType, has};
-use crate::resource::value::{Map, Value};
+use crate::resource::value::Value;
 
 /// `live` with `wanted` laid over it, less whatever `earlier` inputs had and `wanted` has dropped.
 /// Parts that need no write come out exactly as they are in `live`.
@@ -52,7 +52,7 @@ fn object(shape: &Shape, live: Option<&Value>, wanted: &Value, earlier: &[&Value
         let live = live.and_then(|live| live.get(name));
         Some((name.clone(), overlay(&field.shape, live, field.value_in(Some(wanted)), &earlier)?))
     });
-    Value::Object(fields.collect())
+    Value::object(fields)
 }
 
 fn map(item: &Shape, live: Option<&Value>, wanted: Option<&Value>, earlier: &[&Value]) -> Value {
@@ -67,7 +67,7 @@ fn map(item: &Shape, live: Option<&Value>, wanted: Option<&Value>, earlier: &[&V
         let target = overlay(item, live, wanted, &earlier).or_else(|| wanted.cloned())?;
         Some((key.clone(), target))
     });
-    Value::Object(entries.collect::<Map>())
+    Value::object(entries)
 }
 
 fn set(
@@ -111,7 +111,7 @@ pub fn only_managed_by(shape: &Shape, imported: &Value, program: &Value) -> Valu
                 };
                 Some((key.clone(), entry))
             });
-            Value::Object(kept.collect())
+            Value::object(kept)
         }
         Value::List(items) => {
             let members = Members::of(shape, shape.is_set().then_some(program));
@@ -159,7 +159,7 @@ pub fn without_foreign(shape: &Shape, attempt: &Value, live: &Value, earlier: &[
                 };
                 Some((key.clone(), entry))
             });
-            Value::Object(kept.collect())
+            Value::object(kept)
         }
         (_, other) => other.clone(),
     };

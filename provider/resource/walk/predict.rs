@@ -34,7 +34,7 @@ pub fn predict(shape: &Shape, wanted: &Value, before: Before) -> Value {
                 };
                 Some((field.name.clone(), predicted))
             });
-            Value::Object(fields.collect())
+            Value::object(fields)
         }
         (ValueType::List { item, .. }, Value::List(items)) => {
             let [inputs, outputs] = [before.inputs, before.outputs].map(|s| Members::of(shape, s));
@@ -53,7 +53,7 @@ pub fn predict(shape: &Shape, wanted: &Value, before: Before) -> Value {
             let entries = entries.iter().map(|(key, entry)| {
                 (key.clone(), predict(item, entry, before.map(|side| side.get(key))))
             });
-            Value::Object(entries.collect())
+            Value::object(entries)
         }
         (_, other) => other.clone(),
     };

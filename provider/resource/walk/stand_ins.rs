@@ -51,7 +51,7 @@ fn replaced(shape: &Shape, value: &Value, old: Option<&Value>, guess: &mut Guess
             let entries = entries.iter().filter_map(|(key, entry)| {
                 Some((key.clone(), child(shape.entry(key), entry, old.and_then(|it| it.get(key)))?))
             });
-            Value::Object(entries.collect())
+            Value::object(entries)
         }
         known => known.clone(),
     }
@@ -72,7 +72,7 @@ fn filled(shape: &Shape, nth: usize) -> Value {
         ValueType::Map(item) => Value::Object([("unknown".to_owned(), filled(item, nth))].into()),
         ValueType::Object(object) => {
             let inputs = object.fields.iter().filter(|field| !has!(field.shape, Output));
-            Value::Object(inputs.map(|it| (it.name.clone(), filled(&it.shape, nth))).collect())
+            Value::object(inputs.map(|it| (it.name.clone(), filled(&it.shape, nth))))
         }
         ValueType::Either(shapes) => shapes.first().map_or(Value::Null, |shape| filled(shape, nth)),
         ValueType::Text { .. } | ValueType::Any => Value::Text("unknown".to_owned()),

@@ -2,7 +2,7 @@
 
 use super::compare::{Members, is_blank, same};
 use crate::resource::shape::{Field, Shape, ValueType, has};
-use crate::resource::value::{Map, Value};
+use crate::resource::value::Value;
 
 /// How much of the live object shows.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,7 +65,7 @@ impl View {
             };
             Some((field.name.clone(), seen?))
         });
-        let seen = Value::Object(fields.collect());
+        let seen = Value::object(fields);
         // The API never returns a block that has only write-only values, so its absence is no
         // drift.
         let all_unreadable = !saved.entries().is_empty() && same(shape, Some(&seen), Some(saved));
@@ -164,6 +164,6 @@ impl View {
             };
             Some((key.clone(), seen?))
         });
-        Value::Object(entries.collect::<Map>())
+        Value::object(entries)
     }
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::json::{convert, entries, items, put, remove, take, text};
+use crate::json::{self, convert, entries, items, put, remove, take, text};
 use crate::qovery::service::ports::keep_default;
 use crate::resource::{Findings, choices};
 
@@ -69,7 +69,7 @@ pub fn from_answer(answer: &mut Json) {
         let name = Some(text(&port["name"])).filter(|name| !name.is_empty());
         (name.map_or_else(unnamed, str::to_owned), port.clone())
     });
-    put(answer, "ports", by_name.collect());
+    put(answer, "ports", json::object(by_name));
     put(answer, LISTED, listed);
 }
 

@@ -91,7 +91,7 @@ pub fn from_snake_case(shape: &Shape, attributes: &Json) -> Value {
                 let value = from_snake_case(&field.shape, candidates.next()?.1);
                 (value != Value::Null).then(|| (field.name.clone(), value))
             });
-            Value::Object(fields.collect())
+            Value::object(fields)
         }
         // Terraform saves a block as a list of at most one item.
         (ValueType::Object(_), Json::Array(blocks)) => {
