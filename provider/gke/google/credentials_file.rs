@@ -9,7 +9,7 @@ use crate::net::Endpoint;
 use crate::operation::{Error, Result, redact};
 
 const SECRET_KEYS: [&str; 3] = ["private_key", "client_secret", "refresh_token"];
-const AS_WRITTEN: &str = "Use the file just as Google or gcloud wrote it.";
+pub const AS_WRITTEN: &str = "Use the file just as Google or gcloud wrote it.";
 const URL_KEYS: [&str; 3] = ["token_uri", "token_url", "service_account_impersonation_url"];
 
 /// The JSON that `setting` is, or whose path it is. No error quotes it: it may be a mangled key.

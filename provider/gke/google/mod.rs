@@ -2,6 +2,7 @@
 
 mod credentials_file;
 mod grants;
+mod key;
 mod settings;
 mod sign_in;
 mod subject;

@@ -4,9 +4,10 @@ use serde_json::{Value as Json, json};
 
 use super::credentials_file::{self, required};
 use super::grants::{Exchange, Metadata, Refresh};
+use super::key::Key;
 use super::settings::{GoogleExternalCredentials, GoogleSettings};
 use super::subject::Subject;
-use super::tokens::{Given, Key, Tokens};
+use super::tokens::{Given, Tokens};
 use crate::json::{items, text};
 use crate::machine::{given, variable};
 use crate::net::{Endpoint, Http};

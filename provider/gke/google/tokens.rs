@@ -3,16 +3,15 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use google_cloud_auth::credentials::service_account::{AccessSpecifier, Builder};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value as Json, json};
 
 use super::Caller;
 use crate::json::text;
 use crate::net::{Api, Endpoint, Http, Token, TokenCache, sign_in_failure};
-use crate::operation::{Error, Operation, Result};
+use crate::operation::{Operation, Result};
 
-const LIFETIME: SignedDuration = SignedDuration::from_hours(1);
+pub const LIFETIME: SignedDuration = SignedDuration::from_hours(1);
 const HINT: &str = "Set `flotilla:google.credentials` or GOOGLE_CREDENTIALS to working \
     credentials, or run `gcloud auth application-default login`.";
 
@@ -87,25 +86,6 @@ pub struct Given(pub String);
 impl Source for Given {
     async fn token(&self, _: &Operation) -> Result<Token> {
         Ok(Token { secret: self.0.clone(), expires_at: Timestamp::MAX })
-    }
-}
-
-/// A service account's key, with which Google's library signs a token without any request.
-pub struct Key {
-    pub file: Json,
-    pub scopes: Vec<String>,
-}
-
-#[async_trait]
-impl Source for Key {
-    async fn token(&self, _: &Operation) -> Result<Token> {
-        let access = AccessSpecifier::from_scopes(self.scopes.clone());
-        let builder = Builder::new(self.file.clone()).with_access_specifier(access);
-        let key = builder.build_access_token_credentials();
-        let key = key.map_err(|error| Error::from_cause(&error).with_hint(HINT))?;
-        let signed = key.access_token().await;
-        let secret = signed.map_err(|error| Error::from_cause(&error).with_hint(HINT))?.token;
-        Ok(Token { secret, expires_at: Timestamp::now() + LIFETIME })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Each way of signing in, against the sandbox's token routes.
 
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use harness::text::{as_notepad, as_powershell};
 use harness::{Exchange, Failure};
 
@@ -82,6 +83,42 @@ fn a_service_account_key_works_as_text_or_as_a_file_however_it_was_saved() {
     for credentials in [&key, &notepad, &paths[0], &paths[1], "~/my key.json\n"] {
         assert_eq!(machine.sign_ins(json!({ "credentials": credentials }), &[]), [""; 0]);
         assert!(machine.last_request().headers["authorization"].starts_with("Bearer eyJ"));
+    }
+}
+
+#[test]
+fn a_service_account_key_signs_the_claims_that_google_asks_for() {
+    let machine = Machine::start();
+    let key = machine.credentials("service_account");
+    machine.sign_ins(json!({ "credentials": key.to_string(), "scopes": ["one", "two"] }), &[]);
+    let request = machine.last_request();
+    let parts: Vec<_> = request.headers["authorization"]["Bearer ".len()..].split('.').collect();
+    let [header, claims]: [Json; 2] = [0, 1].map(|index| {
+        serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(parts[index]).unwrap()).unwrap()
+    });
+
+    assert_eq!(header, json!({ "alg": "RS256", "typ": "JWT", "kid": key["private_key_id"] }));
+    let (account, issued_at) = (&key["client_email"], claims["iat"].as_u64().unwrap());
+    let expected = json!({
+        "iss": account, "sub": account, "scope": "one two", "iat": issued_at, "exp": issued_at + 3600,
+    });
+    assert_eq!(claims, expected);
+    assert!(issued_at < std::time::UNIX_EPOCH.elapsed().unwrap().as_secs());
+}
+
+#[test]
+fn a_damaged_service_account_key_is_named_and_not_quoted() {
+    let machine = Machine::start();
+    let key = machine.credentials("service_account");
+    let pem = key["private_key"].as_str().unwrap();
+    for (patch, cause) in [
+        (json!({ "private_key": &pem[..pem.len() / 2] }), "`private_key` is not an RSA key"),
+        (json!({ "private_key_id": null }), "have no `private_key_id`"),
+    ] {
+        let settings = json!({ "credentials": merged(&key, &patch).to_string() });
+        let failure = call(&machine.plugin(settings, &[])).unwrap_err();
+        failure.mentions(&[cause, "just as Google or gcloud wrote it"]);
+        assert!(!failure.message.contains(pem.lines().nth(1).unwrap()), "{failure:?}");
     }
 }
 
