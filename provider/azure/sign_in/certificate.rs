@@ -1,4 +1,4 @@
-//! Signs a client assertion with a certificate. `azure_identity` would need OpenSSL for it.
+//! Signs a client assertion with a certificate.
 
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine as _};
 use jsonwebtoken::{Algorithm, EncodingKey, Header};

@@ -1,16 +1,14 @@
 //! Borrows the sign-in of the `az` CLI.
 
-use std::ffi::OsStr;
-use std::io;
-use std::process::{Output, Stdio};
-use std::sync::Arc;
+use std::io::ErrorKind;
+use std::process::Stdio;
 
-use async_trait::async_trait;
-use azure_core::credentials::TokenCredential;
-use azure_identity::{AzureCliCredential, AzureCliCredentialOptions, Executor};
+use jiff::Timestamp;
+use serde_json::Value as Json;
 
 use super::method::Method;
 use crate::azure::settings::Settings;
+use crate::machine::variable;
 use crate::net::Token;
 use crate::operation::{ENGINE_VARIABLES, Error, Result};
 
@@ -18,43 +16,58 @@ const PROGRAM: &str = if cfg!(windows) { "az.cmd" } else { "az" };
 
 /// `az` keeps tokens itself, so it is simply asked each time.
 pub async fn token(settings: &Settings, scope: &str) -> Result<Token> {
-    let explained = |error| Error::from_cause(&error).with_hint(Method::Cli.name_and_hint().1);
-    let options = AzureCliCredentialOptions {
-        tenant_id: settings.tenant_id.clone(),
-        // `az` refuses a subscription together with a tenant.
-        subscription: settings.subscription_id.clone().filter(|_| settings.tenant_id.is_none()),
-        executor: Some(Arc::new(WithoutEngineSecrets)),
-    };
-    let credential = AzureCliCredential::new(Some(options)).map_err(explained)?;
-    let granted = credential.get_token(&[scope], None).await.map_err(explained)?;
-    let expires_at = jiff::Timestamp::from_second(granted.expires_on.unix_timestamp());
-    Ok(Token {
-        secret: granted.token.secret().to_owned(),
-        expires_at: expires_at.unwrap_or_default(),
-    })
+    let mut arguments = vec!["account", "get-access-token", "-o", "json", "--scope", scope];
+    // `az` refuses a subscription together with a tenant.
+    match (&settings.tenant_id, &settings.subscription_id) {
+        (Some(tenant), _) => arguments.extend(["--tenant", as_argument("tenantId", tenant)?]),
+        (None, Some(id)) => {
+            arguments.extend(["--subscription", as_argument("subscriptionId", id)?])
+        }
+        (None, None) => {}
+    }
+    let granted = az(&arguments).await.map_err(|it| it.with_hint(Method::Cli.name_and_hint().1))?;
+    let expires_at = granted["expires_on"].as_i64().and_then(|at| Timestamp::from_second(at).ok());
+    match (granted["accessToken"].as_str(), expires_at) {
+        (Some(secret), Some(expires_at)) => Ok(Token { secret: secret.to_owned(), expires_at }),
+        _ => Err(Error::new("`az` gave no token with an `expires_on`")
+            .with_hint("Use version 2.54 or later of the Azure CLI.")),
+    }
 }
 
 /// The subscription that `az account set` chose.
 pub async fn subscription() -> Result<String> {
-    let failed = |why: &str| Error::new(format!("`az account show` named no subscription: {why}"));
-    let arguments = ["account", "show", "-o", "json"].map(OsStr::new);
-    let output = WithoutEngineSecrets.run(PROGRAM.as_ref(), &arguments).await;
-    let output = output.map_err(|error| failed(&error.to_string()))?;
-    let account: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
-    let subscription = account["id"].as_str().map(str::to_owned);
-    subscription.ok_or_else(|| failed(String::from_utf8_lossy(&output.stderr).trim()))
+    let account = az(&["account", "show", "-o", "json"]).await;
+    let id = account.and_then(|account| {
+        account["id"].as_str().map(str::to_owned).ok_or_else(|| Error::new("it printed no `id`"))
+    });
+    id.map_err(|error| error.during("`az account show` named no subscription"))
 }
 
-#[derive(Debug)]
-struct WithoutEngineSecrets;
+/// `az` would take a leading `-` for an option, and an `@` for a file to read.
+fn as_argument<'a>(setting: &str, value: &'a str) -> Result<&'a str> {
+    let is_plain = |c: char| c.is_alphanumeric() || ".-_ ".contains(c);
+    match value.chars().all(is_plain) && !value.starts_with('-') {
+        true => Ok(value),
+        false => Err(Error::new(format!("`{setting}` is neither an ID nor a plain name"))
+            .with_hint("Set it to the ID that `az account show` prints.")),
+    }
+}
 
-#[async_trait]
-impl Executor for WithoutEngineSecrets {
-    async fn run(&self, program: &OsStr, arguments: &[&OsStr]) -> io::Result<Output> {
-        let mut command = tokio::process::Command::new(program);
-        for name in ENGINE_VARIABLES {
-            command.env_remove(name);
-        }
-        command.args(arguments).stdin(Stdio::null()).kill_on_drop(true).output().await
+/// What `az` prints, which is null unless it is JSON.
+async fn az(arguments: &[&str]) -> Result<Json> {
+    let mut command = tokio::process::Command::new(PROGRAM);
+    for name in ENGINE_VARIABLES {
+        command.env_remove(name);
+    }
+    // `az` is a Python program, and would import modules from the project's folder.
+    command.current_dir(variable("SYSTEMROOT").as_deref().unwrap_or("/"));
+    let output = command.args(arguments).stdin(Stdio::null()).kill_on_drop(true).output().await;
+    let output = output.map_err(|error| match error.kind() {
+        ErrorKind::NotFound => Error::new("az not found on PATH"),
+        _ => Error::from_cause(&error).during("running `az`"),
+    })?;
+    match output.status.success() {
+        true => Ok(serde_json::from_slice(&output.stdout).unwrap_or_default()),
+        false => Err(Error::new(String::from_utf8_lossy(&output.stderr).trim())),
     }
 }

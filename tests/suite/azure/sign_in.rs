@@ -270,6 +270,9 @@ fn a_setting_cannot_change_the_az_command() {
             let given = arguments_with(setting, text);
             assert!(given.is_empty() || given == harmless.replace("zq", text), "{given}");
         }
+        for text in ["--debug", "@file"] {
+            assert_eq!(arguments_with(setting, text), "");
+        }
     }
 }
 
