@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 
 use super::arm::Arm;
 use crate::json::{items, items_mut, put, remove_nulls, text};
-use crate::kubernetes::yaml;
+use crate::kubernetes::{Kubeconfig, yaml};
 use crate::operation::{Error, Operation, Result, redact};
 use crate::resource::choices;
 
@@ -39,10 +39,7 @@ pub async fn with_login(
     kubeconfig: &str,
     login: &FleetHubLogin,
 ) -> Result<String> {
-    // The parser's error is dropped, because it would quote the kubeconfig.
-    let config = kube::config::Kubeconfig::from_yaml(kubeconfig).ok();
-    let mut config = config
-        .and_then(|config| serde_json::to_value(config).ok())
+    let mut config = Kubeconfig::parse(kubeconfig)
         .ok_or_else(|| Error::new("Azure answered with something other than a kubeconfig"))?;
     remove_nulls(&mut config);
     for user in items_mut(&mut config, "users") {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::client::{Oks, when_free};
+use crate::kubernetes::Kubeconfig;
 use crate::operation::{Error, Operation, Result, absent_if, redact};
 use crate::resource::Flag::{CheckedBy, Secret, SelectsTarget};
 use crate::resource::{Context, Function, flags, rule};
@@ -121,8 +122,7 @@ pub fn is_fresh(kubeconfig: &str) -> bool {
 }
 
 fn attributes(kubeconfig: &str) -> Option<OksKubeconfigAttributes> {
-    let config =
-        serde_json::to_value(kube::config::Kubeconfig::from_yaml(kubeconfig).ok()?).ok()?;
+    let config = Kubeconfig::parse(kubeconfig)?;
     let entry = |kind: &str, name: &Json| {
         let entries = config[format!("{kind}s")].as_array()?;
         Some(&entries.iter().find(|entry| entry["name"] == *name)?[kind])

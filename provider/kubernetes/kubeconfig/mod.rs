@@ -8,9 +8,11 @@ use std::time::Duration;
 
 use kube::client::AuthError;
 use kube::config::{AuthInfo, ExecInteractiveMode, KubeConfigOptions};
+use serde_json::Value as Json;
 use url::{Host, Url};
 
 use self::files::Merged;
+use super::yaml;
 use crate::machine::is_file_content;
 use crate::net::Endpoint;
 use crate::operation::{ENGINE_VARIABLES, Error, Operation, Result, redact};
@@ -33,6 +35,11 @@ pub(super) struct Connection {
 }
 
 impl Kubeconfig {
+    /// Reads a kubeconfig's text. The parser's error is dropped, because it could quote a key.
+    pub fn parse(text: &str) -> Option<Json> {
+        Some(yaml::read(text).ok()?.first()?.value.unpack()).filter(Json::is_object)
+    }
+
     /// A kubeconfig that `vendor` has issued. It must be a kubeconfig's text, or it would be taken
     /// for a path or for the user's own kubeconfig.
     pub fn issued_by(vendor: &str, text: String) -> Result<Self> {
