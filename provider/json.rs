@@ -1,7 +1,7 @@
 //! Reads and reshapes a vendor's JSON. Nothing here fails or panics, whatever the vendor answers:
 //! what is absent or of another type counts as empty. A `path` is keys joined by dots.
 
-use serde_json::Value as Json;
+use serde_json::{Map, Value as Json};
 
 pub fn text(json: &Json) -> &str {
     json.as_str().unwrap_or_default()
@@ -15,10 +15,13 @@ pub fn entries(json: &Json) -> impl Iterator<Item = (&String, &Json)> {
     json.as_object().into_iter().flatten()
 }
 
-/// `collect` would compile a sort for each caller's iterator. Through a `Vec`, all share one.
 pub fn object(entries: impl Iterator<Item = (impl Into<String>, Json)>) -> Json {
-    let entries = Vec::from_iter(entries.map(|(key, value)| (key.into(), value)));
-    Json::Object(entries.into_iter().collect())
+    Json::Object(map(entries))
+}
+
+/// `collect` would compile a sort for each caller's iterator. Through a `Vec`, all share one.
+pub fn map(entries: impl Iterator<Item = (impl Into<String>, Json)>) -> Map<String, Json> {
+    Map::from_iter(Vec::from_iter(entries.map(|(key, value)| (key.into(), value))))
 }
 
 pub fn at<'a>(json: &'a Json, path: &str) -> &'a Json {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Value as Json, json};
 
 use super::apply::FIELD_MANAGER;
 use crate::json::{self, items, merge, text};
@@ -126,7 +126,7 @@ fn project(value: &Json, set: &Json) -> Option<Json> {
             let owned = fields.iter().filter_map(|(name, field)| {
                 Some((name.clone(), project(field, members.get(&format!("f:{name}"))?)?))
             });
-            Some(owned.collect())
+            Some(json::object(owned))
         }
         Json::Array(list) => {
             let selectors = Selectors::new(set);
@@ -172,5 +172,5 @@ pub(super) fn emptied(wanted: &Json, ours: &Json, fill: &dyn Fn(&Json) -> Json) 
         true => Some((key.clone(), fill(value))),
         false => Some((key.clone(), emptied(wanted.get(key)?, value, fill)?)),
     });
-    Some(found.collect::<Map<_, _>>()).filter(|found| !found.is_empty()).map(Json::Object)
+    Some(json::map(found)).filter(|found| !found.is_empty()).map(Json::Object)
 }

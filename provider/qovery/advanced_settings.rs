@@ -5,6 +5,7 @@
 use serde_json::{Map, Value as Json};
 
 use super::client::{Collection, Qovery, off_contract};
+use crate::json;
 use crate::machine::tidy;
 use crate::operation::{During, Error, Result};
 use crate::resource::{Context, Flag};
@@ -63,7 +64,7 @@ impl<'a> AdvancedSettings<'a> {
             return Ok(false);
         }
         let mut changes = parse(wanted);
-        let mut dropped: Settings = earlier.iter().flat_map(|text| parse(*text)).collect();
+        let mut dropped = json::map(earlier.iter().flat_map(|text| parse(*text)));
         dropped.retain(|key, _| !changes.contains_key(key));
         if !dropped.is_empty() {
             let defaults = self.fetch(&[self.defaults_call]).await?;

@@ -15,7 +15,7 @@ use super::oddities;
 use super::shape::{Field, Shape, ValueType, flag_value, has};
 use super::value::Value;
 use super::walk::compare::identity;
-use crate::json::{at, put, take};
+use crate::json::{self, at, put, take};
 use crate::operation::Result;
 
 /// How a vendor spells `minRunningNodes`.
@@ -72,9 +72,9 @@ impl Case {
             (ValueType::List { item, .. }, Json::Array(items)) => {
                 Value::List(items.iter().map(|each| self.lift(item, each)).collect())
             }
-            (ValueType::Map(item), Json::Object(entries)) => Value::Object(
-                entries.iter().map(|(k, v)| (k.clone(), self.lift(item, v))).collect(),
-            ),
+            (ValueType::Map(item), Json::Object(entries)) => {
+                Value::object(entries.iter().map(|(k, v)| (k.clone(), self.lift(item, v))))
+            }
             _ => json.clone().into(),
         }
     }
@@ -137,9 +137,7 @@ impl Case {
             }
             ValueType::Map(item) => {
                 let entries = value.entries().iter();
-                entries
-                    .map(|(key, entry)| (key.clone(), self.lay(item, entry, Json::Null)))
-                    .collect()
+                json::object(entries.map(|(key, entry)| (key, self.lay(item, entry, Json::Null))))
             }
             _ => value.to_json(),
         }

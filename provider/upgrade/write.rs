@@ -1,6 +1,6 @@
 //! Writes a Plan by server-side apply, claiming only the fields that the program sets.
 
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Value as Json, json};
 
 use super::model::Plan;
 use crate::json::{self, items_mut, merge};
@@ -82,5 +82,5 @@ fn leftovers(live: &Json, target: &Json, applied: &Json) -> Option<Json> {
         let patch = target.get(key).map_or(Some(Json::Null), |it| leftovers(live, it, applied));
         Some((key.clone(), patch?))
     });
-    Some(found.collect::<Map<_, _>>()).filter(|found| !found.is_empty()).map(Json::Object)
+    Some(json::map(found)).filter(|found| !found.is_empty()).map(Json::Object)
 }

@@ -5,10 +5,9 @@
 use serde_json::Value as Json;
 
 use super::{OksCluster, SINGLE_MASTER};
-use crate::json::text;
+use crate::json::{self, text};
 use crate::net::write_once;
 use crate::operation::{Error, Operation, Result};
-use crate::outscale::changes::Changes;
 use crate::outscale::client::when_free;
 use crate::outscale::records::Records;
 use crate::outscale::rules::version;
@@ -99,7 +98,7 @@ pub async fn run(
             Some(&cluster[format!("expected_{field}")]).filter(|it| !text(it).is_empty());
         is_retracted || expected.unwrap_or(&cluster[field]) != target
     });
-    let request: Changes = unrequested.map(|(field, to)| ((*field).into(), to.clone())).collect();
+    let request = json::map(unrequested.map(|(field, to)| (*field, to.clone())));
     let cluster = clusters.patch(op, cluster, request).await?;
     if !needs_upgrade {
         return Ok(cluster);

@@ -9,6 +9,7 @@ use self::types::{Role, Types};
 use super::lifecycle::ResourceType;
 use super::package::{FunctionType, NAME, Package, VERSION};
 use super::shape::{Field, Shape, has};
+use crate::json;
 
 pub struct Schema {
     pub json: Json,
@@ -19,12 +20,12 @@ pub struct Schema {
 pub fn generate(package: &Package) -> Schema {
     let mut types = Types::default();
     let config = types.properties("index", package.config_shape().fields(), Role::Setting);
-    let resources: Json = (package.resources.iter())
-        .map(|(token, each)| (token.clone(), resource(token, each, &mut types)))
-        .collect();
-    let functions: Json = (package.functions.iter())
-        .map(|(token, each)| (token.clone(), function(package, each, &mut types)))
-        .collect();
+    let resources = package.resources.iter();
+    let resources =
+        json::object(resources.map(|(token, it)| (token, resource(token, it, &mut types))));
+    let functions = package.functions.iter();
+    let functions =
+        json::object(functions.map(|(token, it)| (token, function(package, it, &mut types))));
     let (types, mut problems) = types.finish();
     for token in package.resources.keys() {
         // The SDKs generate these names for each resource.

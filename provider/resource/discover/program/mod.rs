@@ -14,6 +14,7 @@ use self::links::Links;
 use self::secrets::Secrets;
 pub use self::tidy::from_snake_case;
 use super::Discovered;
+use crate::json;
 use crate::kubernetes::yaml;
 use crate::operation::Result;
 use crate::resource::lifecycle::ResourceType;
@@ -158,7 +159,7 @@ impl Writer<'_> {
                         if key == "value" { name.to_owned() } else { format!("{name}_{key}") };
                     (literal(key), self.expression(at, &name, shape.entry(key), &inner(entry)))
                 });
-                entries.collect()
+                json::object(entries)
             }
             other => other.to_json(),
         }
