@@ -27,7 +27,7 @@ export RUST_TEST_THREADS ?= 4
 # Cargo and Go schedule their own jobs.
 unexport MAKEFLAGS
 
-.PHONY: help demo demo-upgrade removed-apis build debug test-binaries install test faults lint schema sdks examples dist packages bench tools clean
+.PHONY: help demo demo-upgrade removed-apis build debug test-binaries install test faults lint protocol schema sdks examples dist packages bench tools clean
 .DELETE_ON_ERROR:
 
 help:
@@ -69,6 +69,9 @@ lint: $(VENV)/installed $(TOOLS)/bin/shellcheck tools/node_modules ## Check form
 	$(VENV)/bin/mypy --cache-dir target/mypy tools/removed_apis.py
 	tools/node_modules/.bin/eslint --config tools/eslint.config.mjs --max-warnings 0 examples tests tools
 	mvn --batch-mode --no-transfer-progress --file examples/azure-java checkstyle:check
+
+protocol: ## Regenerate proto/generated
+	FLOTILLA_RECORD_PROTOCOL=1 cargo test --locked --package flotilla-tests --test suite committed_grpc_code
 
 schema: debug $(TOOLS)/bin/sdk-gen ## Regenerate schema.json and docs/reference
 	target/debug/$(PLUGIN) schema > target/schema.json

@@ -1,5 +1,6 @@
 """Size, and the time and memory from launch until the schema has been answered."""
 
+import os
 import statistics
 import time
 from collections.abc import Callable
@@ -15,8 +16,16 @@ TERRAFORM = {
 }
 
 
+def evict(binary: Path) -> None:
+    """A file that was just written is cached in large pieces, each of which counts as resident whole."""
+    with binary.open("rb") as file:
+        os.fsync(file)
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def measure(binary: Path, method: str, address: Callable[[str], str]) -> list[str]:
     """`address` makes sense of the binary's first line."""
+    evict(binary)
     seconds, peaks = [], []
     for _ in range(RUNS):
         start = time.perf_counter()

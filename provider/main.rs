@@ -1,6 +1,7 @@
 //! The command line: the engine's, or one of the few commands for people.
 
 mod commands;
+mod launch;
 mod legacy;
 
 use std::process::ExitCode;
@@ -39,7 +40,7 @@ fn main() -> ExitCode {
 async fn run() -> Result<ExitCode> {
     let arguments = std::env::args_os().skip(1).map(|each| each.to_string_lossy().into_owned());
     let arguments: Vec<_> = arguments.collect();
-    let provider = Provider::new(flotilla::package(), include_str!("../schema.json"));
+    let provider = Provider::new(flotilla::package, include_str!("../schema.json"));
     let stands_in = std::env::args_os().next().is_some_and(|name| legacy::is_asked_for(&name));
     match is_for_people(&arguments).then(Cli::parse).and_then(|cli| cli.command) {
         Some(command) => command.run(&provider, stands_in).await,
@@ -47,7 +48,7 @@ async fn run() -> Result<ExitCode> {
             let engine = arguments.last().filter(|last| is_address(last));
             let service: Arc<dyn Service> =
                 if stands_in { Arc::new(legacy::StandIn(provider)) } else { Arc::new(provider) };
-            flotilla::rpc::serve(service, engine.map(String::as_str)).await?;
+            launch::serve(service, engine.map(String::as_str)).await?;
             Ok(ExitCode::SUCCESS)
         }
     }

@@ -1,4 +1,4 @@
-//! Generates the harness's own gRPC code from `proto/`, and a test for each conformance file.
+//! Generates the gRPC code from `proto/`, and a test for each conformance file.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -16,6 +16,7 @@ fn main() -> Result<()> {
     }
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     let files = ["provider.proto", "engine.proto", "status.proto"];
+    // protox stands in for `protoc`.
     let descriptors = protox::compile(files, ["../proto"])?;
     std::fs::write(out.join("protocol.bin"), prost::Message::encode_to_vec(&descriptors))?;
     tonic_prost_build::configure().compile_fds(descriptors)?;

@@ -1,6 +1,6 @@
 //! The package's answers to Pulumi's provider protocol.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use async_trait::async_trait;
 
@@ -19,7 +19,9 @@ use super::{
 use crate::operation::{During, Error, Operation, Result, Timeout, lock};
 
 pub struct Provider {
-    package: Package,
+    /// Describing every type reads most of the binary into memory, which a launch that only asks
+    /// for the schema can do without.
+    package: LazyLock<Package>,
     schema: &'static str,
     config_shape: OnceLock<Shape>,
     platforms: Mutex<Arc<Platforms>>,
@@ -29,8 +31,9 @@ pub struct Provider {
 impl Provider {
     /// `schema` is the package's, generated beforehand: every run asks for it, and working it out
     /// would take longer than all the rest of starting up.
-    pub fn new(package: Package, schema: &'static str) -> Self {
+    pub fn new(package: fn() -> Package, schema: &'static str) -> Self {
         let (platforms, run) = Default::default();
+        let package = LazyLock::new(package);
         Self { package, schema, config_shape: OnceLock::new(), platforms, run }
     }
 
@@ -145,7 +148,10 @@ impl Service for Provider {
     }
 
     fn schema(&self) -> String {
-        self.schema.to_owned()
+        // A third of the file is indentation, and the answer is in memory twice while it is sent.
+        let mut compact = String::with_capacity(self.schema.len());
+        compact.extend(self.schema.lines().map(str::trim_ascii_start));
+        compact
     }
 
     fn check_config(&self, config: Value) -> Checked {

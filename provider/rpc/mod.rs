@@ -2,19 +2,18 @@
 
 mod engine;
 mod failure;
-mod launch;
 mod paging;
 mod server;
 mod values;
 
-pub use launch::serve;
+pub use server::resource_provider;
 
 #[allow(clippy::all, reason = "generated")]
 mod pulumi {
-    tonic::include_proto!("pulumirpc");
+    include!("../../proto/generated/pulumirpc.rs");
 }
 
 #[allow(clippy::all, reason = "generated")]
 mod google {
-    tonic::include_proto!("google.rpc");
+    include!("../../proto/generated/google.rpc.rs");
 }

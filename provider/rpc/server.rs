@@ -15,7 +15,7 @@ use super::paging::page;
 use super::pulumi::check_request::autonaming_options::Mode;
 use super::pulumi::diff_response::DiffChanges;
 use super::pulumi::property_diff::Kind;
-use super::pulumi::resource_provider_server::ResourceProvider;
+use super::pulumi::resource_provider_server::{ResourceProvider, ResourceProviderServer};
 use super::pulumi::*;
 use super::values::{from_struct, to_struct};
 use crate::operation::{Error, lock};
@@ -26,6 +26,8 @@ use crate::resource::{
 
 type Answer<T> = Result<Response<T>, Status>;
 
+/// As large as the engine's own limit.
+const LARGEST_MESSAGE: usize = 400 << 20;
 /// Without the old inputs, Diff would report changes that are none.
 const CLI_TOO_OLD: &str =
     "Flotilla needs the Pulumi CLI 3.74.0 or later, and this one is older. Upgrade the CLI.";
@@ -44,17 +46,21 @@ enum Subject<'a> {
     Token(&'a str),
 }
 
-impl Server {
-    pub fn new(
-        service: Arc<dyn Service>,
-        engine_address: Option<&str>,
-        shutdown: CancellationToken,
-    ) -> Self {
-        let engine = Engine::default();
-        engine_address.inspect(|address| engine.connect(address));
-        Self { service, engine, cancel: Mutex::new(shutdown.child_token()), shutdown }
-    }
+/// The gRPC service that answers for `service`, and logs to the engine at `engine_address`.
+pub fn resource_provider(
+    service: Arc<dyn Service>,
+    engine_address: Option<&str>,
+    shutdown: CancellationToken,
+) -> ResourceProviderServer<Server> {
+    let engine = Engine::default();
+    engine_address.inspect(|address| engine.connect(address));
+    let cancel = Mutex::new(shutdown.child_token());
+    ResourceProviderServer::new(Server { service, engine, shutdown, cancel })
+        .max_decoding_message_size(LARGEST_MESSAGE)
+        .max_encoding_message_size(LARGEST_MESSAGE)
+}
 
+impl Server {
     /// Runs `work` as a task of its own, so that a dropped connection cannot stop it between two
     /// writes and a panic in it ends nothing else.
     async fn run<T: Send + 'static>(

@@ -70,8 +70,11 @@ impl Resource for Disk {
 }
 
 fn provider() -> Provider {
-    let mut package = Package::default();
-    package.resource::<Disk>();
+    let package = || {
+        let mut package = Package::default();
+        package.resource::<Disk>();
+        package
+    };
     Provider::new(package, "")
 }
 

@@ -82,8 +82,11 @@ async fn create(provider: &Provider, mishap: &str) -> Result<State, Failure> {
 }
 
 fn provider() -> Provider {
-    let mut package = Package::default();
-    package.resource::<Careless>();
+    let package = || {
+        let mut package = Package::default();
+        package.resource::<Careless>();
+        package
+    };
     Provider::new(package, "")
 }
 

@@ -1,6 +1,7 @@
 //! `proto/` is our own writing, so it is held against the descriptors in Pulumi's Python SDK.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -63,4 +64,16 @@ fn our_declarations_are_a_subset_of_pulumis() {
     let ours = facts(FileDescriptorSet::decode(harness::protocol::DESCRIPTORS).unwrap().file);
     assert!(ours.len() > 100, "only {} facts were compared", ours.len());
     assert_eq!(ours.difference(&theirs).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn the_committed_grpc_code_is_what_our_declarations_generate() {
+    for name in ["pulumirpc.rs", "google.rpc.rs"] {
+        let generated = std::fs::read(Path::new(env!("OUT_DIR")).join(name)).unwrap();
+        let committed = harness::root().join("proto/generated").join(name);
+        if std::env::var_os("FLOTILLA_RECORD_PROTOCOL").is_some() {
+            std::fs::write(&committed, &generated).unwrap();
+        }
+        assert!(std::fs::read(committed).unwrap() == generated, "run `make protocol`");
+    }
 }

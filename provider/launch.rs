@@ -1,21 +1,19 @@
 //! Starting up the way the engine expects, and not outliving it.
+//!
+//! This is part of the binary and not of the library, so that the HTTP/2 server's code is compiled
+//! into one stretch of the file. A launch then reads less of the file into memory.
 
 use std::io::ErrorKind;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use flotilla::operation::{Error, Result};
+use flotilla::resource::Service;
 use tokio::net::TcpStream;
 use tokio_util::sync::CancellationToken;
 use tonic::transport::server::TcpIncoming;
 
-use super::pulumi::resource_provider_server::ResourceProviderServer;
-use super::server::Server;
-use crate::operation::{Error, Result};
-use crate::resource::Service;
-
-/// As large as the engine's own limit.
-const LARGEST_MESSAGE: usize = 400 << 20;
 const ENGINE_CHECK_GAP: Duration = Duration::from_secs(1);
 /// How long the calls in flight get to hand their objects to the engine after a signal.
 const WIND_DOWN: Duration = Duration::from_secs(20);
@@ -28,9 +26,7 @@ pub async fn serve(service: Arc<dyn Service>, engine: Option<&str>) -> Result<()
     let incoming = TcpIncoming::bind((Ipv4Addr::LOCALHOST, 0).into()).map_err(failed)?;
     let port = incoming.local_addr().map_err(failed)?.port();
     let shutdown = CancellationToken::new();
-    let provider = ResourceProviderServer::new(Server::new(service, engine, shutdown.clone()))
-        .max_decoding_message_size(LARGEST_MESSAGE)
-        .max_encoding_message_size(LARGEST_MESSAGE);
+    let provider = flotilla::rpc::resource_provider(service, engine, shutdown.clone());
     let incoming = incoming.with_nodelay(Some(true));
     // After the shutdown, this still delivers the answers of the calls in flight.
     let serving = tonic::transport::Server::builder().serve_with_incoming_shutdown(
