@@ -5,6 +5,7 @@ go 1.26
 tool (
 	github.com/pulumi/pulumi-dotnet/pulumi-language-dotnet/v3
 	github.com/pulumi/pulumi-java/pkg/cmd/pulumi-language-java
+	github.com/pulumi/pulumi-yaml/cmd/pulumi-converter-yaml
 	github.com/pulumi/pulumi-yaml/cmd/pulumi-language-yaml
 	github.com/pulumi/pulumi/pkg/v3/cmd/pulumi
 )

@@ -33,7 +33,7 @@ impl<'a> Example<'a> {
 }
 
 #[track_caller]
-fn built(path: impl AsRef<Path>) -> PathBuf {
+pub fn built(path: impl AsRef<Path>) -> PathBuf {
     let path = root().join(path);
     assert!(path.exists(), "{} is missing: run `make examples`", path.display());
     path

@@ -7,6 +7,7 @@ use harness::{Finished, Plugin, Sandbox, Stack, plugin_binary, reveal};
 use serde_json::{Value as Json, json};
 
 use super::discover::fill_organization;
+use super::languages::built;
 
 /// A stack whose project folder is empty.
 fn blank(sandbox: &Sandbox) -> Stack<'_> {
@@ -148,6 +149,51 @@ fn an_account_with_repeated_names_becomes_a_program() {
         || stack.write("Pulumi.yaml", &text.replacen("value: green", "value: blue", 1)),
         0,
     );
+}
+
+#[test]
+fn a_program_that_is_converted_to_java_takes_over() {
+    let sandbox = Sandbox::start(&["qovery"]);
+    sandbox.instant();
+    fill_organization(&sandbox);
+    let stack = blank(&sandbox);
+    discover(&stack, &["qovery", "--stack", "test"]).succeeds();
+    stack.pulumi(&["convert", "--language", "java", "--generate-only"]).succeeds();
+
+    // The example's jar holds our SDK and Pulumi's, and Maven would look beyond loopback for them.
+    let source = "src/main/java/generated_program/App.java";
+    let example = built("examples/azure-java/target/azure-java-1.0.jar");
+    std::fs::copy(example, stack.dir().join("app.jar")).unwrap();
+    let build = || {
+        let script = format!(
+            "javac -cp app.jar -d classes {source}
+            jar --update --file app.jar --main-class generated_program.App -C classes ."
+        );
+        Finished::of(stack.command("/bin/sh").args(["-ec", &script])).succeeds();
+    };
+    build();
+    stack.edit("runtime: java", "runtime: { name: java, options: { binary: app.jar } }");
+
+    let edit = || {
+        stack.write(source, &file(&stack, source).replacen(r#""green""#, r#""blue""#, 1));
+        build();
+    };
+    assert_takes_over(&sandbox, &stack, edit, 0);
+}
+
+#[test]
+fn a_project_without_a_stack_takes_over_too() {
+    let sandbox = Sandbox::start(&["qovery"]);
+    sandbox.instant();
+    fill_organization(&sandbox);
+    let stack = blank(&sandbox);
+    let (said, key) = (discover(&stack, &["qovery"]).succeeds(), "awsAwsCredentials_accessKeyId");
+    assert!(said.contains(key), "{said}");
+    stack.pulumi(&["stack", "init", "test"]).succeeds();
+    stack.pulumi(&["config", "set", "--secret", key, "AKIAEXAMPLE"]).succeeds();
+    let text = file(&stack, "Pulumi.yaml");
+    let edit = || stack.write("Pulumi.yaml", &text.replacen("value: green", "value: blue", 1));
+    assert_takes_over(&sandbox, &stack, edit, 0);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Writes a program into a new project folder, and its secrets into a new stack.
+//! Writes a program into a new project folder, and its settings into a new stack.
 
 use std::fs;
 use std::io::{self, Write};
@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde_json::Value as Json;
 
-use super::{Program, identifier};
+use super::{Program, RECORD_IMPORTS, identifier};
 use crate::operation::{During, Error, Result};
 use crate::resource::cli::Cli;
 
@@ -43,7 +43,7 @@ impl Destination {
 pub async fn write(program: &Program, destination: &Destination) -> Result<()> {
     let folder = std::path::absolute(&destination.folder).map_err(|it| Error::from_cause(&it))?;
     let name = identifier(&folder.file_name().unwrap_or_default().to_string_lossy());
-    let project = ("Pulumi.yaml".to_owned(), program.project(&name));
+    let project = ("Pulumi.yaml".to_owned(), program.project(&name, destination.has_stack()));
     let files: Vec<_> = program.files.clone().into_iter().chain([project]).collect();
     for (path, text) in &files {
         let created = destination.create(path, text);
@@ -57,13 +57,16 @@ pub async fn write(program: &Program, destination: &Destination) -> Result<()> {
         _ = fs::remove_dir(folder.join("manifests"));
         return Err(error);
     }
+    let configured = configure(&cli, &cwd, program).await;
+    configured.map_err(|it| it.with_hint("Remove that stack and the folder, and run this again."))
+}
+
+async fn configure(cli: &Cli, cwd: &str, program: &Program) -> Result<()> {
+    cli.run(&["config", "set", RECORD_IMPORTS.0, RECORD_IMPORTS.1, cwd]).await?;
     for (key, secret) in &program.secrets {
         // Pulumi drops one line break from the end of its input.
-        let (arguments, input) =
-            (["config", "set", "--secret", key, &cwd], as_config(secret) + "\n");
-        cli.run_with_input(&arguments, &input).await.map_err(|error| {
-            error.with_hint("Remove that stack and the folder, and run this again.")
-        })?;
+        let input = as_config(secret) + "\n";
+        cli.run_with_input(&["config", "set", "--secret", key, cwd], &input).await?;
     }
     Ok(())
 }

@@ -18,12 +18,12 @@ use crate::json;
 use crate::kubernetes::yaml;
 use crate::operation::Result;
 use crate::resource::lifecycle::ResourceType;
-use crate::resource::package::{NAME, Package};
+use crate::resource::package::Package;
 use crate::resource::shape::{Shape, flag_value, has};
 use crate::resource::{Advice, Value};
 
 /// The setting by which the first `pulumi up` records secrets and triggers, and does not act on them.
-const AFTER_IMPORT: &str = "afterImport";
+const RECORD_IMPORTS: (&str, &str) = ("flotilla:afterImport", "record");
 
 pub struct Program {
     /// Each resource's name and declaration, parents first.
@@ -78,19 +78,27 @@ impl Program {
     }
 
     /// The text of `Pulumi.yaml`. Its parts are written one by one, to keep them in their usual order.
-    fn project(&self, name: &str) -> String {
+    fn project(&self, name: &str, has_stack: bool) -> String {
         let part = |depth: usize, key: &str, value: &Json| {
             let (text, margin) = (yaml::write([&json!({ key: value })]), "  ".repeat(depth));
             let lines =
                 text.lines().map(|line| [if line.is_empty() { "" } else { &margin }, line, "\n"]);
             lines.flatten().collect::<String>()
         };
-        let mut config = json!({ format!("{NAME}:{AFTER_IMPORT}"): { "value": "record" } });
+        let mut config = Json::Null;
+        // A stack is the better place for this: `pulumi convert` takes whatever the project sets
+        // for a setting of the program, and the converted program then fails for lack of it.
+        if !has_stack {
+            config[RECORD_IMPORTS.0] = json!({ "value": RECORD_IMPORTS.1 });
+        }
         for key in self.secrets.keys() {
             config[key] = json!({ "type": "string", "secret": true });
         }
         let mut text = part(0, "name", &name.into()) + "runtime: yaml\n\n";
-        text += &(part(0, "config", &config) + "\nresources:");
+        if !config.is_null() {
+            text += &(part(0, "config", &config) + "\n");
+        }
+        text += "resources:";
         for (name, declaration) in &self.resources {
             text += "\n";
             text += &part(1, name, &Json::Null).replace(" null\n", "\n");
