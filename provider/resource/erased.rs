@@ -65,7 +65,7 @@ pub trait Handler: Send + Sync {
     ) -> Pending<'a, ()>;
     fn unchanged<'a>(&self, cx: &'a Context, existing: &'a Existing) -> Pending<'a, ()>;
     fn create<'a>(&self, cx: &'a Context, inputs: &'a Value) -> Pending<'a, ()>;
-    fn read<'a>(
+    fn read_once<'a>(
         &self,
         cx: &'a Context,
         existing: &'a Existing,
@@ -84,6 +84,22 @@ pub trait Handler: Send + Sync {
     ) -> Pending<'a, ()>;
     fn is_being_deleted<'a>(&self, cx: &'a Context, existing: &'a Existing) -> Pending<'a, bool>;
     fn list<'a>(&self, cx: &'a Context, query: &'a Value) -> Pending<'a, Vec<Listed>>;
+}
+
+impl dyn Handler {
+    /// A read can take several requests, and the object can go between two of them. Only a fresh
+    /// read tells whether it is the object that is gone, or something that it refers to.
+    pub async fn read(
+        &self,
+        cx: &Context,
+        existing: &Existing,
+        is_import: bool,
+    ) -> Result<Option<Found>> {
+        match self.read_once(cx, existing, is_import).await {
+            Err(error) if error.is_absence() => self.read_once(cx, existing, is_import).await,
+            outcome => outcome,
+        }
+    }
 }
 
 /// [`Change`], untyped.
@@ -159,7 +175,7 @@ impl<R: Resource> Handler for Typed<R> {
         contained(Box::pin(async move { decode::<R>(inputs)?.create(cx).await }))
     }
 
-    fn read<'a>(
+    fn read_once<'a>(
         &self,
         cx: &'a Context,
         existing: &'a Existing,

@@ -1,6 +1,7 @@
 //! The guarantees that a careless resource still gets.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -41,7 +42,11 @@ impl Resource for Careless {
     }
 
     async fn read(cx: &Context, saved: &Saved<Self>) -> Result<Option<Live<Self>>> {
+        static IS_GONE: AtomicBool = AtomicBool::new(false);
+        let absence = Error::new("not found").with_answer(404, json!({})).absence_if(true);
         match saved.id.as_str() {
+            "goes in mid-read" if IS_GONE.swap(true, Ordering::Relaxed) => Ok(None),
+            "goes in mid-read" | "lacks a part" => Err(absence),
             "cannot be read" => Err(Error::new("no answer")),
             "never shows" => Ok(None),
             "never answers" => Err(cx.interrupted().await),
@@ -123,4 +128,15 @@ async fn a_failure_before_creation_is_plain_and_ends_no_other_call() {
     let calls = ["panics early", "tells no ID", "none"].map(|mishap| create(&provider, mishap));
     let outcomes = futures::future::join_all(calls).await;
     assert!(matches!(outcomes[..], [Err(Failure::Plain(_)), Err(Failure::Plain(_)), Ok(_)]));
+}
+
+#[tokio::test]
+async fn an_object_that_goes_in_mid_read_is_gone_and_one_that_lacks_a_part_is_not() {
+    let provider = provider();
+    let refresh = |id: &str| {
+        let saved = Value::from(json!({ "mishap": id }));
+        provider.read(call(), Existing { id: id.into(), inputs: saved.clone(), outputs: saved })
+    };
+    assert!(matches!(refresh("goes in mid-read").await, Ok(None)));
+    assert!(refresh("lacks a part").await.is_err());
 }
