@@ -29,5 +29,5 @@ pub use request::Request;
 pub use retry::{Retries, kind_of_status, retry_after};
 pub use signature::Signer;
 pub use throttle::Budget;
-pub use tokens::{Token, TokenCache, TokenService, sign_in_failure};
+pub use tokens::{Token, TokenCache, TokenService, sign_in_failure, sign_in_helper};
 pub use wait::{Progress, wait};

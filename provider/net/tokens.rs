@@ -10,7 +10,7 @@ use tokio::sync::Mutex;
 
 use super::{Api, Endpoint, Http, Request, Vendor};
 use crate::json::text;
-use crate::operation::{Error, ErrorKind, Operation, Result, redact};
+use crate::operation::{ENGINE_VARIABLES, Error, ErrorKind, Operation, Result, redact};
 
 /// A token is renewed this long before it expires, or half-way if it is short-lived.
 const RENEWAL_MARGIN: SignedDuration = SignedDuration::from_mins(5);
@@ -115,4 +115,14 @@ pub fn sign_in_failure(error: Error, hint: &str) -> Error {
         ErrorKind::Final => Error::new(error.message()).with_hint(hint),
         _ => Error::new(error.message()).with_kind(ErrorKind::Passing).with_hint(hint),
     }
+}
+
+/// A program that signs in for us. It sees no secret of the engine, and ends if we stop waiting.
+pub fn sign_in_helper(program: &str) -> tokio::process::Command {
+    let mut command = tokio::process::Command::new(program);
+    for name in ENGINE_VARIABLES {
+        command.env_remove(name);
+    }
+    command.stdin(std::process::Stdio::null()).kill_on_drop(true);
+    command
 }

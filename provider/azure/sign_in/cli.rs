@@ -1,7 +1,6 @@
 //! Borrows the sign-in of the `az` CLI.
 
 use std::io::ErrorKind;
-use std::process::Stdio;
 
 use jiff::Timestamp;
 use serde_json::Value as Json;
@@ -9,8 +8,8 @@ use serde_json::Value as Json;
 use super::method::Method;
 use crate::azure::settings::Settings;
 use crate::machine::variable;
-use crate::net::Token;
-use crate::operation::{ENGINE_VARIABLES, Error, Result};
+use crate::net::{Token, sign_in_helper};
+use crate::operation::{Error, Result};
 
 const PROGRAM: &str = if cfg!(windows) { "az.cmd" } else { "az" };
 
@@ -55,13 +54,10 @@ fn as_argument<'a>(setting: &str, value: &'a str) -> Result<&'a str> {
 
 /// What `az` prints, which is null unless it is JSON.
 async fn az(arguments: &[&str]) -> Result<Json> {
-    let mut command = tokio::process::Command::new(PROGRAM);
-    for name in ENGINE_VARIABLES {
-        command.env_remove(name);
-    }
+    let mut command = sign_in_helper(PROGRAM);
     // `az` is a Python program, and would import modules from the project's folder.
     command.current_dir(variable("SYSTEMROOT").as_deref().unwrap_or("/"));
-    let output = command.args(arguments).stdin(Stdio::null()).kill_on_drop(true).output().await;
+    let output = command.args(arguments).output().await;
     let output = output.map_err(|error| match error.kind() {
         ErrorKind::NotFound => Error::new("az not found on PATH"),
         _ => Error::from_cause(&error).during("running `az`"),

@@ -1,6 +1,5 @@
 //! A program that prints the token, by the protocol that Google's libraries share.
 
-use std::process::Stdio;
 use std::time::Duration;
 
 use serde_json::Value as Json;
@@ -8,7 +7,8 @@ use serde_json::Value as Json;
 use crate::gke::google::credentials_file::required;
 use crate::json::text;
 use crate::machine::{read_text, tidy, variable};
-use crate::operation::{ENGINE_VARIABLES, Error, Operation, Result, redact};
+use crate::net::sign_in_helper;
+use crate::operation::{Error, Operation, Result, redact};
 
 const CONSENT: &str = "GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES";
 const DEFAULT_TIMEOUT_MILLIS: u64 = 30_000;
@@ -27,11 +27,8 @@ pub async fn token(op: &Operation, file: &Json) -> Result<String> {
 
     let mut words = required(executable, "command")?.split_whitespace();
     let program = words.next().unwrap_or_default();
-    let mut command = tokio::process::Command::new(program);
-    for name in ENGINE_VARIABLES {
-        command.env_remove(name);
-    }
-    command.args(words).stdin(Stdio::null()).kill_on_drop(true).envs([
+    let mut command = sign_in_helper(program);
+    command.args(words).envs([
         ("GOOGLE_EXTERNAL_ACCOUNT_AUDIENCE", text(&file["audience"])),
         ("GOOGLE_EXTERNAL_ACCOUNT_TOKEN_TYPE", text(&file["subject_token_type"])),
         ("GOOGLE_EXTERNAL_ACCOUNT_INTERACTIVE", "0"),
